@@ -1,0 +1,13 @@
+base_lib = static_library(
+  'davit_base',
+  'abi_bridge.cc',
+  'fingerprint.cc',
+  dependencies: [abi_dep, abseil_dep, xxhash_dep],
+  include_directories: root_include,
+  kwargs: hidden,
+)
+base_dep = declare_dependency(
+  link_with: base_lib,
+  dependencies: [abi_dep, abseil_dep, threads_dep],
+  include_directories: root_include,
+)

@@ -1,0 +1,102 @@
+// The table of functions that a plugin implements and a host calls. See abi_base.h for the rules.
+//
+// A host gets its table from libdavit, which checks every call before it passes it on. A plugin
+// therefore only ever sees live handles of its own device, arguments within the limits and
+// capabilities that it reported, and children destroyed before their parents.
+
+#ifndef DAVIT_ABI_H_
+#define DAVIT_ABI_H_
+
+#include <stdint.h>
+
+#include "davit/abi_base.h"      // IWYU pragma: export
+#include "davit/abi_device.h"    // IWYU pragma: export
+#include "davit/abi_pipeline.h"  // IWYU pragma: export
+#include "davit/abi_plan.h"      // IWYU pragma: export
+#include "davit/abi_work.h"      // IWYU pragma: export
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Append-only. A plugin may leave the functions marked optional null, or end its table before
+// functions that were appended later: libdavit stands in for them. In libdavit's table none is
+// null.
+//
+// A host may destroy objects in any order; a parent lives on until its last child is gone.
+// Destroying null does nothing.
+typedef struct DavitApi {
+  // These three keep their place in every major.
+  uint32_t size;
+  uint16_t abi_major;
+  uint16_t abi_minor;
+
+  // A host passes a backend's name ("cuda", "cuda:1", "auto") or a plugin's path. Null or empty
+  // takes $DAVIT_BACKEND, or else "auto". A plugin gets what followed the first colon of the name,
+  // unless that was a device's ordinal; usually that is empty.
+  //
+  // Opening touches no driver, so it succeeds on a machine without one.
+  DavitError* (*backend_open)(const char* address, DavitBackend* backend);
+  DavitError* (*backend_close)(DavitBackend backend);
+  DavitError* (*backend_info)(DavitBackend backend, DavitBackendInfo* info);
+  // Optional. Gives the extension's table, which is never freed, or null if the backend lacks it.
+  DavitError* (*get_extension)(DavitBackend backend, const char* name, const void** extension);
+
+  // Fails with DAVIT_UNAVAILABLE, and says why, rather than count none.
+  DavitError* (*device_count)(DavitBackend backend, uint32_t* count);
+  DavitError* (*device_info)(DavitBackend backend, uint32_t ordinal, DavitDeviceInfo* info);
+  // Each call makes a new device, with objects, caches and counters of its own.
+  DavitError* (*device_open)(DavitBackend backend, const DavitDeviceDesc* desc,
+                             DavitDevice* device);
+  DavitError* (*device_close)(DavitDevice device);
+  // Optional. Writes up to `capacity` counters, and sets `count` to how many there are.
+  DavitError* (*device_counters)(DavitDevice device, DavitCounter* counters, uint32_t capacity,
+                                 uint32_t* count);
+
+  // A new buffer's contents are unspecified.
+  DavitError* (*buffer_create)(DavitDevice device, const DavitBufferDesc* desc,
+                               DavitBuffer* buffer);
+  // Submitted work keeps the memory until it ends.
+  DavitError* (*buffer_destroy)(DavitBuffer buffer);
+  // Optional without "host_memory".
+  DavitError* (*buffer_info)(DavitBuffer buffer, DavitBufferInfo* info);
+
+  DavitError* (*pipeline_create)(DavitDevice device, const DavitPipelineDesc* desc,
+                                 DavitPipeline* pipeline);
+  // Submitted work keeps the code until it ends.
+  DavitError* (*pipeline_destroy)(DavitPipeline pipeline);
+  // Optional.
+  DavitError* (*pipeline_info)(DavitPipeline pipeline, DavitPipelineInfo* info);
+
+  DavitError* (*queue_create)(DavitDevice device, const DavitQueueDesc* desc, DavitQueue* queue);
+  // Waits for the queue's work first.
+  DavitError* (*queue_destroy)(DavitQueue queue);
+  // May return before the work runs. If an argument is wrong, none of the commands run.
+  DavitError* (*queue_submit)(DavitQueue queue, const DavitSubmission* submission,
+                              DavitTicket* ticket);
+  // Sets `complete` to 1 once the ticket's work has ended, or to 0 when the time is up. A time-out
+  // of zero polls.
+  DavitError* (*queue_wait)(DavitQueue queue, DavitTicket ticket, uint64_t timeout_ns,
+                            uint32_t* complete);
+  // Copy between host memory and a buffer, after the queue's earlier work. The copy is complete
+  // when they return.
+  DavitError* (*queue_write)(DavitQueue queue, const DavitBufferRange* target, const void* source);
+  DavitError* (*queue_read)(DavitQueue queue, const DavitBufferRange* source, void* target);
+
+  // Optional. Runs a batch on host memory and returns when the outputs are written. If it fails, no
+  // output has been touched. The items may run in any order or at once, except that those with
+  // persistent bindings run in the batch's order. It is not ordered with any queue.
+  DavitError* (*dispatch)(DavitDevice device, const DavitDispatch* items, uint32_t count,
+                          uint32_t stride);
+} DavitApi;
+
+// The one symbol that a plugin exports. The table is never freed, and a plugin is never unloaded.
+// Neither loading a plugin nor calling this may start a thread or touch a driver.
+#define DAVIT_PLUGIN_SYMBOL "davit_plugin"
+DAVIT_EXPORT const DavitApi* davit_plugin(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // DAVIT_ABI_H_

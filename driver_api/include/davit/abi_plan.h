@@ -1,0 +1,125 @@
+// The two plans: what a kernel is given, and how it is launched. See abi_base.h for the rules.
+
+#ifndef DAVIT_ABI_PLAN_H_
+#define DAVIT_ABI_PLAN_H_
+
+#include <stdint.h>
+
+#include "davit/abi_base.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// How `dispatch` treats a binding. Command lists bind a range for every role but SHARED.
+enum DavitRole {
+  // Takes an input. The kernel may not write it.
+  DAVIT_ROLE_INPUT = 1,
+  // Starts as zeros, and gives an output. The kernel may read it too.
+  DAVIT_ROLE_OUTPUT = 2,
+  // Starts as an input, and gives an output of the same size.
+  DAVIT_ROLE_INPUT_OUTPUT = 3,
+  // A uniform block. Takes an input.
+  DAVIT_ROLE_UNIFORM = 4,
+  // A workgroup array whose length comes from the launch's `shared_bytes`, in place of the length
+  // that it was declared with. A plan has one at most. The array is found by `name`, or where that
+  // is empty, by `binding`: its position among the program's workgroup variables.
+  DAVIT_ROLE_SHARED = 5,
+  // Stays on the device between dispatches, in a buffer that the host names each time.
+  DAVIT_ROLE_PERSISTENT = 6,
+};
+
+enum DavitAccess {
+  DAVIT_ACCESS_READ = 1,
+  DAVIT_ACCESS_WRITE = 2,
+};
+
+// "No place" in `input_index` and `output_index`; "no constant" in `workgroup_size_ids`.
+#define DAVIT_NONE UINT32_MAX
+
+// One binding holds `fixed_bytes`, then any number of elements of `element_size` bytes.
+//
+// A hand-written plan needs `role`, `set`, `binding`, `array_index` and the two places. libdavit
+// checks the other fields against the program where they are set, and fills them where they are
+// zero, so a plugin always sees a whole plan.
+typedef struct DavitBinding {
+  uint32_t size;
+  uint32_t role;  // DavitRole.
+  const char* name;
+  uint32_t set;
+  uint32_t binding;
+  uint32_t array_index;   // Each element of an array of buffers is a binding of its own.
+  uint32_t access;        // DavitAccess bits: what the kernel does. Zero if it never touches it.
+  uint32_t input_index;   // Its place among the inputs of `dispatch`, or DAVIT_NONE.
+  uint32_t output_index;  // Its place among the outputs, or DAVIT_NONE.
+  uint32_t scalar_type;   // DavitScalarType of what it holds.
+  uint32_t alignment;     // A bound range's offset must be a multiple of this.
+  uint64_t element_size;  // Zero when the binding is `fixed_bytes` long and no more.
+  uint64_t fixed_bytes;
+  uint64_t element_count;  // Zero when it may differ between dispatches. Never reflected.
+  // The other names that the source has for it (block, instance, members), between spaces.
+  const char* aliases;
+  // "file:line" of its first use, for messages; or the file alone.
+  const char* origin;
+} DavitBinding;
+
+// A scalar, a vector or an array of scalars among the parameters (the push constants). Structs,
+// matrices and other arrays are listed part by part, with names such as "lights[1].colour".
+typedef struct DavitParameter {
+  uint32_t size;
+  uint32_t scalar_type;  // DavitScalarType.
+  const char* name;
+  uint32_t offset;    // Bytes from the start of the parameters.
+  uint32_t count;     // Scalars; 1 or more.
+  uint32_t stride;    // Bytes from one scalar to the next.
+  uint32_t reserved;  // Zero.
+} DavitParameter;
+
+typedef struct DavitBindingPlan {
+  uint32_t size;
+  uint32_t parameter_bytes;
+  const DavitBinding* bindings;  // Reflection orders them by set, binding and array index.
+  uint32_t binding_count;
+  uint32_t binding_stride;
+  const DavitParameter* parameters;
+  uint32_t parameter_count;
+  uint32_t parameter_stride;
+  // What the program fixes, after specialisation; zeros when each launch chooses.
+  uint32_t workgroup_size[3];
+  // The specialisation constants that set it, or DAVIT_NONE. Ignored in a hand-written plan.
+  uint32_t workgroup_size_ids[3];
+} DavitBindingPlan;
+
+enum DavitLaunchFlag {
+  // Every workgroup is resident at once, or the launch fails. Needs "cooperative".
+  DAVIT_LAUNCH_COOPERATIVE = 1,
+};
+
+// libdavit resolves a launch before a plugin sees it: `grid` and `workgroup_size` are filled in and
+// within the device's limits, and `parameters` is exactly as long as the plan says.
+typedef struct DavitLaunchPlan {
+  uint32_t size;
+  uint32_t flags;  // DavitLaunchFlag bits.
+  // Workgroups along x, y and z. Three zeros mean enough along x to cover `element_count`. A grid
+  // that has a zero after that runs nothing, and succeeds.
+  uint64_t grid[3];
+  // Also the length of each output whose plan gives none.
+  uint64_t element_count;
+  // Zeros take the program's own. Where the program fixes it, any other value is an error.
+  uint32_t workgroup_size[3];
+  // Rounds to run, each starting from the last one's state. Zero is an error, and more than one
+  // needs "fixpoint".
+  uint32_t fixpoint_iterations;
+  // The plan's `parameter_bytes`, or that with a C struct's padding: up to a multiple of 16.
+  DavitBytes parameters;
+  // The size of the SHARED binding. Must be zero when the plan has none.
+  uint64_t shared_bytes;
+} DavitLaunchPlan;
+
+#define DAVIT_LAUNCH_PLAN_INIT {sizeof(DavitLaunchPlan), 0, {0, 0, 0}, 0, {0, 0, 0}, 1, {0, 0}, 0}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // DAVIT_ABI_PLAN_H_

@@ -1,0 +1,98 @@
+// libdavit: all that a C host needs. The rules in abi_base.h hold here too.
+
+#ifndef DAVIT_DAVIT_H_
+#define DAVIT_DAVIT_H_
+
+#include <stdint.h>
+
+#include "davit/abi.h"  // IWYU pragma: export
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// "major.minor.patch".
+DAVIT_EXPORT const char* davit_version(void);
+
+// The table through which a host opens and uses any backend. It is never freed.
+DAVIT_EXPORT const DavitApi* davit_api(void);
+
+// Calls `visit` for each plugin that a name would find, without loading it.
+DAVIT_EXPORT DavitError* davit_list_backends(void (*visit)(void* context, const char* name,
+                                                           const char* path),
+                                             void* context);
+
+enum DavitLanguage {
+  // By the extension of `path`, in either case: .comp, .glsl, .hlsl, .spv or .spvasm.
+  DAVIT_LANGUAGE_BY_EXTENSION = 0,
+  DAVIT_LANGUAGE_SPIRV = 1,
+  DAVIT_LANGUAGE_SPIRV_ASSEMBLY = 2,
+  DAVIT_LANGUAGE_GLSL = 3,
+  DAVIT_LANGUAGE_HLSL = 4,
+};
+
+typedef struct DavitProgramDesc {
+  uint32_t size;
+  uint32_t language;  // DavitLanguage.
+  // The file to read. If `source` is given, only its name in messages and the place where quoted
+  // includes are looked for first; it may then be null.
+  const char* path;
+  DavitBytes source;           // Null `data` reads `path`.
+  const char* entry_point;     // The HLSL function to compile. Null or empty takes "main".
+  const char* const* defines;  // "NAME" or "NAME=VALUE".
+  const char* const* include_folders;
+  uint32_t define_count;
+  uint32_t include_folder_count;
+  // The SPIR-V version to produce, as in its header: 0x10300 for 1.3. Zero lets Davit choose.
+  uint32_t spirv_version;
+  uint32_t reserved;  // Zero.
+} DavitProgramDesc;
+
+// A specialisation constant that a program declares.
+typedef struct DavitConstant {
+  uint32_t size;
+  uint32_t id;
+  const char* name;  // Empty if the program gives none.
+  uint64_t default_bits;
+  uint32_t scalar_type;  // DavitScalarType.
+  uint32_t reserved;     // Zero.
+} DavitConstant;
+
+// A compiled and validated program. libdavit allocates it, with all that it points to; it never
+// changes.
+typedef struct DavitProgram {
+  uint32_t size;
+  uint32_t format;  // DavitFormat.
+  DavitBytes code;
+  const char* name;
+  const char* const* entry_points;
+  const DavitConstant* constants;
+  uint32_t entry_point_count;
+  uint32_t constant_count;
+  uint32_t constant_stride;
+  uint32_t reserved;
+} DavitProgram;
+
+DAVIT_EXPORT DavitError* davit_program_create(const DavitProgramDesc* desc,
+                                              const DavitProgram** program);
+DAVIT_EXPORT void davit_program_destroy(const DavitProgram* program);
+
+// Gives the plan of a kernel, from what it really reads and writes once it is specialised. With
+// `draft`, a hand-written plan, checks that against the kernel and gives it back completed.
+DAVIT_EXPORT DavitError* davit_plan_create(const DavitKernel* kernel, const DavitBindingPlan* draft,
+                                           const DavitBindingPlan** plan);
+// Only for plans from davit_plan_create.
+DAVIT_EXPORT void davit_plan_destroy(const DavitBindingPlan* plan);
+
+// The usual size of an output of `dispatch`, for a host that allocates one: that of its input if it
+// has one; else the fixed bytes, and as many elements as the plan gives or else as the launch does.
+DAVIT_EXPORT DavitError* davit_plan_output_size(const DavitBindingPlan* plan,
+                                                const DavitLaunchPlan* launch,
+                                                const DavitBytes* inputs, uint32_t input_count,
+                                                uint32_t output_index, uint64_t* bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // DAVIT_DAVIT_H_
