@@ -1,0 +1,1 @@
+ptx_dep = declare_dependency(dependencies: compiler_dep)

@@ -1,0 +1,44 @@
+// What a kernel does to its memory objects.
+
+#ifndef DAVIT_COMPILER_ANALYSIS_EFFECTS_H_
+#define DAVIT_COMPILER_ANALYSIS_EFFECTS_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+
+namespace davit::ir {
+
+struct ObjectUse {
+  bool read = false;
+  bool written = false;
+  bool measured = false;  // Its size is asked for.
+  bool atomic = false;    // Accessed by an atomic, or with a scope.
+  bool in_loop = false;
+  uint32_t alignment = 1;  // The widest scalar that is accessed.
+  Location first_use;
+
+  bool accessed() const { return read || written; }
+};
+
+struct Effects {
+  std::vector<ObjectUse> objects;  // As Module::objects.
+  // Absent a data race, the outputs follow from the inputs, whatever the schedule.
+  bool deterministic = true;
+};
+
+Effects FindEffects(const Module& module);
+
+// Where the accessed objects of one space go, if they are packed into one block of memory.
+struct Layout {
+  std::vector<uint64_t> offsets;  // As Module::objects; each a multiple of 16.
+  // Without the object that a launch sizes, which starts here.
+  uint64_t static_bytes = 0;
+};
+
+Layout LayOut(const Module& module, const Effects& effects, Space space);
+
+}  // namespace davit::ir
+
+#endif  // DAVIT_COMPILER_ANALYSIS_EFFECTS_H_

@@ -1,0 +1,111 @@
+#include "compiler/ir/builder.h"
+
+#include <utility>
+
+#include "compiler/ir/evaluate.h"
+#include "compiler/ir/identities.h"
+
+namespace davit::ir {
+
+Value Builder::Float(Type type, double value) { return Constant(type, FloatBits(type, value)); }
+
+Value Builder::Emit(Expression expression) {
+  if (const Value simpler = ApplyIdentities(*this, expression)) return simpler;
+  Instruction instruction = Make(expression.op);
+  for (const Value operand : expression.operands) {
+    if (operand) instruction.operands.push_back(operand);
+  }
+  const Value result = module_.NewValue(expression.type);
+  instruction.may_fuse = expression.may_fuse;
+  instruction.results = {result};
+  Append(std::move(instruction));
+  definitions_.resize(module_.value_count());
+  definitions_[result.id] = expression;
+  return result;
+}
+
+Value Builder::Emit(Op op, Value first, Value second, Value third) {
+  Type type = TypeOf(op == Op::kSelect ? second : first);
+  if (FormOf(op) == Form::kIntegerCompare || FormOf(op) == Form::kFloatCompare) type = Type::kBool;
+  return Emit({.op = op, .type = type, .operands = {first, second, third}});
+}
+
+Value Builder::Convert(Op op, Type type, Value value) {
+  return TypeOf(value) == type ? value : Emit({.op = op, .type = type, .operands = {value}});
+}
+
+Value Builder::Not(Value value) {
+  return Emit(Op::kXor, value, Constant(TypeOf(value), UINT64_MAX));
+}
+
+Value Builder::Resize(Type type, Value value, bool is_signed) {
+  if (BitsOf(type) < BitsOf(TypeOf(value))) return Convert(Op::kNarrow, type, value);
+  return Convert(is_signed ? Op::kSignExtend : Op::kZeroExtend, type, value);
+}
+
+Value Builder::Position(Op op, uint32_t axis) {
+  if (op == Op::kLocalId && module_.workgroup_size[axis] == 1) return Word(0);
+  Instruction instruction = Make(op, {Word(axis)});
+  const Value result = module_.NewValue(Type::kI32);
+  instruction.results = {result};
+  Append(std::move(instruction));
+  return result;
+}
+
+Value Builder::Load(Type type, Value index, const Access& access) {
+  Instruction instruction = Make(Op::kLoad, {index});
+  const Value result = module_.NewValue(type);
+  instruction.results = {result};
+  instruction.access = access;
+  Append(std::move(instruction));
+  return result;
+}
+
+void Builder::Store(Value index, const Access& access, Value value) {
+  Instruction instruction = Make(Op::kStore, {index, value});
+  instruction.access = access;
+  Append(std::move(instruction));
+}
+
+void Builder::Exit(Label label, Values values) {
+  Instruction instruction = Make(Op::kExit, std::move(values));
+  instruction.label = label;
+  Append(std::move(instruction));
+}
+
+void Builder::Append(Instruction instruction) {
+  region_->body.push_back(std::move(instruction));
+  ++appended_;
+}
+
+Instruction Builder::Make(Op op, Values operands) const {
+  Instruction instruction;
+  instruction.op = op;
+  instruction.location = location_;
+  instruction.operands = std::move(operands);
+  return instruction;
+}
+
+void Builder::Fill(Region& region, absl::FunctionRef<void()> fill) {
+  Region* const outer = std::exchange(region_, &region);
+  fill();
+  region_ = outer;
+}
+
+Values Builder::If(Value condition, absl::FunctionRef<Values()> then_branch,
+                   absl::FunctionRef<Values()> else_branch) {
+  if (module_.IsConstant(condition)) return condition == Bool(true) ? then_branch() : else_branch();
+  Instruction construct = Make(Op::kIf, {condition});
+  construct.label = module_.NewLabel();
+  construct.regions.resize(2);
+  Fill(construct.regions[0], [&] { Exit(construct.label, then_branch()); });
+  Fill(construct.regions[1], [&] { Exit(construct.label, else_branch()); });
+  for (const Value value : construct.regions[0].body.back().operands) {
+    construct.results.push_back(module_.NewValue(TypeOf(value)));
+  }
+  Values results = construct.results;
+  Append(std::move(construct));
+  return results;
+}
+
+}  // namespace davit::ir

@@ -1,0 +1,191 @@
+// The IR: one fully inlined kernel, in SSA form over structured regions.
+//
+// A construct owns regions, has a label and may have results:
+//
+//   block   runs its one region.
+//   if      runs its first region if the operand is true, and else its second.
+//   switch  runs the region whose `cases` hold the operand, and else its last.
+//   loop    runs its one region, whose parameters start as the operands.
+//
+// Every region ends in a jump, and holds no other at its own level:
+//
+//   exit L    leaves the enclosing construct L, from any depth. Its operands become L's results.
+//   repeat L  starts loop L's region again, with its operands as the parameters. It is only ever
+//             the last instruction of that region, so `continue` is the exit of a block before it.
+//
+// Invocations that leave a construct by any exit meet again after it. A value is visible from its
+// definition to the end of its region; it gets further only as the operand of a jump.
+
+#ifndef DAVIT_COMPILER_IR_IR_H_
+#define DAVIT_COMPILER_IR_IR_H_
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "compiler/ir/op.h"    // IWYU pragma: export
+#include "compiler/ir/type.h"  // IWYU pragma: export
+
+namespace davit::ir {
+
+// A constant, a result or a loop parameter. Ids are below Module::value_count().
+struct Value {
+  uint32_t id = 0;  // Zero is no value.
+
+  explicit operator bool() const { return id != 0; }
+  auto operator<=>(const Value&) const = default;
+
+  template <typename State>
+  friend State AbslHashValue(State state, Value value) {
+    return State::combine(std::move(state), value.id);
+  }
+};
+using Values = absl::InlinedVector<Value, 4>;
+
+// Labels are below Module::label_count().
+using Label = uint32_t;
+// The label of the module's body. To exit it ends the invocation.
+inline constexpr Label kKernelLabel = 0;
+
+struct Location {
+  uint32_t file = 0;  // An index into Module::files.
+  uint32_t line = 0;  // Zero when unknown.
+};
+
+enum class Space : uint8_t {
+  kBuffer,      // A range that the launch binds. Any two may overlap.
+  kParameters,  // The launch's parameter bytes. Read only.
+  kTable,       // `Object::data`. Read only.
+  kWorkgroup,
+  kPrivate,  // One copy for each invocation.
+};
+
+// A run of bytes that is accessed on its own: no access to one object reaches another.
+struct Object {
+  Space space = Space::kPrivate;
+  std::string name;
+  // Unset where the launch gives it: for buffers, and the workgroup object of a SHARED binding.
+  std::optional<uint64_t> size;
+  // Buffers: the position among a dispatch's bound ranges.
+  uint32_t slot = 0;
+  std::vector<uint8_t> data;
+};
+
+// Which other invocations an access or a fence is ordered with.
+enum class Scope : uint8_t { kNone, kWorkgroup, kDevice };
+enum class Order : uint8_t { kRelaxed, kAcquire, kRelease, kAcquireRelease };
+
+// Where a load, store or atomic goes: `index * stride + offset` bytes into the object. The index is
+// the first operand, an unsigned i32 or i64, and nothing wraps. Each scalar is aligned to its size,
+// if the object is.
+//
+// It takes place only if `index * stride + extent <= size`. Otherwise it writes nothing and gives
+// zeros. The extent ends where the source's whole access does, which may be past this part of it.
+struct Access {
+  uint32_t object = 0;  // An index into Module::objects.
+  uint64_t stride = 0;  // Zero if the index is the constant zero.
+  uint64_t offset = 0;
+  uint64_t extent = 0;
+  bool checked = true;  // False once the condition is proved, or the host has waived it.
+  // With a scope, a load or store is atomic, and is neither merged, repeated nor removed. A fence
+  // uses these two fields alone. A barrier orders all memory within the workgroup.
+  Scope scope = Scope::kNone;
+  Order order = Order::kRelaxed;
+
+  bool operator==(const Access&) const = default;
+};
+
+// The indices that pass an access's check, in an object of `size` bytes, are those below this.
+constexpr uint64_t IndexLimit(uint64_t size, uint64_t stride, uint64_t extent) {
+  if (size < extent) return 0;
+  return stride == 0 ? 1 : (size - extent) / stride + 1;
+}
+
+enum class Unroll : uint8_t { kDefault, kAlways, kNever };
+
+struct Instruction;
+
+struct Region {
+  Values parameters;            // Of a loop.
+  std::vector<uint64_t> cases;  // Of a switch; zero-extended. The last region has none.
+  std::vector<Instruction> body;
+};
+
+struct Instruction {
+  Op op = Op::kExit;
+  bool may_fuse = false;  // On fmul, fadd and fsub, until the fusing pass has decided.
+  Unroll unroll = Unroll::kDefault;
+  Label label = 0;  // A construct's own, or a jump's target.
+  Location location;
+  Values operands;
+  Values results;
+  Access access;
+  std::vector<Region> regions;
+
+  Value result() const { return results.front(); }
+};
+
+class Module {
+ public:
+  Value NewValue(Type type);
+  Label NewLabel() { return label_count_++; }
+  // Equal constants are one value. `bits` is cut to the type's width.
+  Value Constant(Type type, uint64_t bits);
+
+  Type TypeOf(Value value) const { return values_[value.id].type; }
+  bool IsConstant(Value value) const { return values_[value.id].is_constant; }
+  // Zero-extended, or unset if `value` is not a constant.
+  std::optional<uint64_t> ConstantOf(Value value) const {
+    return IsConstant(value) ? std::optional(values_[value.id].bits) : std::nullopt;
+  }
+
+  uint32_t value_count() const { return static_cast<uint32_t>(values_.size()); }
+  uint32_t label_count() const { return label_count_; }
+
+  const Object& ObjectOf(const Instruction& access) const { return objects[access.access.object]; }
+  // The type of each scalar that a load, store or atomic moves, and how many it moves.
+  Type AccessType(const Instruction& access) const;
+  static uint32_t AccessCount(const Instruction& access);
+
+  // "file:line", or as much of that as is known.
+  std::string Describe(Location location) const;
+
+  std::string name;  // Of the entry point.
+  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  // Division and square roots may be approximate, and subnormals may be taken as zero.
+  bool fast_math = false;
+  // Includes objects that no instruction uses any more; analysis/effects.h tells which.
+  std::vector<Object> objects;
+  std::vector<std::string> files = {""};  // The first is the program's own name.
+  Region body;
+
+ private:
+  struct ValueInfo {
+    uint64_t bits = 0;
+    Type type = Type::kBool;
+    bool is_constant = false;
+  };
+
+  std::vector<ValueInfo> values_ = {ValueInfo{}};
+  absl::flat_hash_map<std::pair<Type, uint64_t>, Value> constants_;
+  Label label_count_ = kKernelLabel + 1;
+};
+
+// Calls `visit` on each instruction in order; on a construct, before its contents.
+template <typename RegionType, typename Visit>
+void ForEachInstruction(RegionType& region, Visit&& visit) {
+  for (auto& instruction : region.body) {
+    visit(instruction);
+    for (auto& inner : instruction.regions) ForEachInstruction(inner, visit);
+  }
+}
+
+}  // namespace davit::ir
+
+#endif  // DAVIT_COMPILER_IR_IR_H_

@@ -1,0 +1,15 @@
+ir_lib = static_library(
+  'davit_ir',
+  'ir/builder.cc',
+  'ir/evaluate.cc',
+  'ir/identities.cc',
+  'ir/ir.cc',
+  dependencies: base_dep,
+  kwargs: hidden,
+)
+ir_dep = declare_dependency(link_with: ir_lib, dependencies: base_dep)
+
+math_dep = ir_dep
+subdir('math')
+
+compiler_dep = declare_dependency(dependencies: [ir_dep, math_dep])
