@@ -1,0 +1,77 @@
+// What commands refer to: buffers, compiled code and pipelines.
+
+#ifndef DAVIT_BACKENDS_COMMON_OBJECTS_H_
+#define DAVIT_BACKENDS_COMMON_OBJECTS_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "davit/abi_device.h"
+
+namespace davit::backend {
+
+// Always owned by a shared_ptr. Commands borrow it for one call; a queue that runs them later takes
+// a reference of its own (see keep_alive.h). Every resource ends before its device.
+class Resource : public std::enable_shared_from_this<Resource> {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+};
+
+class Buffer : public Resource {
+ public:
+  Buffer(DavitMemory memory, uint64_t size) : memory_(memory), size_(size) {}
+
+  DavitMemory memory() const { return memory_; }
+  uint64_t size() const { return size_; }
+  // Asked only of DAVIT_MEMORY_HOST.
+  virtual void* host_pointer() const = 0;
+
+ private:
+  DavitMemory memory_;
+  uint64_t size_;
+};
+
+// `buffer` may be null when `size` is zero.
+struct BufferRange {
+  Buffer* buffer = nullptr;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+// A compiled kernel. The pipeline cache shares one among all pipelines of the same program, and any
+// number of threads run it at once. It does not know its name: messages take Pipeline::name().
+class Executable {
+ public:
+  Executable() = default;
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+  virtual ~Executable() = default;
+
+  // Whether its outputs follow from its inputs, so that the output cache may stand in for it.
+  virtual bool deterministic() const = 0;
+};
+
+// An executable under the name that one host gave it.
+class Pipeline : public Resource {
+ public:
+  Pipeline(std::string name, std::shared_ptr<Executable> executable)
+      : name_(std::move(name)), executable_(std::move(executable)) {}
+
+  // Never empty.
+  const std::string& name() const { return name_; }
+  // What this device's Compile returned.
+  Executable& executable() const { return *executable_; }
+
+ private:
+  std::string name_;
+  std::shared_ptr<Executable> executable_;
+};
+
+}  // namespace davit::backend
+
+#endif  // DAVIT_BACKENDS_COMMON_OBJECTS_H_

@@ -1,0 +1,31 @@
+// What a backend is asked to compile.
+
+#ifndef DAVIT_BACKENDS_COMMON_PROGRAM_H_
+#define DAVIT_BACKENDS_COMMON_PROGRAM_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "compiler/ir/ir.h"
+#include "davit/abi_pipeline.h"
+
+namespace davit::backend {
+
+// Borrowed for one call.
+struct Program {
+  // For messages. Never empty.
+  absl::string_view name() const;
+
+  DavitKernel kernel = {};
+  DavitBindingPlan plan = {};  // Whole and checked.
+  uint32_t flags = 0;          // DavitPipelineFlag bits.
+};
+
+// Compiles a SPIR-V program to optimised IR. Errors name the program, but the module does not: its
+// first file name is empty, because it may come to serve pipelines of other names.
+absl::StatusOr<ir::Module> Lower(const Program& program);
+
+}  // namespace davit::backend
+
+#endif  // DAVIT_BACKENDS_COMMON_PROGRAM_H_
