@@ -1,9 +1,13 @@
 ir_lib = static_library(
   'davit_ir',
+  'analysis/effects.cc',
   'ir/builder.cc',
   'ir/evaluate.cc',
   'ir/identities.cc',
   'ir/ir.cc',
+  'ir/parser.cc',
+  'ir/printer.cc',
+  'ir/verifier.cc',
   dependencies: base_dep,
   kwargs: hidden,
 )

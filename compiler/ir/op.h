@@ -149,6 +149,7 @@ constexpr bool IsArithmetic(Op op) { return FormOf(op) <= Form::kConvert; }
 constexpr bool IsPure(Op op) { return FormOf(op) <= Form::kSize; }
 
 constexpr bool IsAccess(Op op) { return FormOf(op) >= Form::kLoad && FormOf(op) <= Form::kAtomic; }
+constexpr bool UsesObject(Op op) { return IsAccess(op) || op == Op::kSize; }
 constexpr bool IsWrite(Op op) { return op == Op::kStore || FormOf(op) == Form::kAtomic; }
 constexpr bool IsConstruct(Op op) { return FormOf(op) == Form::kConstruct; }
 constexpr bool IsJump(Op op) { return FormOf(op) == Form::kJump; }

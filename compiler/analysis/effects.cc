@@ -1,0 +1,114 @@
+#include "compiler/analysis/effects.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "base/checked.h"
+
+namespace davit::ir {
+namespace {
+
+class EffectFinder {
+ public:
+  explicit EffectFinder(const Module& module)
+      : module_(module), used_(module.value_count()), shared_(module.objects.size()) {
+    effects_.objects.resize(module.objects.size());
+    ForEachInstruction(module.body, [&](const Instruction& instruction) {
+      for (const Value operand : instruction.operands) used_[operand.id] = true;
+    });
+  }
+
+  Effects Run() {
+    Walk(module_.body, /*in_loop=*/false);
+    for (size_t object = 0; object < shared_.size(); ++object) {
+      if (effects_.objects[object].written && OrderShows(shared_[object])) {
+        effects_.deterministic = false;
+      }
+    }
+    return std::move(effects_);
+  }
+
+ private:
+  // The accesses to one object that may happen in any order, without that being a race.
+  struct Shared {
+    bool observed = false;  // Some result depends on which access came first.
+    // Atomics, as (stride, offset, operation, bytes).
+    std::set<std::tuple<uint64_t, uint64_t, Op, uint32_t>> updates;
+  };
+
+  // Updates of one kind commute. Two kinds do not, unless they go to different words.
+  static bool OrderShows(const Shared& shared) {
+    if (shared.observed) return true;
+    if (shared.updates.empty()) return false;
+    const auto& [first_stride, first_offset, first_op, first_bytes] = *shared.updates.begin();
+    bool one_kind = true;
+    bool apart = true;
+    uint64_t end = 0;
+    for (const auto& [stride, offset, op, bytes] : shared.updates) {
+      one_kind = one_kind && op == first_op && bytes == first_bytes;
+      apart = apart && stride == first_stride && offset >= end;
+      end = offset + bytes;
+      apart = apart && (stride == 0 || end <= stride);
+    }
+    return !one_kind && !apart;
+  }
+
+  void NoteAccess(const Instruction& instruction, bool in_loop) {
+    const Access& access = instruction.access;
+    const uint32_t bytes = BytesOf(module_.AccessType(instruction));
+    ObjectUse& use = effects_.objects[access.object];
+    if (use.first_use.line == 0) use.first_use = instruction.location;
+    use.read = use.read || instruction.op != Op::kStore;
+    use.written = use.written || IsWrite(instruction.op);
+    use.in_loop = use.in_loop || in_loop;
+    use.alignment = std::max(use.alignment, bytes);
+    if (access.scope == Scope::kNone) return;
+
+    use.atomic = true;
+    Shared& shared = shared_[access.object];
+    if (FormOf(instruction.op) != Form::kAtomic || instruction.op == Op::kAtomicExchange ||
+        instruction.op == Op::kAtomicCompareExchange || used_[instruction.result().id]) {
+      shared.observed = true;
+    } else {
+      shared.updates.emplace(access.stride, access.offset, instruction.op, bytes);
+    }
+  }
+
+  void Walk(const Region& region, bool in_loop) {
+    for (const Instruction& instruction : region.body) {
+      if (IsAccess(instruction.op)) NoteAccess(instruction, in_loop);
+      if (instruction.op == Op::kSize) effects_.objects[instruction.access.object].measured = true;
+      for (const Region& inner : instruction.regions) {
+        Walk(inner, in_loop || instruction.op == Op::kLoop);
+      }
+    }
+  }
+
+  const Module& module_;
+  std::vector<bool> used_;      // By value.
+  std::vector<Shared> shared_;  // By object.
+  Effects effects_;
+};
+
+}  // namespace
+
+Effects FindEffects(const Module& module) { return EffectFinder(module).Run(); }
+
+Layout LayOut(const Module& module, const Effects& effects, Space space) {
+  Layout layout;
+  layout.offsets.resize(module.objects.size());
+  for (const bool sized : {true, false}) {
+    for (size_t index = 0; index < module.objects.size(); ++index) {
+      const Object& object = module.objects[index];
+      if (object.space != space || object.size.has_value() != sized) continue;
+      if (!effects.objects[index].accessed()) continue;
+      layout.offsets[index] = layout.static_bytes;
+      layout.static_bytes =
+          RoundUp(SaturatingAdd(layout.static_bytes, object.size.value_or(0)), 16);
+    }
+  }
+  return layout;
+}
+
+}  // namespace davit::ir
