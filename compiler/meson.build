@@ -1,6 +1,7 @@
 ir_lib = static_library(
   'davit_ir',
   'analysis/effects.cc',
+  'analysis/uniformity.cc',
   'ir/builder.cc',
   'ir/evaluate.cc',
   'ir/identities.cc',
@@ -17,3 +18,15 @@ math_dep = ir_dep
 subdir('math')
 
 compiler_dep = declare_dependency(dependencies: [ir_dep, math_dep])
+
+if build_tests
+  test(
+    'uniformity',
+    executable(
+      'uniformity_test',
+      'analysis/uniformity_test.cc',
+      dependencies: [ir_dep, gtest_dep, gtest_main_dep],
+    ),
+    protocol: 'gtest',
+  )
+endif

@@ -1,0 +1,172 @@
+#include "compiler/analysis/uniformity.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "compiler/ir/ir.h"
+
+namespace davit::ir {
+
+// Each fact starts false, and becomes true if a fact that implies it is. So one walk records the
+// implications as a graph, and one search from the sources of divergence settles every loop.
+class Uniformity::Solver {
+ public:
+  Solver(const Module& module, Uniformity& answers)
+      : module_(module),
+        answers_(answers),
+        enclosing_(module.label_count()),
+        last_edge_(size_t{module.value_count()} + 2 * size_t{module.label_count()}, kNoEdge),
+        holds_(last_edge_.size()) {}
+
+  void Solve() {
+    AddRegion(module_.body, kKernelLabel);
+    Propagate();
+    answers_.divergent_.assign(holds_.begin(), holds_.begin() + module_.value_count());
+    answers_.constructs_.resize(module_.label_count());
+    answers_.constructs_[kKernelLabel] = {.splits = holds_[Splits(kKernelLabel)], .together = true};
+    Record(module_.body, /*together=*/true);
+  }
+
+ private:
+  using Fact = uint32_t;
+  static constexpr uint32_t kNoEdge = UINT32_MAX;
+  static constexpr uint32_t kNoExit = UINT32_MAX;
+
+  struct Edge {
+    Fact consequence;
+    uint32_t previous;  // From the same cause.
+  };
+
+  struct Enclosing {
+    const Instruction* construct = nullptr;  // Null for the body.
+    uint32_t depth = 0;
+  };
+
+  static Fact Diverges(Value value) { return value.id; }
+  Fact Splits(Label label) const { return module_.value_count() + 2 * label; }
+  Fact Leaks(Label label) const { return Splits(label) + 1; }
+
+  void Imply(Fact cause, Fact consequence) {
+    edges_.push_back({consequence, last_edge_[cause]});
+    last_edge_[cause] = static_cast<uint32_t>(edges_.size() - 1);
+  }
+
+  void Establish(Fact fact) {
+    if (holds_[fact]) return;
+    holds_[fact] = true;
+    fresh_.push_back(fact);
+  }
+
+  void Propagate() {
+    while (!fresh_.empty()) {
+      const Fact fact = fresh_.back();
+      fresh_.pop_back();
+      for (uint32_t edge = last_edge_[fact]; edge != kNoEdge; edge = edges_[edge].previous) {
+        Establish(edges_[edge].consequence);
+      }
+    }
+  }
+
+  // The Add functions return the depth of the outermost construct that a jump inside goes to.
+  uint32_t AddRegion(const Region& region, Label owner) {
+    uint32_t outermost = kNoExit;
+    // Backwards, so that `outermost` covers what runs from this instruction on.
+    for (size_t position = region.body.size(); position-- > 0;) {
+      const Instruction& instruction = region.body[position];
+      if (IsJump(instruction.op)) {
+        outermost = std::min(outermost, AddJump(instruction));
+      } else if (IsConstruct(instruction.op)) {
+        outermost = std::min(outermost, AddConstruct(instruction, enclosing_[owner].depth + 1));
+        Imply(Leaks(instruction.label), Splits(owner));
+        // Once some have gone, a later exit past the owner is taken without them.
+        if (outermost < enclosing_[owner].depth) Imply(Leaks(instruction.label), Leaks(owner));
+      } else {
+        AddOperation(instruction);
+      }
+    }
+    return outermost;
+  }
+
+  uint32_t AddConstruct(const Instruction& construct, uint32_t depth) {
+    const Label label = construct.label;
+    enclosing_[label] = {&construct, depth};
+    uint32_t outermost = kNoExit;
+    for (const Region& region : construct.regions) {
+      outermost = std::min(outermost, AddRegion(region, label));
+    }
+    const bool escapes = outermost < depth;
+    for (const Value result : construct.results) Imply(Splits(label), Diverges(result));
+    if (construct.op == Op::kLoop) {
+      // Those who repeat do so together, so splitting leaves the parameters uniform.
+      Pass(construct.operands, construct.regions.front().parameters);
+      if (escapes) Imply(Splits(label), Leaks(label));
+    } else if (construct.op != Op::kBlock) {
+      Imply(Diverges(construct.operands.front()), Splits(label));
+      if (escapes) Imply(Diverges(construct.operands.front()), Leaks(label));
+    }
+    return outermost;
+  }
+
+  uint32_t AddJump(const Instruction& jump) {
+    const auto [target, depth] = enclosing_[jump.label];
+    if (target != nullptr) {
+      Pass(jump.operands, jump.op == Op::kExit ? target->results : target->regions[0].parameters);
+    }
+    return depth;
+  }
+
+  void Pass(const Values& from, const Values& to) {
+    for (size_t i = 0; i < from.size(); ++i) Imply(Diverges(from[i]), Diverges(to[i]));
+  }
+
+  void AddOperation(const Instruction& instruction) {
+    const bool source = IsSourceOfDivergence(instruction);
+    for (const Value result : instruction.results) {
+      if (source) Establish(Diverges(result));
+      for (const Value operand : instruction.operands) Imply(Diverges(operand), Diverges(result));
+    }
+  }
+
+  bool IsSourceOfDivergence(const Instruction& instruction) const {
+    if (instruction.op == Op::kLocalId) {
+      return module_.workgroup_size[module_.ConstantOf(instruction.operands[0]).value_or(0)] > 1;
+    }
+    if (instruction.op == Op::kLoad) {
+      return module_.ObjectOf(instruction).space == Space::kPrivate ||
+             instruction.access.scope != Scope::kNone;
+    }
+    return FormOf(instruction.op) == Form::kAtomic;
+  }
+
+  void Record(const Region& region, bool together) {
+    for (const Instruction& construct : region.body) {
+      if (!IsConstruct(construct.op)) continue;
+      Facts& facts = answers_.constructs_[construct.label];
+      facts.splits = holds_[Splits(construct.label)];
+      facts.leaks = holds_[Leaks(construct.label)];
+      facts.together = together && !PartsAtEntry(construct);
+      for (const Region& inner : construct.regions) Record(inner, facts.together);
+      together = together && !facts.leaks;
+    }
+  }
+
+  bool PartsAtEntry(const Instruction& construct) const {
+    if (construct.op == Op::kBlock) return false;
+    if (construct.op == Op::kLoop) return holds_[Splits(construct.label)];
+    return holds_[Diverges(construct.operands.front())];
+  }
+
+  const Module& module_;
+  Uniformity& answers_;
+  std::vector<Enclosing> enclosing_;  // By label.
+  std::vector<Edge> edges_;
+  std::vector<uint32_t> last_edge_;  // By cause.
+  std::vector<bool> holds_;
+  std::vector<Fact> fresh_;  // Established, with consequences still to draw.
+};
+
+Uniformity::Uniformity(const Module& module) { Solver(module, *this).Solve(); }
+
+}  // namespace davit::ir
