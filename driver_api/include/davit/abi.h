@@ -86,6 +86,7 @@ typedef struct DavitApi {
   // Optional. Runs a batch on host memory and returns when the outputs are written. If it fails, no
   // output has been touched. The items may run in any order or at once, except that those with
   // persistent bindings run in the batch's order. It is not ordered with any queue.
+  // A host may pass a null `device`, for that of the first pipeline.
   DavitError* (*dispatch)(DavitDevice device, const DavitDispatch* items, uint32_t count,
                           uint32_t stride);
 } DavitApi;

@@ -72,7 +72,7 @@ typedef uint64_t DavitTicket;
 
 // Frozen.
 typedef struct DavitWait {
-  DavitQueue queue;  // Of the same device.
+  DavitQueue queue;  // Of the same device. A host may pass null with ticket zero, for no wait.
   DavitTicket ticket;
 } DavitWait;
 
