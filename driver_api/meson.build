@@ -1,0 +1,1 @@
+davit_dep = declare_dependency(dependencies: abi_dep)

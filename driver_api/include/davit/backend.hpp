@@ -1,0 +1,210 @@
+// A loaded plugin, and the devices that it offers.
+
+#ifndef DAVIT_BACKEND_HPP_
+#define DAVIT_BACKEND_HPP_
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "davit/davit.h"
+#include "davit/error.hpp"
+#include "davit/handle.hpp"
+#include "davit/pipeline.hpp"
+#include "davit/program.hpp"
+
+namespace davit::inline v1 {
+
+// Of libdavit: "major.minor.patch".
+inline std::string_view version() { return davit_version(); }
+
+// See DavitBackendInfo.
+struct BackendInfo {
+  std::string name;
+  std::string version;
+  std::string path;
+  std::string choice;  // Why "auto" took it; empty if it was named.
+  uint32_t default_device = 0;
+};
+
+enum class DeviceKind : uint32_t {
+  kOther = DAVIT_DEVICE_OTHER,
+  kCpu = DAVIT_DEVICE_CPU,
+  kGpu = DAVIT_DEVICE_GPU,
+};
+
+// See DavitDeviceInfo.
+struct DeviceInfo {
+  uint32_t ordinal = 0;
+  DeviceKind kind = DeviceKind::kOther;
+  std::string name;
+  std::string architecture;
+  std::string driver;
+  std::vector<std::string> capabilities;
+  uint32_t compute_units = 0;
+  uint64_t memory_bytes = 0;
+  double timestamp_period_ns = 0;
+  uint64_t max_buffer_bytes = 0;
+  uint64_t max_shared_bytes = 0;
+  std::array<uint64_t, 3> max_grid{};
+  std::array<uint32_t, 3> max_workgroup_size{};
+  uint32_t max_workgroup_invocations = 0;
+  uint32_t max_parameter_bytes = 0;
+  uint32_t max_bindings = 0;
+  uint32_t subgroup_size = 0;
+  uint32_t min_binding_alignment = 0;
+
+  // Takes a DAVIT_CAP_ name.
+  bool has(std::string_view capability) const {
+    return std::ranges::count(capabilities, capability) != 0;
+  }
+};
+
+struct InstalledBackend {
+  std::string name;
+  std::string path;
+};
+
+// See DavitCompileDesc.
+struct CompileTarget {
+  std::string emit{};          // "ir", "ptx", "cubin": whichever the backend has.
+  std::string architecture{};  // "sm_90". Empty takes the backend's default.
+};
+
+namespace detail {
+
+// Carries a result out of a C callback, which no exception may leave.
+template <typename T>
+class Collector {
+ public:
+  template <typename Change>
+  static void apply(void* context, Change change) noexcept {
+    auto& self = *static_cast<Collector*>(context);
+    try {
+      change(self.value_);
+    } catch (...) {
+      self.failure_ = std::current_exception();
+    }
+  }
+
+  T take() {
+    if (failure_) std::rethrow_exception(failure_);
+    return std::move(value_);
+  }
+
+ private:
+  T value_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace detail
+
+// Copies share one handle.
+class Backend {
+ public:
+  // A name ("cuda", "cuda:1", "auto") or a plugin's path. Empty takes $DAVIT_BACKEND, or "auto".
+  static Backend open(const std::string& name = "") {
+    DavitBackend handle = nullptr;
+    check(detail::api().backend_open(name.c_str(), &handle));
+    return Backend(handle);
+  }
+
+  // The plugins that a name would find. Loads none.
+  static std::vector<InstalledBackend> list() {
+    using Found = detail::Collector<std::vector<InstalledBackend>>;
+    const auto visit = [](void* context, const char* name, const char* path) {
+      Found::apply(context, [&](auto& all) { all.push_back({name, path}); });
+    };
+    Found found{};
+    check(davit_list_backends(visit, &found));
+    return found.take();
+  }
+
+  // Takes ownership.
+  explicit Backend(DavitBackend handle)
+      : handle_(handle, detail::Destroyer<&DavitApi::backend_close>()) {
+    auto raw = detail::blank<DavitBackendInfo>();
+    check(detail::api().backend_info(handle, &raw));
+    info_ = {raw.name, raw.version, raw.path, raw.choice, raw.default_device};
+  }
+
+  const BackendInfo& info() const { return info_; }
+
+  // Throws Code::kUnavailable, and says why, rather than count none.
+  uint32_t device_count() const {
+    uint32_t count = 0;
+    check(detail::api().device_count(handle(), &count));
+    return count;
+  }
+
+  DeviceInfo device_info(uint32_t ordinal = DAVIT_DEFAULT_DEVICE) const {
+    auto raw = detail::blank<DavitDeviceInfo>();
+    check(detail::api().device_info(handle(), ordinal, &raw));
+    return {.ordinal = ordinal == DAVIT_DEFAULT_DEVICE ? info_.default_device : ordinal,
+            .kind = static_cast<DeviceKind>(raw.kind),
+            .name = raw.name,
+            .architecture = raw.architecture,
+            .driver = raw.driver,
+            .capabilities = {raw.capabilities, raw.capabilities + raw.capability_count},
+            .compute_units = raw.compute_units,
+            .memory_bytes = raw.memory_bytes,
+            .timestamp_period_ns = raw.timestamp_period_ns,
+            .max_buffer_bytes = raw.max_buffer_bytes,
+            .max_shared_bytes = raw.max_shared_bytes,
+            .max_grid = std::to_array(raw.max_grid),
+            .max_workgroup_size = std::to_array(raw.max_workgroup_size),
+            .max_workgroup_invocations = raw.max_workgroup_invocations,
+            .max_parameter_bytes = raw.max_parameter_bytes,
+            .max_bindings = raw.max_bindings,
+            .subgroup_size = raw.subgroup_size,
+            .min_binding_alignment = raw.min_binding_alignment};
+  }
+
+  // The extension's C table, or null if the backend lacks it.
+  const void* extension(const char* name) const {
+    const void* table = nullptr;
+    check(detail::api().get_extension(handle(), name, &table));
+    return table;
+  }
+
+  // The backend's code for a kernel, as text or bytes. Needs no device, and so no driver.
+  std::string compile(const Program& program, const CompileTarget& target,
+                      const PipelineOptions& options = {}) const {
+    const auto* table =
+        static_cast<const DavitCompileExtension*>(extension(DAVIT_EXTENSION_COMPILE));
+    if (table == nullptr) {
+      throw Error(Code::kUnimplemented,
+                  info_.name + ": the backend lacks the extension \"" DAVIT_EXTENSION_COMPILE "\"");
+    }
+    const RawPipelineDesc pipeline(program, options);
+    auto desc = detail::blank<DavitCompileDesc>();
+    desc.pipeline = pipeline.get();
+    desc.architecture = target.architecture.c_str();
+    desc.emit = target.emit.c_str();
+    using Result = detail::Collector<std::string>;
+    const auto sink = [](void* context, DavitBytes bytes) {
+      Result::apply(context, [&](std::string& code) {
+        if (bytes.size != 0) code.assign(static_cast<const char*>(bytes.data), bytes.size);
+      });
+    };
+    Result result{};
+    check(table->compile(handle(), &desc, sink, &result));
+    return result.take();
+  }
+
+  DavitBackend handle() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<DavitBackendObject> handle_;
+  BackendInfo info_;
+};
+
+}  // namespace davit::inline v1
+
+#endif  // DAVIT_BACKEND_HPP_

@@ -1,0 +1,125 @@
+// A kernel compiled for one device, and the options that shape it.
+
+#ifndef DAVIT_PIPELINE_HPP_
+#define DAVIT_PIPELINE_HPP_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "davit/davit.h"
+#include "davit/error.hpp"
+#include "davit/handle.hpp"
+#include "davit/launch.hpp"
+#include "davit/plan.hpp"
+#include "davit/program.hpp"
+#include "davit/setting.hpp"
+#include "davit/views.hpp"
+
+namespace davit::inline v1 {
+
+// See DavitOutputCacheMode.
+enum class OutputCache : uint32_t {
+  kAuto = DAVIT_OUTPUT_CACHE_AUTO,
+  kOff = DAVIT_OUTPUT_CACHE_OFF,
+  kVerify = DAVIT_OUTPUT_CACHE_VERIFY,
+};
+
+// See DavitPipelineDesc.
+struct PipelineOptions {
+  std::string entry_point{};          // Empty takes the only one, or else "main".
+  std::vector<Setting> constants{};   // By name or id: {{"TILE", 16}, {3, true}}.
+  std::optional<BindingPlan> plan{};  // Reflected unless given.
+  bool unchecked = false;
+  bool fast_math = false;
+  OutputCache output_cache = OutputCache::kAuto;
+  uint32_t output_cache_entries = 0;  // Zero takes the default.
+  uint64_t output_cache_bytes = 0;    // Zero takes the default.
+};
+
+// A program and its options as C sees them. Points into both, which must outlive it unchanged.
+class RawPipelineDesc {
+ public:
+  RawPipelineDesc(const Program& program, const PipelineOptions& options) {
+    for (const Setting& setting : options.constants) specialize(program, setting);
+    const bool named_by_program =
+        program.format() == Format::kBuiltin && options.entry_point.empty();
+    kernel_.format = static_cast<uint32_t>(program.format());
+    kernel_.code = {program.code().data, program.code().size};
+    kernel_.name = program.name().c_str();
+    kernel_.entry_point = (named_by_program ? program.name() : options.entry_point).c_str();
+    kernel_.specializations = values_.data();
+    kernel_.specialization_count = static_cast<uint32_t>(values_.size());
+    if (options.unchecked) desc_.flags |= DAVIT_PIPELINE_UNCHECKED;
+    if (options.fast_math) desc_.flags |= DAVIT_PIPELINE_FAST_MATH;
+    desc_.kernel = &kernel_;
+    if (options.plan) desc_.plan = plan_.emplace(*options.plan).get();
+    desc_.output_cache_mode = static_cast<uint32_t>(options.output_cache);
+    desc_.output_cache_entries = options.output_cache_entries;
+    desc_.output_cache_bytes = options.output_cache_bytes;
+  }
+  RawPipelineDesc(const RawPipelineDesc&) = delete;
+  RawPipelineDesc& operator=(const RawPipelineDesc&) = delete;
+
+  const DavitPipelineDesc* get() const { return &desc_; }
+
+ private:
+  void specialize(const Program& program, const Setting& setting) {
+    const Constant& constant = program.constant(setting.key);
+    detail::check_count("constant", setting, 1);
+    values_.push_back({.id = constant.id,
+                       .reserved = 0,
+                       .bits = detail::bits_for("constant", setting.key, constant.scalar_type,
+                                                setting.values[0])});
+  }
+
+  std::vector<DavitSpecialization> values_;
+  std::optional<RawPlan> plan_;
+  DavitKernel kernel_ = detail::blank<DavitKernel>();
+  DavitPipelineDesc desc_ = detail::blank<DavitPipelineDesc>();
+};
+
+// The plan that a pipeline with these options would have: reflected, or `options.plan` checked and
+// completed. Needs no device.
+inline BindingPlan reflect(const Program& program, const PipelineOptions& options = {}) {
+  const RawPipelineDesc desc(program, options);
+  const DavitBindingPlan* plan = nullptr;
+  check(davit_plan_create(desc.get()->kernel, desc.get()->plan, &plan));
+  const std::unique_ptr<const DavitBindingPlan, void (*)(const DavitBindingPlan*)> owner(
+      plan, davit_plan_destroy);
+  return BindingPlan::from_raw(*plan);
+}
+
+// From Device::create_pipeline.
+class Pipeline {
+ public:
+  // Takes ownership.
+  explicit Pipeline(DavitPipeline handle) : handle_(handle) {
+    check(detail::api().pipeline_info(handle, &info_));
+    plan_ = std::make_shared<const BindingPlan>(BindingPlan::from_raw(*info_.plan));
+  }
+
+  const BindingPlan& plan() const { return *plan_; }
+  // Whether `dispatch` may serve it from the output cache.
+  bool caches_outputs() const { return info_.caches_outputs != 0; }
+  uint64_t static_shared_bytes() const { return info_.static_shared_bytes; }
+
+  // {{"a", 2.0f}, {"n", count}}: each converted to the kernel's type, if it fits.
+  Parameters parameters(List<Setting> settings) const { return plan_->pack(settings); }
+
+  DavitPipeline handle() const { return handle_.get(); }
+  const DavitBindingPlan* raw_plan() const { return handle_ ? info_.plan : nullptr; }
+
+ private:
+  friend class Outputs;
+
+  detail::Owned<DavitPipeline, &DavitApi::pipeline_destroy> handle_;
+  DavitPipelineInfo info_ = detail::blank<DavitPipelineInfo>();
+  std::shared_ptr<const BindingPlan> plan_;
+};
+
+}  // namespace davit::inline v1
+
+#endif  // DAVIT_PIPELINE_HPP_

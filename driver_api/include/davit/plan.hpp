@@ -1,0 +1,352 @@
+// What a kernel is given: its bindings and the layout of its parameters.
+
+#ifndef DAVIT_PLAN_HPP_
+#define DAVIT_PLAN_HPP_
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "davit/abi_plan.h"
+#include "davit/error.hpp"
+#include "davit/handle.hpp"
+#include "davit/launch.hpp"
+#include "davit/scalar.hpp"
+#include "davit/setting.hpp"
+#include "davit/views.hpp"
+
+namespace davit::inline v1 {
+
+// See DavitRole.
+enum class Role : uint32_t {
+  kInput = DAVIT_ROLE_INPUT,
+  kOutput = DAVIT_ROLE_OUTPUT,
+  kInputOutput = DAVIT_ROLE_INPUT_OUTPUT,
+  kUniform = DAVIT_ROLE_UNIFORM,
+  kShared = DAVIT_ROLE_SHARED,
+  kPersistent = DAVIT_ROLE_PERSISTENT,
+};
+
+// "input", "input_output".
+constexpr std::string_view name_of(Role role) {
+  constexpr std::array<std::string_view, 7> kNames = {
+      "unknown", "input", "output", "input_output", "uniform", "shared", "persistent"};
+  const auto index = static_cast<uint32_t>(role);
+  return kNames[index < kNames.size() ? index : 0];
+}
+
+constexpr bool takes_input(Role role) {
+  return role == Role::kInput || role == Role::kInputOutput || role == Role::kUniform;
+}
+
+constexpr bool gives_output(Role role) {
+  return role == Role::kOutput || role == Role::kInputOutput;
+}
+
+// See DavitBinding.
+struct Binding {
+  std::string name{};
+  Role role = Role::kInput;
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t array_index = 0;
+  std::optional<uint32_t> input_index{};
+  std::optional<uint32_t> output_index{};
+  ScalarType scalar_type = ScalarType::kMixed;
+  uint32_t alignment = 0;
+  uint64_t element_size = 0;
+  uint64_t fixed_bytes = 0;
+  uint64_t element_count = 0;
+  bool reads = false;
+  bool writes = false;
+  std::vector<std::string> aliases{};
+  std::string origin{};
+
+  bool operator==(const Binding&) const = default;
+};
+
+// See DavitParameter.
+struct Parameter {
+  std::string name{};
+  ScalarType scalar_type = ScalarType::kMixed;
+  uint32_t offset = 0;
+  uint32_t count = 1;
+  uint32_t stride = 0;
+
+  bool operator==(const Parameter&) const = default;
+};
+
+// An editable value. Get one from `reflect` or `Pipeline::plan`, or write one by hand, and pass it
+// in PipelineOptions, where it is checked against the kernel.
+struct BindingPlan {
+  std::vector<Binding> bindings{};
+  std::vector<Parameter> parameters{};
+  uint32_t parameter_bytes = 0;
+  std::array<uint32_t, 3> workgroup_size{};
+  std::array<std::optional<uint32_t>, 3> workgroup_size_ids{};
+
+  bool operator==(const BindingPlan&) const = default;
+
+  static BindingPlan from_raw(const DavitBindingPlan& raw);
+
+  // By name, or else by alias, or else by binding number. Null if there is none; an error if there
+  // are several.
+  const Binding* find(const Key& key) const;
+  const Binding& at(const Key& key) const;
+  Binding& at(const Key& key) { return const_cast<Binding&>(std::as_const(*this).at(key)); }
+
+  // These three number the inputs and the outputs afresh, in the order of `bindings`.
+  BindingPlan& set_role(const Key& key, Role role) {
+    at(key).role = role;
+    return renumber();
+  }
+  BindingPlan& add(Binding binding) {
+    bindings.push_back(std::move(binding));
+    return renumber();
+  }
+  BindingPlan& renumber();
+
+  // Has each launch size a workgroup array, given by name or by position.
+  BindingPlan& add_shared(const Key& key) {
+    const std::optional<uint32_t> position = key.number();
+    bindings.push_back({.name = position ? "" : key.text(),
+                        .role = Role::kShared,
+                        .binding = position.value_or(0)});
+    return *this;
+  }
+
+  uint32_t input_count() const { return count_roles(takes_input); }
+  uint32_t output_count() const { return count_roles(gives_output); }
+
+  const Parameter& parameter(const Key& key) const;
+  // Every parameter must be given, once.
+  Parameters pack(List<Setting> settings) const;
+  // Changes one parameter, and leaves the others as they are.
+  void update(Parameters& packed, const Setting& setting) const;
+
+ private:
+  uint32_t count_roles(bool (*wanted)(Role)) const {
+    return static_cast<uint32_t>(std::ranges::count_if(bindings, wanted, &Binding::role));
+  }
+
+  template <typename Predicate>
+  const Binding* find_only(const Key& key, Predicate matches) const {
+    const auto first = std::ranges::find_if(bindings, matches);
+    if (first == bindings.end()) return nullptr;
+    const auto second = std::find_if(first + 1, bindings.end(), matches);
+    if (second == bindings.end()) return &*first;
+    detail::reject("\"" + key.text() + "\" could mean binding " + label(*first) + " or " +
+                   label(*second) + "; use a name or a number that only one has");
+  }
+
+  static std::string label(const Binding& binding) {
+    const std::string set = binding.set == 0 ? "" : " of set " + std::to_string(binding.set);
+    return std::to_string(binding.binding) + set + " \"" + binding.name + "\"";
+  }
+};
+
+// A BindingPlan as C sees it. Points into the plan, which must outlive it unchanged.
+class RawPlan {
+ public:
+  explicit RawPlan(const BindingPlan& plan) {
+    aliases_.reserve(plan.bindings.size());
+    for (const Binding& binding : plan.bindings) add(binding);
+    for (const Parameter& parameter : plan.parameters) add(parameter);
+    raw_.parameter_bytes = plan.parameter_bytes;
+    raw_.bindings = bindings_.data();
+    raw_.binding_count = static_cast<uint32_t>(bindings_.size());
+    raw_.binding_stride = sizeof(DavitBinding);
+    raw_.parameters = parameters_.data();
+    raw_.parameter_count = static_cast<uint32_t>(parameters_.size());
+    raw_.parameter_stride = sizeof(DavitParameter);
+    for (size_t axis = 0; axis < 3; ++axis) {
+      raw_.workgroup_size[axis] = plan.workgroup_size[axis];
+      raw_.workgroup_size_ids[axis] = plan.workgroup_size_ids[axis].value_or(DAVIT_NONE);
+    }
+  }
+  RawPlan(const RawPlan&) = delete;
+  RawPlan& operator=(const RawPlan&) = delete;
+
+  const DavitBindingPlan* get() const { return &raw_; }
+
+ private:
+  void add(const Binding& binding) {
+    std::string& aliases = aliases_.emplace_back();
+    for (const std::string& alias : binding.aliases)
+      aliases += (aliases.empty() ? "" : " ") + alias;
+    auto& raw = bindings_.emplace_back(detail::blank<DavitBinding>());
+    raw.role = static_cast<uint32_t>(binding.role);
+    raw.name = binding.name.c_str();
+    raw.set = binding.set;
+    raw.binding = binding.binding;
+    raw.array_index = binding.array_index;
+    if (binding.reads) raw.access |= DAVIT_ACCESS_READ;
+    if (binding.writes) raw.access |= DAVIT_ACCESS_WRITE;
+    raw.input_index = binding.input_index.value_or(DAVIT_NONE);
+    raw.output_index = binding.output_index.value_or(DAVIT_NONE);
+    raw.scalar_type = static_cast<uint32_t>(binding.scalar_type);
+    raw.alignment = binding.alignment;
+    raw.element_size = binding.element_size;
+    raw.fixed_bytes = binding.fixed_bytes;
+    raw.element_count = binding.element_count;
+    raw.aliases = aliases.c_str();
+    raw.origin = binding.origin.c_str();
+  }
+
+  void add(const Parameter& parameter) {
+    auto& raw = parameters_.emplace_back(detail::blank<DavitParameter>());
+    raw.scalar_type = static_cast<uint32_t>(parameter.scalar_type);
+    raw.name = parameter.name.c_str();
+    raw.offset = parameter.offset;
+    raw.count = parameter.count;
+    raw.stride = parameter.stride;
+  }
+
+  std::vector<std::string> aliases_;
+  std::vector<DavitBinding> bindings_;
+  std::vector<DavitParameter> parameters_;
+  DavitBindingPlan raw_ = detail::blank<DavitBindingPlan>();
+};
+
+namespace detail {
+
+inline std::optional<uint32_t> unless_none(uint32_t value) {
+  return value == DAVIT_NONE ? std::nullopt : std::optional(value);
+}
+
+inline std::vector<std::string> split_words(std::string_view rest) {
+  std::vector<std::string> words;
+  while (!rest.empty()) {
+    const size_t length = std::min(rest.find(' '), rest.size());
+    if (length != 0) words.emplace_back(rest.substr(0, length));
+    rest.remove_prefix(std::min(length + 1, rest.size()));
+  }
+  return words;
+}
+
+inline Binding binding_from(const DavitBinding& raw) {
+  return {.name = text(raw.name),
+          .role = static_cast<Role>(raw.role),
+          .set = raw.set,
+          .binding = raw.binding,
+          .array_index = raw.array_index,
+          .input_index = unless_none(raw.input_index),
+          .output_index = unless_none(raw.output_index),
+          .scalar_type = static_cast<ScalarType>(raw.scalar_type),
+          .alignment = raw.alignment,
+          .element_size = raw.element_size,
+          .fixed_bytes = raw.fixed_bytes,
+          .element_count = raw.element_count,
+          .reads = (raw.access & DAVIT_ACCESS_READ) != 0,
+          .writes = (raw.access & DAVIT_ACCESS_WRITE) != 0,
+          .aliases = split_words(text(raw.aliases)),
+          .origin = text(raw.origin)};
+}
+
+}  // namespace detail
+
+inline BindingPlan BindingPlan::from_raw(const DavitBindingPlan& raw) {
+  BindingPlan plan{.parameter_bytes = raw.parameter_bytes};
+  for (uint32_t index = 0; index < raw.binding_count; ++index) {
+    plan.bindings.push_back(
+        detail::binding_from(detail::element(raw.bindings, raw.binding_stride, index)));
+  }
+  for (uint32_t index = 0; index < raw.parameter_count; ++index) {
+    const DavitParameter& part = detail::element(raw.parameters, raw.parameter_stride, index);
+    plan.parameters.push_back({.name = detail::text(part.name),
+                               .scalar_type = static_cast<ScalarType>(part.scalar_type),
+                               .offset = part.offset,
+                               .count = part.count,
+                               .stride = part.stride});
+  }
+  for (size_t axis = 0; axis < 3; ++axis) {
+    plan.workgroup_size[axis] = raw.workgroup_size[axis];
+    plan.workgroup_size_ids[axis] = detail::unless_none(raw.workgroup_size_ids[axis]);
+  }
+  return plan;
+}
+
+inline const Binding* BindingPlan::find(const Key& key) const {
+  const auto by_name = [&](const Binding& each) { return each.name == key.text(); };
+  const auto by_alias = [&](const Binding& each) {
+    return std::ranges::count(each.aliases, key.text()) != 0;
+  };
+  const auto by_number = [number = key.number()](const Binding& each) {
+    return each.role != Role::kShared && each.binding == number;
+  };
+  if (const Binding* found = find_only(key, by_name)) return found;
+  if (const Binding* found = find_only(key, by_alias)) return found;
+  return find_only(key, by_number);
+}
+
+inline const Binding& BindingPlan::at(const Key& key) const {
+  if (const Binding* found = find(key)) return *found;
+  detail::reject_key("binding", key, bindings, label);
+}
+
+inline BindingPlan& BindingPlan::renumber() {
+  uint32_t inputs = 0;
+  uint32_t outputs = 0;
+  for (Binding& each : bindings) {
+    each.input_index = takes_input(each.role) ? std::optional(inputs++) : std::nullopt;
+    each.output_index = gives_output(each.role) ? std::optional(outputs++) : std::nullopt;
+  }
+  return *this;
+}
+
+inline const Parameter& BindingPlan::parameter(const Key& key) const {
+  const auto found = std::ranges::find(parameters, key.text(), &Parameter::name);
+  if (found != parameters.end()) return *found;
+  const std::optional<uint32_t> position = key.number();
+  if (position && *position < parameters.size()) return parameters[*position];
+  detail::reject_key("parameter", key, parameters, [](const Parameter& each) { return each.name; });
+}
+
+inline Parameters BindingPlan::pack(List<Setting> settings) const {
+  Parameters packed{std::vector<std::byte>(parameter_bytes)};
+  std::vector<bool> given(parameters.size());
+  for (const Setting& setting : settings) {
+    const auto position = static_cast<size_t>(&parameter(setting.key) - parameters.data());
+    if (given[position]) detail::reject("parameter \"" + setting.key.text() + "\" is given twice");
+    given[position] = true;
+    update(packed, setting);
+  }
+  for (size_t position = 0; position < parameters.size(); ++position) {
+    if (given[position]) continue;
+    const Parameter& missing = parameters[position];
+    detail::reject("parameter \"" +
+                   (missing.name.empty() ? std::to_string(position) : missing.name) + "\" (" +
+                   std::string(name_of(missing.scalar_type)) + ") needs a value");
+  }
+  return packed;
+}
+
+inline void BindingPlan::update(Parameters& packed, const Setting& setting) const {
+  static_assert(std::endian::native == std::endian::little);
+  const Parameter& target = parameter(setting.key);
+  const uint32_t width = size_of(target.scalar_type);
+  detail::check_count("parameter", setting, target.count);
+  std::vector<uint64_t> converted;  // All first, so that an error changes nothing.
+  converted.reserve(target.count);
+  for (const Scalar& value : setting.values) {
+    converted.push_back(detail::bits_for("parameter", setting.key, target.scalar_type, value));
+  }
+  size_t offset = target.offset;
+  for (const uint64_t bits : converted) {
+    packed.bytes.resize(std::max({packed.bytes.size(), size_t{parameter_bytes}, offset + width}));
+    std::memcpy(packed.bytes.data() + offset, &bits, width);
+    offset += target.stride == 0 ? width : target.stride;
+  }
+}
+
+}  // namespace davit::inline v1
+
+#endif  // DAVIT_PLAN_HPP_
