@@ -17,6 +17,10 @@ add_project_arguments(
   cpp.get_supported_arguments('-Wthread-safety', '-Wno-missing-field-initializers'),
   language: 'cpp',
 )
+# GCC takes each source of a unity build for a header, and warns of its anonymous namespaces.
+if get_option('unity') != 'off'
+  add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
+endif
 
 subdir('dependencies')
 
@@ -24,10 +28,23 @@ root_include = include_directories('.')
 abi_dep = declare_dependency(include_directories: include_directories('driver_api/include'))
 hidden = {'gnu_symbol_visibility': 'inlineshidden'}
 
+# The install_rpath of a program in bindir. It is relative, so an installed tree can be moved.
+up_from_bindir = []
+foreach level : get_option('bindir').split('/')
+  up_from_bindir += '..'
+endforeach
+program_rpath = '$ORIGIN' / '/'.join(up_from_bindir) / get_option('libdir')
+
 subdir('base')
 subdir('compiler')
 subdir('driver_api')
 subdir('backends')
-subdir('examples')
-subdir('conformance')
-subdir('tools')
+if build_examples
+  subdir('examples')
+endif
+if build_conformance
+  subdir('conformance')
+endif
+if build_tools
+  subdir('tools')
+endif

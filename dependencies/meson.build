@@ -1,21 +1,13 @@
+# Finds every dependency, and decides which features are built (the build_* variables).
+
+subprojects_folder = meson.project_source_root() / 'subprojects'
+force_fallback = get_option('wrap_mode') == 'forcefallback'
+
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 
-abseil_parts = []
-foreach part : [
-  'cleanup',
-  'flat_hash_map',
-  'flat_hash_set',
-  'inlined_vector',
-  'statusor',
-  'str_format',
-  'strings',
-  'synchronization',
-  'time',
-]
-  abseil_parts += dependency('absl_' + part, include_type: 'system')
-endforeach
-abseil_dep = declare_dependency(dependencies: abseil_parts)
+subdir('abseil')
+subdir('cuda')
 
 # xxHash is used inline, so only its header is needed.
 xxhash_dep = dependency('libxxhash').partial_dependency(includes: true, compile_args: true)
@@ -28,15 +20,68 @@ glslang_dep = [
   cpp.find_library('glslang-default-resource-limits', static: true),
 ]
 
-gtest_dep = dependency('gmock', required: get_option('tests'))
-gtest_main_dep = dependency('gmock_main', required: get_option('tests'))
-build_tests = get_option('tests').allowed() and gtest_dep.found()
+# Headers alone, never the loader. No feature needs them, so only a request brings in the wrap.
+if 'vulkan-headers' in get_option('force_fallback_for')
+  vulkan_headers_dep = subproject('vulkan-headers').get_variable('vulkan_headers_dep')
+else
+  vulkan_headers_dep = dependency('vulkan', required: false, method: 'pkg-config')
+  vulkan_headers_dep = vulkan_headers_dep.partial_dependency(includes: true, compile_args: true)
+endif
+
+# Two features need GoogleTest, and the more demanding one decides.
+gtest_need = get_option('tests')
+if gtest_need.disabled() or get_option('conformance').enabled()
+  gtest_need = get_option('conformance')
+endif
+gtest_dep = dependency('gmock', required: gtest_need, allow_fallback: true)
+gtest_main_dep = dependency(
+  'gmock_main',
+  required: gtest_need.disable_auto_if(not gtest_dep.found()),
+  allow_fallback: true,
+)
 
 cli11_dep = dependency('CLI11', required: get_option('tools'))
 json_dep = dependency('nlohmann_json', required: get_option('tools'))
 
-cuda_root = '/usr/local/cuda'
-cuda_headers_dep = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
-build_cuda = get_option('cuda').allowed()
-nvcc = find_program('nvcc', required: false)
-ptxas = find_program('ptxas', required: false)
+build_null = get_option('null').allowed()
+build_examples = get_option('examples').allowed()
+build_tools = cli11_dep.found() and json_dep.found()
+build_tests = get_option('tests').allowed() and gtest_main_dep.found()
+build_conformance = get_option('conformance').allowed() and gtest_main_dep.found()
+
+features = {}
+foreach name, state : {
+  'cuda': [build_cuda, cuda_absence],
+  'null': [build_null, ''],
+  'tools': [build_tools, 'needs CLI11 and nlohmann-json'],
+  'conformance': [build_conformance, 'needs GoogleTest'],
+  'examples': [build_examples, ''],
+  'tests': [build_tests, 'needs GoogleTest'],
+}
+  reason = get_option(name).disabled() ? 'disabled' : state[1]
+  features += {name: state[0] ? true : [false, reason]}
+endforeach
+summary(features, section: 'Features', bool_yn: true, list_sep: ': ')
+
+abseil_summary = {
+  'static': 'the system\'s, static',
+  'wrap': 'the wrap, static',
+  'shared': 'the system\'s, shared',
+}[abseil_origin]
+if abseil_origin == 'shared' and abseil_mode == 'auto'
+  abseil_summary = [
+    abseil_summary,
+    'WARNING: what is built will run only where this abseil is installed.',
+    'To link it statically, run tools/setup or set -Dabseil=static.',
+  ]
+endif
+summary(
+  {
+    'abseil': abseil_summary,
+    'CUDA headers': build_cuda ? cuda_root / 'include' : false,
+    'ptxas, to test the emitted PTX': ptxas,
+    'nvcc, for the benchmark\'s twins': nvcc,
+  },
+  section: 'Dependencies',
+  bool_yn: true,
+)
