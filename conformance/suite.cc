@@ -1,0 +1,98 @@
+#include "conformance/suite.h"
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "conformance/amber/runner.h"
+#include "conformance/case_files.h"
+#include "conformance/embedded.h"
+#include "conformance/outcome.h"
+#include "conformance/report.h"
+#include "davit/davit.hpp"
+#include "gtest/gtest.h"
+
+namespace davit::conformance {
+namespace {
+
+// GoogleTest has no way to hand a test an argument.
+std::string& ChosenBackend() {
+  static std::string name;
+  return name;
+}
+
+class CaseTest : public testing::Test {
+ public:
+  explicit CaseTest(const EmbeddedFile& file) : file_(file) {}
+
+  void TestBody() override {
+    const std::string path(file_.path);
+    const Outcome outcome =
+        amber::RunCase(Backend::open(BackendUnderTest()), path, file_.text, IsUnderDefined(path));
+    if (outcome.verdict == Verdict::kSkipped) GTEST_SKIP() << outcome.reason;
+    if (outcome.verdict == Verdict::kFailed) ADD_FAILURE_AT(nullptr, -1) << outcome.reason;
+  }
+
+ private:
+  EmbeddedFile file_;
+};
+
+// "cases/defined/tall_grid.amber" becomes the test "cases/defined.tall_grid".
+void RegisterCases() {
+  for (const EmbeddedFile& file : EmbeddedFiles()) {
+    const std::filesystem::path path = file.path;
+    if (path.extension() != ".amber") continue;
+    testing::RegisterTest(path.parent_path().c_str(), path.stem().c_str(), nullptr, nullptr,
+                          __FILE__, __LINE__,
+                          [file] { return std::make_unique<CaseTest>(file).release(); });
+  }
+}
+
+class Reporter : public testing::EmptyTestEventListener {
+ public:
+  explicit Reporter(Report& report) : report_(report) {}
+
+  void OnTestStart(const testing::TestInfo& test) override {
+    report_.Begin(std::string(test.test_suite_name()) + "." + test.name());
+  }
+
+  void OnTestEnd(const testing::TestInfo& test) override {
+    const testing::TestResult& result = *test.result();
+    Outcome outcome;
+    if (result.Skipped()) outcome.verdict = Verdict::kSkipped;
+    if (result.Failed()) outcome.verdict = Verdict::kFailed;
+    for (int i = 0; i < result.total_part_count(); ++i) {
+      const testing::TestPartResult& part = result.GetTestPartResult(i);
+      if (part.failed() && part.file_name() != nullptr) {
+        outcome.reason += std::filesystem::path(part.file_name()).filename().string() + ":" +
+                          std::to_string(part.line_number()) + ": ";
+      }
+      outcome.reason += std::string(part.summary()) + (result.Failed() ? "\n" : "");
+    }
+    report_.End(outcome);
+  }
+
+ private:
+  Report& report_;
+};
+
+}  // namespace
+
+const std::string& BackendUnderTest() { return ChosenBackend(); }
+
+void RunSuite(const std::string& backend, Report& report) {
+  ChosenBackend() = backend;
+  RegisterCases();
+  testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+  const std::unique_ptr<testing::TestEventListener> printer(
+      listeners.Release(listeners.default_result_printer()));
+  Reporter reporter(report);
+  listeners.Append(&reporter);
+  const bool passed = RUN_ALL_TESTS() == 0;
+  listeners.Release(&reporter);
+  if (!passed && !report.failed()) {
+    report.Fail("the suite", "GoogleTest failed outside any test");
+  }
+}
+
+}  // namespace davit::conformance
