@@ -1,6 +1,15 @@
 common_lib = static_library(
   'davit_backend_common',
+  'dispatch.cc',
+  'handles.cc',
   'keep_alive.cc',
+  'output_cache.cc',
+  'pipeline_cache.cc',
+  'plugin.cc',
+  'program.cc',
+  'recording.cc',
+  'submit.cc',
+  cpp_args: '-DDAVIT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: compiler_dep,
   kwargs: hidden,
 )
@@ -19,3 +28,15 @@ plugin_kwargs = hidden + {
   'install': true,
   'install_dir': plugin_install_dir,
 }
+
+if build_tests
+  common_test = executable(
+    'common_test',
+    'dispatch_test.cc',
+    'keep_alive_test.cc',
+    'output_cache_test.cc',
+    'pipeline_cache_test.cc',
+    dependencies: [common_dep, gtest_main_dep],
+  )
+  test('common', common_test, protocol: 'gtest', suite: 'threads')
+endif

@@ -4,6 +4,7 @@
 #define DAVIT_BACKENDS_COMMON_PROGRAM_H_
 
 #include <cstdint>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -15,7 +16,9 @@ namespace davit::backend {
 // Borrowed for one call.
 struct Program {
   // For messages. Never empty.
-  absl::string_view name() const;
+  absl::string_view name() const {
+    return kernel.name == nullptr || *kernel.name == '\0' ? "kernel" : kernel.name;
+  }
 
   DavitKernel kernel = {};
   DavitBindingPlan plan = {};  // Whole and checked.
@@ -25,6 +28,9 @@ struct Program {
 // Compiles a SPIR-V program to optimised IR. Errors name the program, but the module does not: its
 // first file name is empty, because it may come to serve pipelines of other names.
 absl::StatusOr<ir::Module> Lower(const Program& program);
+
+// The same IR as text, with its source lines.
+absl::StatusOr<std::string> LowerToText(const Program& program);
 
 }  // namespace davit::backend
 
