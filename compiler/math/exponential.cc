@@ -31,11 +31,9 @@ Term TwoToThe(Term x, std::optional<Term> correction) {
   return Scale(Fma(rest, Polynomial(rest, kExp2), 1), rounded);
 }
 
-Term FastExp(Term x) { return Apply(ir::Op::kApproxExp2, x * std::numbers::log2e); }
-
 ir::Value Exp(ir::Builder& builder, ir::Value x) {
   return Widened(builder, x, [](Term wide) {
-    if (wide.fast_math()) return FastExp(wide);
+    if (wide.fast_math()) return Apply(ir::Op::kApproxExp2, wide * std::numbers::log2e);
     const Term bounded = Select(wide < -105, -105, wide);
     const Term rounded = Fma(Min(bounded, 90), std::numbers::log2e, kScaleRounder);
     const Term rest = SubtractLn2s(bounded, rounded - kScaleRounder);

@@ -21,9 +21,6 @@ Term SubtractLn2s(Term x, Term n);
 // 2^(x + correction). The correction is tiny, and finite wherever x is not NaN.
 Term TwoToThe(Term x, std::optional<Term> correction = std::nullopt);
 
-// e^x on the hardware's approximation.
-Term FastExp(Term x);
-
 }  // namespace davit::math
 
 #endif  // DAVIT_COMPILER_MATH_EXPONENTIAL_H_

@@ -18,10 +18,6 @@ Term AtMost(Term x, double limit) { return Select(x > limit, limit, x); }
 // (e^x + sign * e^-x) / 2, for x >= 0. With x = n log(2) + rest and w = sign / 4^n, that is
 // 2^(n - 1) * ((1 + w) cosh(rest) + (1 - w) sinh(rest)), which needs no division.
 Term MeanOfExponentials(Term x, double sign) {
-  if (x.fast_math()) {
-    const Term rising = FastExp(x);
-    return Fma(FastExp(-x), sign, rising) * 0.5;
-  }
   const Term bounded = AtMost(x, 90);
   const Term rounded = Fma(bounded, std::numbers::log2e, kScaleRounder - 1);
   const Term n = rounded - (kScaleRounder - 1);
@@ -34,6 +30,13 @@ Term MeanOfExponentials(Term x, double sign) {
   const Term even = Fma(falling, sign, 1);
   const Term odd = Fma(falling, -sign, 1);
   return Scale(even + Fma(odd, sinh, even * cosh_excess), rounded);
+}
+
+// For any x.
+Term FastMeanOfExponentials(Term x, double sign) {
+  const Term exponent = x * std::numbers::log2e;
+  const Term rising = Apply(ir::Op::kApproxExp2, exponent) * 0.5;
+  return Fma(Apply(ir::Op::kApproxExp2, -exponent), sign / 2, rising);
 }
 
 // For x >= 0.
@@ -78,9 +81,14 @@ Term AreaCosine(Term x) {
 // For x >= 0.
 Term AreaTangent(Term x) {
   const Term gap = 1 - x;
-  if (x.fast_math()) return FastLog((1 + x) / gap) * 0.5;
   const Term area = LogOnePlus(x * 2 / gap) * 0.5;
   return Select(x > 1, kNan, area);
+}
+
+// For any x.
+Term FastAreaTangent(Term x) {
+  const Term gap = 1 - x;
+  return Apply(ir::Op::kApproxLog2, (1 + x) / gap) * (std::numbers::ln2 / 2);
 }
 
 // The odd function that is `positive_half` from zero up.
@@ -91,11 +99,16 @@ ir::Value OddFunction(ir::Builder& builder, ir::Value x, Term (*positive_half)(T
 }  // namespace
 
 ir::Value Sinh(ir::Builder& builder, ir::Value x) {
-  return OddFunction(builder, x, [](Term wide) { return MeanOfExponentials(wide, -1); });
+  return Widened(builder, x, [](Term wide) {
+    if (wide.fast_math()) return FastMeanOfExponentials(wide, -1);
+    return CopySign(MeanOfExponentials(Abs(wide), -1), wide);
+  });
 }
 
 ir::Value Cosh(ir::Builder& builder, ir::Value x) {
-  return Widened(builder, x, [](Term wide) { return MeanOfExponentials(Abs(wide), 1); });
+  return Widened(builder, x, [](Term wide) {
+    return wide.fast_math() ? FastMeanOfExponentials(wide, 1) : MeanOfExponentials(Abs(wide), 1);
+  });
 }
 
 ir::Value Tanh(ir::Builder& builder, ir::Value x) {
@@ -104,6 +117,10 @@ ir::Value Tanh(ir::Builder& builder, ir::Value x) {
 
 ir::Value Asinh(ir::Builder& builder, ir::Value x) { return OddFunction(builder, x, AreaSine); }
 ir::Value Acosh(ir::Builder& builder, ir::Value x) { return Widened(builder, x, AreaCosine); }
-ir::Value Atanh(ir::Builder& builder, ir::Value x) { return OddFunction(builder, x, AreaTangent); }
+
+ir::Value Atanh(ir::Builder& builder, ir::Value x) {
+  if (builder.module().fast_math) return Widened(builder, x, FastAreaTangent);
+  return OddFunction(builder, x, AreaTangent);
+}
 
 }  // namespace davit::math
