@@ -69,7 +69,7 @@ def remez(samples: list[Sample], terms: int) -> list[Real]:
         *polynomial, level = mp.lu_solve(rows, [s.target for s in chosen])
         errors = [s.weight * (s.target - mp.polyval(polynomial, s.at)) for s in samples]
         if max(map(abs, errors)) <= abs(level) * 1.001:
-            return polynomial
+            return list(polynomial)
         nodes = peaks(errors, abs(level), terms + 1)
     raise ArithmeticError("the exchange did not converge")
 

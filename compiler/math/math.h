@@ -3,7 +3,8 @@
 // InverseSqrt, which is the hardware's, and all of them under `fast_math`.
 //
 // Each is within Vulkan's precision table, and gives what C does for zeros, infinities and NaN.
-// Operands are f16 or f32; those marked "any" take f64 as well.
+// Operands are f16 or f32; those marked "any" take f64 as well. docs/float-functions.md has the
+// measured errors.
 
 #ifndef DAVIT_COMPILER_MATH_MATH_H_
 #define DAVIT_COMPILER_MATH_MATH_H_
@@ -37,7 +38,7 @@ ir::Value Atanh(ir::Builder& builder, ir::Value x);
 
 // Any.
 ir::Value InverseSqrt(ir::Builder& builder, ir::Value x);
-// Any. OpFRem has the sign of x, and OpFMod that of y.
+// Any. OpFRem has the sign of x, and OpFMod that of y. Both are smaller than y in magnitude.
 ir::Value Remainder(ir::Builder& builder, ir::Value x, ir::Value y);
 ir::Value Modulo(ir::Builder& builder, ir::Value x, ir::Value y);
 // Any. Correctly rounded, for a signed exponent of any width.

@@ -13,3 +13,17 @@ math_lib = static_library(
   kwargs: hidden,
 )
 math_dep = declare_dependency(link_with: math_lib, dependencies: ir_dep)
+
+if build_tests
+  test(
+    'math',
+    executable(
+      'math_test',
+      'accuracy_test.cc',
+      'exactness_test.cc',
+      'test_kernel.cc',
+      dependencies: [math_dep, gtest_dep, gtest_main_dep],
+    ),
+    protocol: 'gtest',
+  )
+endif
