@@ -1,0 +1,80 @@
+// Lane loops round the folder's own functions, so that a computed value equals a folded one.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "backends/null/executor/handlers.h"
+#include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/step.h"
+#include "compiler/ir/op.h"
+#include "compiler/ir/scalar.h"
+#include "compiler/ir/type.h"
+
+namespace davit::null {
+namespace {
+
+// An inactive lane may hold any byte, which a C++ bool may not.
+template <typename T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+template <typename Function, typename Result, typename Positions, typename... Arguments>
+struct Arithmetic;
+
+template <typename Function, typename Result, size_t... kPositions, typename... Arguments>
+struct Arithmetic<Function, Result, std::index_sequence<kPositions...>, Arguments...> {
+  [[gnu::always_inline]] static const Step* Uniform(const Step* step, Workgroup& workgroup) {
+    const Result value = Function{}(static_cast<Arguments>(
+        *Lanes<Stored<Arguments>>(workgroup, step->operands[kPositions]).Of(0))...);
+    Splat(value, Lanes<Result>(workgroup, step->result).Of(0));
+    return step + 1;
+  }
+
+  [[gnu::always_inline]] static const Step* Varying(const Step* step, Workgroup& workgroup) {
+    ForSubgroups(workgroup, Lanes<Result>(workgroup, step->result),
+                 Lanes<Stored<Arguments>>(workgroup, step->operands[kPositions])...);
+    return step + 1;
+  }
+
+  [[gnu::always_inline]] static void ForSubgroups(const Workgroup& workgroup, Lanes<Result> result,
+                                                  Lanes<Stored<Arguments>>... operands) {
+    const size_t subgroups = workgroup.subgroups;
+    for (size_t subgroup = 0; subgroup < subgroups; ++subgroup) {
+      if (workgroup.active[subgroup] != 0) ForLanes(result.Of(subgroup), operands.Of(subgroup)...);
+    }
+  }
+
+  // Computing into a local array tells the vectoriser that no store changes an operand.
+  [[gnu::always_inline]] static void ForLanes(Result* result,
+                                              const Stored<Arguments>*... operands) {
+    Subgroup<Result> values;
+    for (size_t lane = 0; lane < kSubgroupSize; ++lane) {
+      values[lane] = Function{}(static_cast<Arguments>(operands[lane])...);
+    }
+    std::memcpy(result, values, sizeof(values));
+  }
+};
+
+template <typename Function, typename Result, typename... Arguments>
+Handler HandlerOfCall(Result (Function::*)(Arguments...) const, InstructionSet set, Shape shape) {
+  using Loops =
+      Arithmetic<Function, Stored<Result>, std::index_sequence_for<Arguments...>, Arguments...>;
+  return shape == Shape::kUniform ? CompiledFor<Loops::Uniform>(set)
+                                  : CompiledFor<Loops::Varying>(set);
+}
+
+}  // namespace
+
+Handler ArithmeticHandler(InstructionSet set, ir::Op op, ir::Type result, ir::Type operand,
+                          Shape shape) {
+  Handler handler = nullptr;
+  ir::VisitArithmetic(op, result, operand, [&]<typename Function>(Function /*function*/) {
+    handler = HandlerOfCall(&Function::operator(), set, shape);
+    return true;
+  });
+  return handler;
+}
+
+}  // namespace davit::null

@@ -1,0 +1,154 @@
+#include "backends/null/executor/grid.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "backends/null/executor/allocation.h"
+#include "backends/null/executor/lowering.h"
+#include "backends/null/executor/memory_map.h"
+#include "backends/null/executor/step.h"
+#include "backends/null/executor/thread_pool.h"
+#include "base/checked.h"
+#include "base/float_environment.h"
+
+namespace davit::null {
+namespace {
+
+// In the units of Assembly::cost, which take a few nanoseconds each: the work that pays for waking
+// a thread, and the work that a thread claims at once.
+constexpr uint64_t kCostPerThread = 16'384;
+constexpr uint64_t kCostPerClaim = 8'192;
+// Fewer threads run a kernel whose private arrays would take more than this in all.
+constexpr uint64_t kScratchBudget = uint64_t{2} << 30;
+
+// The parts of one thread's memory, as offsets. The registers come first.
+struct ScratchLayout {
+  ScratchLayout(const Code& code, const Launch& launch)
+      : local_bytes(code.memory.LocalBytes(launch.dynamic_shared_bytes)),
+        places(After(0, code.assembly.register_bytes)),
+        facts(After(places, code.memory.place_count() * sizeof(Place))),
+        parameters(
+            After(facts, (kObjectSizeFacts + code.memory.object_count()) * sizeof(uint64_t))),
+        local(After(parameters, launch.parameters.size())),
+        size(After(local, local_bytes)) {}
+
+  static uint64_t After(uint64_t start, uint64_t bytes) {
+    return RoundUp(SaturatingAdd(start, bytes), Allocation::kAlignment);
+  }
+
+  uint64_t local_bytes;
+  uint64_t places;
+  uint64_t facts;
+  uint64_t parameters;
+  uint64_t local;
+  uint64_t size;
+};
+
+class GridRun {
+ public:
+  GridRun(const Code& code, const Launch& launch, uint32_t available_threads)
+      : code_(code),
+        launch_(launch),
+        layout_(code, launch),
+        // A count that saturates is one that no machine lives to reach.
+        groups_(SaturatingMultiply(launch.grid[0] * launch.grid[1], launch.grid[2])) {
+    const uint64_t cost = code.assembly.cost + layout_.local_bytes / 256 + 1;
+    threads_ = std::max<uint64_t>(
+        1, std::min({uint64_t{available_threads}, groups_, kScratchBudget / layout_.size,
+                     SaturatingMultiply(groups_, cost) / kCostPerThread}));
+    claim_ = std::max<uint64_t>(1, std::min(kCostPerClaim / cost, groups_ / (4 * threads_)));
+  }
+
+  uint32_t helpers() const { return static_cast<uint32_t>(threads_ - 1); }
+  uint64_t scratch_bytes() const { return layout_.size; }
+
+  // Runs workgroups until none is left to claim.
+  void Work(std::byte* scratch) {
+    const DefaultFloatEnvironment environment;
+    auto* facts = reinterpret_cast<uint64_t*>(scratch + layout_.facts);
+    Workgroup workgroup = Prepare(scratch, facts);
+    const Masks all = workgroup.active;
+    for (;;) {
+      const uint64_t first = next_.fetch_add(claim_, std::memory_order_relaxed);
+      if (first >= groups_) return;
+      uint64_t* id = facts + kGroupIdFacts;
+      Locate(first, id);
+      for (uint64_t left = std::min(claim_, groups_ - first); left != 0; --left) {
+        workgroup.active = all;
+        if (layout_.local_bytes != 0) std::memset(scratch + layout_.local, 0, layout_.local_bytes);
+        const Step* step = code_.assembly.steps.data();
+        while (step != nullptr) step = step->run(step, workgroup);
+        Advance(id);
+      }
+    }
+  }
+
+ private:
+  Workgroup Prepare(std::byte* scratch, uint64_t* facts) const {
+    auto* places = reinterpret_cast<Place*>(scratch + layout_.places);
+    const std::span parameters(scratch + layout_.parameters, launch_.parameters.size());
+    std::copy(code_.assembly.constants.begin(), code_.assembly.constants.end(), scratch);
+    std::copy(launch_.parameters.begin(), launch_.parameters.end(), parameters.begin());
+    std::copy(launch_.grid.begin(), launch_.grid.end(), facts + kGroupCountFacts);
+    code_.memory.Bind({.buffers = launch_.buffers,
+                       .parameters = parameters,
+                       .dynamic_shared_bytes = launch_.dynamic_shared_bytes,
+                       .local = scratch + layout_.local},
+                      places, facts + kObjectSizeFacts);
+    Workgroup workgroup = {.registers = scratch,
+                           .places = places,
+                           .case_tables = code_.case_tables.data(),
+                           .facts = facts};
+    for (uint32_t lane = 0; lane < code_.lanes; lane += kSubgroupSize) {
+      const uint32_t missing = kSubgroupSize - std::min(kSubgroupSize, code_.lanes - lane);
+      workgroup.active[workgroup.subgroups++] = kAllLanes >> missing;
+    }
+    return workgroup;
+  }
+
+  void Locate(uint64_t group, uint64_t* id) const {
+    const uint64_t row = group / launch_.grid[0];
+    id[0] = group % launch_.grid[0];
+    id[1] = row % launch_.grid[1];
+    id[2] = row / launch_.grid[1];
+  }
+
+  void Advance(uint64_t* id) const {
+    for (size_t axis = 0; axis < 3 && ++id[axis] == launch_.grid[axis]; ++axis) id[axis] = 0;
+  }
+
+  const Code& code_;
+  const Launch& launch_;
+  const ScratchLayout layout_;
+  const uint64_t groups_;
+  uint64_t threads_ = 1;
+  uint64_t claim_ = 1;
+  alignas(Allocation::kAlignment) std::atomic<uint64_t> next_ = 0;
+};
+
+}  // namespace
+
+absl::Status RunGrid(const Code& code, const Launch& launch, ThreadPool& pool) {
+  GridRun run(code, launch, pool.threads());
+  const std::optional<Allocation> scratch = Allocation::Create(run.scratch_bytes());
+  if (!scratch) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("no memory for the ", run.scratch_bytes(),
+                     " bytes that one workgroup needs; use smaller workgroups or private arrays"));
+  }
+  pool.Share(
+      run.helpers(), [&] { run.Work(scratch->bytes().data()); },
+      [&] {
+        if (const auto own = Allocation::Create(run.scratch_bytes())) run.Work(own->bytes().data());
+      });
+  return absl::OkStatus();
+}
+
+}  // namespace davit::null

@@ -1,0 +1,32 @@
+// Runs a kernel over a grid of workgroups.
+
+#ifndef DAVIT_BACKENDS_NULL_EXECUTOR_GRID_H_
+#define DAVIT_BACKENDS_NULL_EXECUTOR_GRID_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "absl/status/status.h"
+#include "backends/null/executor/lowering.h"
+#include "backends/null/executor/thread_pool.h"
+
+namespace davit::null {
+
+struct Launch {
+  std::array<uint64_t, 3> grid = {1, 1, 1};  // Each below 2^32.
+  // By slot. Each is aligned to the widest scalar that the kernel accesses in it.
+  std::span<const std::span<std::byte>> buffers;
+  std::span<const std::byte> parameters;  // At any alignment.
+  uint64_t dynamic_shared_bytes = 0;
+};
+
+// Returns when every workgroup has ended. They start in rising order, x fastest, and each runs to
+// its end on one thread, so one may spin on any earlier one. Workgroup and private memory start as
+// zeros. Fails only for lack of memory, and then nothing has run.
+absl::Status RunGrid(const Code& code, const Launch& launch, ThreadPool& pool);
+
+}  // namespace davit::null
+
+#endif  // DAVIT_BACKENDS_NULL_EXECUTOR_GRID_H_

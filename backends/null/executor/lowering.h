@@ -1,0 +1,32 @@
+// Turns IR into steps.
+
+#ifndef DAVIT_BACKENDS_NULL_EXECUTOR_LOWERING_H_
+#define DAVIT_BACKENDS_NULL_EXECUTOR_LOWERING_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "backends/null/executor/assembler.h"
+#include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/memory_map.h"
+#include "backends/null/executor/step.h"
+#include "compiler/ir/ir.h"
+
+namespace davit::null {
+
+// A kernel that is ready to run, on any number of threads at once.
+struct Code {
+  uint32_t lanes = 0;
+  bool deterministic = false;  // As ir::Effects.
+  MemoryMap memory;
+  std::vector<CaseTable> case_tables;
+  Assembly assembly;
+};
+
+absl::StatusOr<Code> LowerToSteps(const ir::Module& module,
+                                  InstructionSet set = HostInstructionSet());
+
+}  // namespace davit::null
+
+#endif  // DAVIT_BACKENDS_NULL_EXECUTOR_LOWERING_H_

@@ -1,0 +1,31 @@
+executor_lib = static_library(
+  'davit_null_executor',
+  'allocation.cc',
+  'arithmetic_steps.cc',
+  'assembler.cc',
+  'control_steps.cc',
+  'grid.cc',
+  'instruction_set.cc',
+  'lowering.cc',
+  'memory_map.cc',
+  'memory_steps.cc',
+  'thread.cc',
+  'thread_pool.cc',
+  # Neither changes a result. Without them, square roots and rounding are not vectorised.
+  cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
+  dependencies: ir_dep,
+  kwargs: hidden,
+)
+executor_dep = declare_dependency(link_with: executor_lib, dependencies: ir_dep)
+
+if build_tests
+  executor_test = executable(
+    'executor_test',
+    'arithmetic_test.cc',
+    'control_flow_test.cc',
+    'grid_test.cc',
+    'memory_test.cc',
+    dependencies: [executor_dep, gtest_main_dep],
+  )
+  test('null_executor', executor_test, protocol: 'gtest', suite: 'threads', timeout: 120)
+endif

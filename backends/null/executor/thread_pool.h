@@ -1,0 +1,57 @@
+// Threads that help whoever is running a grid.
+
+#ifndef DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_POOL_H_
+#define DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_POOL_H_
+
+#include <cstdint>
+#include <list>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "backends/null/executor/thread.h"
+
+namespace davit::null {
+
+// $DAVIT_THREADS, or else the processors that this process may use.
+absl::StatusOr<uint32_t> ConfiguredThreadCount();
+
+// Starts each thread when it is first wanted. Any number of callers may share it at once.
+class ThreadPool {
+ public:
+  // `threads` counts the caller.
+  explicit ThreadPool(uint32_t threads) : threads_(threads) {}
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  uint32_t threads() const { return threads_; }
+
+  // Runs `own` here, and meanwhile `help` on up to `helpers` other threads. Returns when all that
+  // started have ended. None may come, so `own` must be able to do everything. Neither may throw.
+  void Share(uint32_t helpers, absl::FunctionRef<void()> own, absl::FunctionRef<void()> help);
+
+ private:
+  struct Job {
+    absl::FunctionRef<void()> help;
+    uint32_t wanted = 0;
+    uint32_t running = 0;
+  };
+
+  void Post(Job& job);
+  void Serve();
+
+  const uint32_t threads_;
+  absl::Mutex mutex_;
+  absl::CondVar posted_;
+  absl::CondVar helped_;
+  std::vector<Job*> jobs_ ABSL_GUARDED_BY(mutex_);  // Those that want more helpers.
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  std::list<Thread> helpers_ ABSL_GUARDED_BY(mutex_);  // Last, so that they end first.
+};
+
+}  // namespace davit::null
+
+#endif  // DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_POOL_H_
