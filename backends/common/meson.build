@@ -21,7 +21,8 @@ plugin_map = meson.current_source_dir() / 'plugin.map'
 plugin_kwargs = hidden + {
   'link_args': [
     '-Wl,--version-script=' + plugin_map,
-    '-Wl,--no-undefined',
+    # Under clang's sanitizers, which need b_lundef off, the run time is in the executable.
+    get_option('b_lundef') ? '-Wl,--no-undefined' : [],
     '-Wl,-z,nodelete',
   ],
   'link_depends': plugin_map,
