@@ -5,7 +5,13 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['buildtype=release', 'c_std=c11', 'cpp_std=c++20', 'warning_level=2'],
+  default_options: [
+    'b_ndebug=if-release',
+    'buildtype=release',
+    'c_std=c11',
+    'cpp_std=c++20',
+    'warning_level=2',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -17,6 +23,10 @@ add_project_arguments(
   cpp.get_supported_arguments('-Wthread-safety', '-Wno-missing-field-initializers'),
   language: 'cpp',
 )
+# When it optimises, GCC raises these falsely inside absl::InlinedVector and std::string.
+if cpp.get_id() == 'gcc'
+  add_project_arguments('-Wno-maybe-uninitialized', '-Wno-restrict', language: 'cpp')
+endif
 # GCC takes each source of a unity build for a header, and warns of its anonymous namespaces.
 if get_option('unity') != 'off'
   add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')

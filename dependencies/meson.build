@@ -39,6 +39,12 @@ gtest_main_dep = dependency(
   required: gtest_need.disable_auto_if(not gtest_dep.found()),
   allow_fallback: true,
 )
+# Optimising GoogleTest's macros takes far longer than running them.
+if gtest_main_dep.found() and get_option('optimization') in ['2', '3']
+  gtest_main_dep = declare_dependency(dependencies: gtest_main_dep, compile_args: '-O1')
+elif gtest_main_dep.found() and get_option('b_sanitize') != 'none'
+  gtest_main_dep = declare_dependency(dependencies: gtest_main_dep, compile_args: '-O0')
+endif
 
 cli11_dep = dependency('CLI11', required: get_option('tools'))
 json_dep = dependency('nlohmann_json', required: get_option('tools'))

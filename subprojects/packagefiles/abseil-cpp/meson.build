@@ -83,24 +83,32 @@ sources_by_folder = {
   ],
 }
 
-# Most of the time goes into parsing headers, so each folder is compiled as one unit, apart from the
-# files whose private names clash with a neighbour's.
-compiled_alone = ['time/format', 'time/internal/cctz/src/time_zone_posix']
+# Most of the time goes into parsing headers, so the sources are compiled as three units, apart from
+# the files whose private names clash with another's.
+unit_of_component = {'status': 'strings', 'strings': 'strings', 'time': 'time'}
+compiled_alone = [
+  'strings/internal/charconv_parse',
+  'time/format',
+  'time/internal/cctz/src/time_zone_posix',
+]
 
 sources = []
+units = {}
 foreach folder, names : sources_by_folder
-  includes = []
+  unit = unit_of_component.get(folder.split('/')[0], 'core')
   foreach name : names
     path = 'absl' / folder / name + '.cc'
     if folder / name in compiled_alone
       sources += path
     else
-      includes += f'#include "@path@"'
+      units += {unit: units.get(unit, []) + f'#include "@path@"'}
     endif
   endforeach
+endforeach
+foreach unit, includes : units
   sources += configure_file(
     input: 'unit.cc.in',
-    output: folder.underscorify() + '.cc',
+    output: unit + '.cc',
     configuration: {'INCLUDES': '\n'.join(includes)},
   )
 endforeach
