@@ -1,0 +1,74 @@
+"""Installs the release build in a folder, and checks that such a tree stands alone."""
+
+import os
+import random
+import re
+import struct
+import sys
+import tempfile
+from pathlib import Path
+
+from checks.builds import RELEASE
+from checks.tally import PASSED, Tally
+from checks.workspace import ROOT, CheckError, run
+
+_ALLOWED_LIBRARY = re.compile(r"(lib(davit|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so")
+
+
+def stage(folder: Path) -> None:
+    RELEASE.configure()
+    RELEASE.compile(*RELEASE.outputs([t for t in RELEASE.introspect("targets") if t["installed"]]))
+    run("meson", "install", "--no-rebuild", "--strip", "--destdir", folder, cwd=RELEASE.folder)
+
+
+def _problems_of_binary(path: Path) -> list[str]:
+    dynamic = run("readelf", "--dynamic", "--wide", path, env={"LC_ALL": "C"})
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+    folders = ":".join(re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", dynamic)).split(":")
+    exports = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", path).split()
+
+    problems = [f"needs {name}" for name in needed if not _ALLOWED_LIBRARY.match(name)]
+    problems += [f"searches {x}" for x in folders if x and not x.startswith("$ORIGIN")]
+    if "not found" in run("ldd", path, env={"LD_LIBRARY_PATH": ""}):
+        problems.append("does not find its libraries")
+    if path.name.startswith("libdavit_") and len(exports) != 1:
+        problems.append(f"exports {len(exports)} symbols")
+    if path.name.startswith("libdavit."):
+        problems += [f"exports {name}" for name in exports if not name.lower().startswith("davit")]
+    return [f"{path.name} {problem}" for problem in problems]
+
+
+def _check_binaries(tree: Path) -> Tally:
+    files = [path for path in tree.rglob("*") if path.is_file() and not path.is_symlink()]
+    binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
+    if problems := [problem for path in binaries for problem in _problems_of_binary(path)]:
+        raise CheckError("\n".join(problems))
+    return PASSED
+
+
+def _check_histogram(tree: Path) -> Tally:
+    data = random.Random(1).randbytes(1 << 16)
+    (tree / "data").write_bytes(data)
+    # An empty environment, so that only the tree itself can lead to the library and the plugin.
+    davit = ["env", "-i", f"DAVIT_CACHE_DIR={tree}/cache", "bin/davit"]
+    arguments = ["--backend", "null", "--in", "data=data", "--out", "bins=bins"]
+    run(*davit, "run", ROOT / "examples/histogram.comp", *arguments, cwd=tree)
+    if (tree / "bins").read_bytes() != struct.pack("256I", *map(data.count, range(256))):
+        raise CheckError("The moved tree computed a wrong histogram.")
+    return PASSED
+
+
+def relocation() -> Tally:
+    """an installed tree that was moved runs, and needs only the system's libraries"""
+    with tempfile.TemporaryDirectory() as folder:
+        stage(Path(folder, "installed"))
+        tree = Path(folder, "installed").rename(Path(folder, "moved elsewhere"))
+        return _check_binaries(tree) + _check_histogram(tree)
+
+
+if __name__ == "__main__":
+    try:
+        stage(Path(sys.argv[1]))
+    except CheckError as error:
+        sys.exit(str(error))
+    print(f"Staged in {sys.argv[1]}: {', '.join(sorted(os.listdir(sys.argv[1])))}")
