@@ -5,15 +5,22 @@ common_lib = static_library(
   'keep_alive.cc',
   'output_cache.cc',
   'pipeline_cache.cc',
-  'plugin.cc',
-  'program.cc',
   'recording.cc',
   'submit.cc',
-  cpp_args: '-DDAVIT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: compiler_dep,
   kwargs: hidden,
 )
-common_dep = declare_dependency(link_with: common_lib, dependencies: compiler_dep)
+# Apart from the rest, so that the tests of the caches do not link the whole compiler.
+plugin_lib = static_library(
+  'davit_backend_plugin',
+  'plugin.cc',
+  'program.cc',
+  cpp_args: '-DDAVIT_VERSION="@0@"'.format(meson.project_version()),
+  link_with: common_lib,
+  dependencies: compiler_dep,
+  kwargs: hidden,
+)
+common_dep = declare_dependency(link_with: [plugin_lib, common_lib], dependencies: compiler_dep)
 
 # For the shared_module of a plugin. It exports one symbol, so it loads beside a host's own copy of
 # any dependency. It is never unloaded, because errors, tables and threads point into it.
@@ -37,7 +44,8 @@ if build_tests
     'keep_alive_test.cc',
     'output_cache_test.cc',
     'pipeline_cache_test.cc',
-    dependencies: [common_dep, gtest_main_dep],
+    link_with: common_lib,
+    dependencies: [ir_dep, gtest_main_dep],
   )
   test('common', common_test, protocol: 'gtest', suite: 'threads')
 endif
