@@ -1,0 +1,110 @@
+#include "backends/cuda/context.h"
+
+#include <set>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+
+namespace davit::cuda {
+namespace {
+
+// After one of these, the driver refuses all further work in the context.
+bool IsFatal(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::string DescribeSuspects(const std::set<std::string>& kernels) {
+  if (kernels.empty()) return "to a fault elsewhere in the process";
+  return absl::StrCat("while running ", kernels.size() == 1 ? "" : "one of ",
+                      absl::StrJoin(kernels, ", "));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Context>> Context::Retain(const Driver& driver,
+                                                         const Properties& properties) {
+  auto context = std::make_unique<Context>(driver, properties);
+  CUcontext handle = nullptr;
+  DAVIT_RETURN_IF_ERROR(context->Check(driver.DevicePrimaryCtxRetain(&handle, properties.device),
+                                       absl::StrCat("open ", properties.name)));
+  context->handle_ = handle;
+  return context;
+}
+
+Context::~Context() {
+  if (handle_ != nullptr && CheckNotForked().ok()) {
+    driver_.DevicePrimaryCtxRelease(properties_.device);
+  }
+}
+
+absl::Status Context::Health() const {
+  DAVIT_RETURN_IF_ERROR(CheckNotForked());
+  if (!lost_.load(std::memory_order_relaxed)) return absl::OkStatus();
+  const absl::MutexLock lock(&mutex_);
+  return loss_;
+}
+
+void Context::Watch(const LaunchLog& log) {
+  const absl::MutexLock lock(&mutex_);
+  logs_.insert(&log);
+}
+
+void Context::Forget(const LaunchLog& log) {
+  const absl::MutexLock lock(&mutex_);
+  logs_.erase(&log);
+}
+
+absl::Status Context::Fail(CUresult result, absl::string_view action) {
+  const absl::MutexLock lock(&mutex_);
+  if (!loss_.ok()) return loss_;
+  if (!IsFatal(result)) return driver_.ToStatus(result, action);
+  std::set<std::string> kernels;
+  for (const LaunchLog* log : logs_) log->CollectRunning(kernels);
+  loss_ = absl::AbortedError(absl::StrFormat(
+      "cuda: %s was lost %s: %s. Restart the process to use it again. If a kernel is unchecked, "
+      "run it with its bounds checks.",
+      properties_.name, DescribeSuspects(kernels), driver_.Describe(result)));
+  lost_.store(true, std::memory_order_relaxed);
+  return loss_;
+}
+
+CurrentContext::CurrentContext(Context& context) : context_(context) {
+  if (!CheckNotForked().ok()) return;
+  CUcontext current = nullptr;
+  result_ = context.driver().CtxGetCurrent(&current);
+  if (result_ != CUDA_SUCCESS || current == context.handle()) return;
+  result_ = context.driver().CtxPushCurrent(context.handle());
+  pushed_ = result_ == CUDA_SUCCESS;
+}
+
+CurrentContext::~CurrentContext() {
+  CUcontext popped = nullptr;
+  if (pushed_) context_.driver().CtxPopCurrent(&popped);
+}
+
+absl::Status CurrentContext::status() const {
+  DAVIT_RETURN_IF_ERROR(context_.Health());
+  return context_.Check(result_, "make its context current");
+}
+
+}  // namespace davit::cuda

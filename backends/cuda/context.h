@@ -1,0 +1,101 @@
+// A GPU's primary context, which Davit shares with the rest of the process.
+
+#ifndef DAVIT_BACKENDS_CUDA_CONTEXT_H_
+#define DAVIT_BACKENDS_CUDA_CONTEXT_H_
+
+#include <atomic>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/synchronization/mutex.h"
+#include "backends/cuda/driver.h"
+#include "backends/cuda/launch_log.h"
+#include "backends/cuda/properties.h"
+
+namespace davit::cuda {
+
+// Outlives all that is made in it.
+class Context {
+ public:
+  static absl::StatusOr<std::unique_ptr<Context>> Retain(const Driver& driver,
+                                                         const Properties& properties);
+  Context(const Driver& driver, Properties properties)
+      : driver_(driver), properties_(std::move(properties)) {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  const Driver& driver() const { return driver_; }
+  const Properties& properties() const { return properties_; }
+  CUcontext handle() const { return handle_; }
+
+  // Fails for good after a fault or a fork.
+  absl::Status Health() const;
+
+  // Every result of the driver passes through here, so that a fault is never missed. `action`
+  // completes "could not".
+  absl::Status Check(CUresult result, absl::string_view action) {
+    return result == CUDA_SUCCESS ? absl::OkStatus() : Fail(result, action);
+  }
+
+  // The report of a fault names the kernels that these logs show as running.
+  void Watch(const LaunchLog& log);
+  void Forget(const LaunchLog& log);
+
+ private:
+  absl::Status Fail(CUresult result, absl::string_view action);
+
+  const Driver& driver_;
+  const Properties properties_;
+  CUcontext handle_ = nullptr;
+
+  std::atomic<bool> lost_ = false;
+  mutable absl::Mutex mutex_;
+  absl::Status loss_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_set<const LaunchLog*> logs_ ABSL_GUARDED_BY(mutex_);
+};
+
+// Makes the context current on this thread, and at its end restores what was. Each entry point of
+// the backend opens one; the functions beneath assume it.
+class CurrentContext {
+ public:
+  explicit CurrentContext(Context& context);
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
+  ~CurrentContext();
+
+  // False after a fork, or once the driver has shut down at exit. A destructor then lets its handle
+  // go quietly.
+  bool entered() const { return result_ == CUDA_SUCCESS; }
+  // Whether work may go on.
+  absl::Status status() const;
+
+ private:
+  Context& context_;
+  CUresult result_ = CUDA_ERROR_NOT_INITIALIZED;
+  bool pushed_ = false;
+};
+
+template <auto kDestroy>
+struct HandleDeleter {
+  template <typename Handle>
+  void operator()(Handle handle) const {
+    const CurrentContext current(*context);
+    if (current.entered()) (context->driver().*kDestroy)(handle);
+  }
+
+  Context* context = nullptr;
+};
+
+// Owns a handle of the driver, and may end on any thread.
+template <typename Handle, auto kDestroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, HandleDeleter<kDestroy>>;
+
+}  // namespace davit::cuda
+
+#endif  // DAVIT_BACKENDS_CUDA_CONTEXT_H_

@@ -1,0 +1,80 @@
+// A SPIR-V kernel, compiled for one GPU.
+
+#ifndef DAVIT_BACKENDS_CUDA_EXECUTABLE_H_
+#define DAVIT_BACKENDS_CUDA_EXECUTABLE_H_
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <forward_list>
+#include <memory>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/types/span.h"
+#include "backends/common/counter.h"
+#include "backends/common/objects.h"
+#include "backends/cuda/function.h"
+#include "backends/cuda/ptx/signature.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/ir/ir.h"
+#include "davit/abi_plan.h"
+
+namespace davit::cuda {
+
+// The code for one set of assumptions about the bindings.
+struct Variant {
+  Function function;
+  ptx::Signature signature;
+  uint64_t dynamic_shared_bytes = 0;
+};
+
+// Keeps its IR, to compile each of the rarer variants when a launch first needs it.
+class Executable final : public backend::Executable {
+ public:
+  // Compiles the variant that nearly every launch takes. `extra_compiles` counts the others.
+  static absl::StatusOr<std::shared_ptr<Executable>> Create(Context& context, ir::Module module,
+                                                            backend::Counter& extra_compiles);
+  Executable(Context& context, ir::Module module, backend::Counter& extra_compiles);
+
+  bool deterministic() const override { return deterministic_; }
+  // What the kernel does with one binding.
+  const ir::ObjectUse& UseOf(size_t slot) const;
+
+  absl::StatusOr<const Variant*> VariantFor(absl::Span<const ptx::BoundRange> bindings);
+
+ private:
+  absl::StatusOr<const Variant*> CompileVariant(uint32_t assumptions);
+
+  Context& context_;
+  const ir::Module module_;
+  backend::Counter& extra_compiles_;
+  bool deterministic_ = false;
+  std::vector<ir::ObjectUse> uses_;  // By slot.
+
+  std::array<std::atomic<const Variant*>, ptx::kAllAssumptions + 1> by_assumptions_ = {};
+  absl::Mutex compiling_;
+  std::forward_list<Variant> variants_ ABSL_GUARDED_BY(compiling_);
+};
+
+inline Executable& ExecutableOf(const backend::Pipeline& pipeline) {
+  return static_cast<Executable&>(pipeline.executable());
+}
+
+// A launch is made in two steps, so that a list can fail before any of it has started. The first
+// does all that can be refused; the second takes what the first gave, with the same arguments.
+struct KernelLaunch {
+  absl::StatusOr<const Variant*> Prepare() const;
+  absl::Status Enqueue(const Variant& variant, Stream& stream) const;
+
+  const backend::Pipeline& pipeline;
+  const DavitLaunchPlan& plan;
+  absl::Span<const ptx::BoundRange> bindings;
+};
+
+}  // namespace davit::cuda
+
+#endif  // DAVIT_BACKENDS_CUDA_EXECUTABLE_H_
