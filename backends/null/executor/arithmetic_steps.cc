@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -46,14 +45,17 @@ struct Arithmetic<Function, Result, std::index_sequence<kPositions...>, Argument
     }
   }
 
-  // Computing into a local array tells the vectoriser that no store changes an operand.
   [[gnu::always_inline]] static void ForLanes(Result* result,
                                               const Stored<Arguments>*... operands) {
-    Subgroup<Result> values;
+    // The result may be an operand, but no lane depends on another.
+#if defined(__clang__)
+#pragma clang loop vectorize(assume_safety) unroll(disable)
+#else
+#pragma GCC ivdep
+#endif
     for (size_t lane = 0; lane < kSubgroupSize; ++lane) {
-      values[lane] = Function{}(static_cast<Arguments>(operands[lane])...);
+      result[lane] = Function{}(static_cast<Arguments>(operands[lane])...);
     }
-    std::memcpy(result, values, sizeof(values));
   }
 };
 

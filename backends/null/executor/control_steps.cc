@@ -35,8 +35,8 @@ const Step* MoveVarying(const Step* step, Workgroup& workgroup) {
         const int lane = std::countr_zero(left);
         to[lane] = from[lane];
       }
-    } else if (to != from) {
-      std::memcpy(to, from, sizeof(Subgroup<T>));
+    } else {
+      CopyLanes(from, to);
     }
   }
   return step + 1;
@@ -107,12 +107,13 @@ Mask* MasksOf(const Step* step, const Workgroup& workgroup, size_t operand) {
 }
 
 const Step* Clear(const Step* step, Workgroup& workgroup) {
-  std::memset(MasksOf(step, workgroup, 0), 0, sizeof(Masks));
+  static constexpr Masks kNoLanes = {};
+  CopyLanes(kNoLanes.data(), MasksOf(step, workgroup, 0));
   return step + 1;
 }
 
 const Step* Fork(const Step* step, Workgroup& workgroup) {
-  std::memcpy(MasksOf(step, workgroup, 1), workgroup.active.data(), sizeof(Masks));
+  CopyLanes(workgroup.active.data(), MasksOf(step, workgroup, 1));
   return Clear(step, workgroup);
 }
 

@@ -8,7 +8,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 #include "backends/null/executor/handlers.h"
@@ -32,35 +31,55 @@ class Addresses {
         first_lane_(subgroup * kSubgroupSize),
         uniform_index_(index.is_uniform()) {}
 
-  // Calls `visit(lane, address)` for each lane of `active` that passes the check, in rising order.
-  template <typename Visit>
-  [[gnu::always_inline]] void ForEach(Mask active, Visit visit) const {
+  // For each lane of `active` in rising order, calls `inside(lane, address)` if it passes the check
+  // and else `outside(lane)`.
+  template <typename Inside, typename Outside>
+  [[gnu::always_inline]] void ForEach(Mask active, Inside inside, Outside outside) const {
+    const auto visit = [&](size_t lane, size_t copy) __attribute__((always_inline)) {
+      const uint64_t index = indices_[lane];
+      if (index < place_.limit) [[likely]] {
+        inside(lane, At(index, copy));
+      } else {
+        outside(lane);
+      }
+    };
     if (active == kAllLanes && place_.lane_stride == 0) {
       // The commonest case, with the least work in its loop.
-#pragma GCC unroll 8
-      for (size_t lane = 0; lane < kSubgroupSize; ++lane) {
-        const uint64_t index = indices_[lane];
-        if (index < place_.limit) [[likely]] {
-          visit(lane, At(index, 0));
-        }
-      }
+#pragma GCC unroll 4
+      for (size_t lane = 0; lane < kSubgroupSize; ++lane) visit(lane, 0);
       return;
     }
     for (; active != 0; active &= active - 1) {
       const auto lane = static_cast<size_t>(std::countr_zero(active));
-      const uint64_t index = indices_[lane];
-      if (index < place_.limit) visit(lane, At(index, first_lane_ + lane));
+      visit(lane, first_lane_ + lane);
     }
   }
 
   // The first lane's address, if all lanes are active, pass the check and access neighbours.
   [[gnu::always_inline]] T* Block(Mask active) const {
     if (active != kAllLanes || !place_.in_blocks) return nullptr;
-    const bool neighbours =
-        uniform_index_ ? place_.lane_stride == sizeof(T)
-                       : place_.stride == sizeof(T) && place_.lane_stride == 0 && IndicesCountUp();
-    return neighbours && indices_[kSubgroupSize - 1] < place_.limit ? At(indices_[0], first_lane_)
-                                                                    : nullptr;
+    const bool whole = uniform_index_ ? place_.lane_stride == sizeof(T) && *indices_ < place_.limit
+                                      : IsDense() && AreRuns<kSubgroupSize, 1>();
+    return whole ? At(indices_[0], first_lane_) : nullptr;
+  }
+
+  // Loads every lane, if each row of a workgroup with several axes reads either neighbours or one
+  // scalar, as it does of a tile. Otherwise does nothing.
+  [[gnu::always_inline]] bool LoadRows(Mask active, T* values) const {
+    constexpr size_t kRowLanes = 8;
+    if (active != kAllLanes || !place_.in_blocks || place_.lane_stride != 0) return false;
+    if (AreRuns<kRowLanes, 0>()) {
+      for (size_t row = 0; row < kSubgroupSize; row += kRowLanes) {
+        const T value = *At(indices_[row], 0);
+        for (size_t lane = 0; lane < kRowLanes; ++lane) values[row + lane] = value;
+      }
+      return true;
+    }
+    if (!IsDense() || !AreRuns<kRowLanes, 1>()) return false;
+    for (size_t row = 0; row < kSubgroupSize; row += kRowLanes) {
+      CopyLanes<T, kRowLanes>(At(indices_[row], 0), values + row);
+    }
+    return true;
   }
 
  private:
@@ -68,13 +87,24 @@ class Addresses {
     return reinterpret_cast<T*>(place_.base + index * place_.stride + lane * place_.lane_stride);
   }
 
-  [[gnu::always_inline]] bool IndicesCountUp() const {
-    const Index first = indices_[0];
-    const Index last = indices_[kSubgroupSize - 1];
-    if (last < first || last - first != kSubgroupSize - 1) return false;
+  bool IsDense() const { return place_.stride == sizeof(T) && place_.lane_stride == 0; }
+
+  // Whether the indices of each `kLength` lanes rise by `kStep`, and all pass the check.
+  template <size_t kLength, Index kStep>
+  [[gnu::always_inline]] bool AreRuns() const {
+    for (size_t run = 0; run < kSubgroupSize; run += kLength) {
+      const Index first = indices_[run];
+      const Index last = indices_[run + kLength - 1];
+      if (last - first != kStep * (kLength - 1) || last < first || last >= place_.limit)
+        return false;
+    }
     Index difference = 0;
-    for (Index lane = 0; lane < kSubgroupSize; ++lane)
-      difference |= (indices_[lane] - lane) ^ first;
+    for (size_t run = 0; run < kSubgroupSize; run += kLength) {
+#pragma GCC unroll 1  // Or GCC unrolls it before it can be vectorised.
+      for (size_t lane = 0; lane < kLength; ++lane) {
+        difference |= (indices_[run + lane] - static_cast<Index>(kStep * lane)) ^ indices_[run];
+      }
+    }
     return difference == 0;
   }
 
@@ -125,35 +155,30 @@ const Step* StoreUniform(const Step* step, Workgroup& workgroup) {
 template <typename T, typename Index>
 const Step* LoadVarying(const Step* step, Workgroup& workgroup) {
   const Lanes<T> result(workgroup, step->result);
-  const auto load = [result](size_t subgroup, Mask active, Addresses<T, Index> addresses)
-                        __attribute__((always_inline)) {
-                          if (const T* block = addresses.Block(active)) {
-                            std::memcpy(result.Of(subgroup), block, sizeof(Subgroup<T>));
-                            return;
-                          }
-                          Subgroup<T> values = {};
-                          addresses.ForEach(active, [&](size_t lane, const T* address) {
-                            values[lane] = __atomic_load_n(address, __ATOMIC_RELAXED);
-                          });
-                          std::memcpy(result.Of(subgroup), values, sizeof(values));
-                        };
+  const auto load = [result](size_t subgroup, Mask active,
+                             Addresses<T, Index> addresses) __attribute__((always_inline)) {
+    T* values = result.Of(subgroup);
+    if (const T* block = addresses.Block(active)) return CopyLanes(block, values);
+    if (addresses.LoadRows(active, values)) return;
+    addresses.ForEach(
+        active,
+        [=](size_t lane, const T* from) { values[lane] = __atomic_load_n(from, __ATOMIC_RELAXED); },
+        [=](size_t lane) { values[lane] = 0; });
+  };
   return ForAccesses<T, Index>(step, workgroup, load);
 }
 
 template <typename T, typename Index>
 const Step* StoreVarying(const Step* step, Workgroup& workgroup) {
   const Lanes<T> value(workgroup, step->operands[1]);
-  const auto store = [value](size_t subgroup, Mask active, Addresses<T, Index> addresses)
-                         __attribute__((always_inline)) {
-                           const T* values = value.Of(subgroup);
-                           if (T* block = addresses.Block(active)) {
-                             std::memcpy(block, values, sizeof(Subgroup<T>));
-                             return;
-                           }
-                           addresses.ForEach(active, [values](size_t lane, T* address) {
-                             __atomic_store_n(address, values[lane], __ATOMIC_RELAXED);
-                           });
-                         };
+  const auto store = [value](size_t subgroup, Mask active,
+                             Addresses<T, Index> addresses) __attribute__((always_inline)) {
+    const T* values = value.Of(subgroup);
+    if (T* block = addresses.Block(active)) return CopyLanes(values, block);
+    addresses.ForEach(
+        active, [=](size_t lane, T* to) { __atomic_store_n(to, values[lane], __ATOMIC_RELAXED); },
+        [](size_t /*lane*/) {});
+  };
   return ForAccesses<T, Index>(step, workgroup, store);
 }
 
@@ -217,11 +242,13 @@ const Step* Atomic(const Step* step, Workgroup& workgroup) {
       step, workgroup, [=](size_t subgroup, Mask active, Addresses<T, Index> addresses) {
         const T* values = value.Of(subgroup);
         const T* expecteds = expected.Of(subgroup);
-        Subgroup<T> before = {};
-        addresses.ForEach(active, [&](size_t lane, T* address) {
-          before[lane] = Update<kOp, kShared>(*address, values[lane], expecteds[lane]);
-        });
-        std::memcpy(result.Of(subgroup), before, sizeof(before));
+        T* before = result.Of(subgroup);
+        addresses.ForEach(
+            active,
+            [=](size_t lane, T* address) {
+              before[lane] = Update<kOp, kShared>(*address, values[lane], expecteds[lane]);
+            },
+            [=](size_t lane) { before[lane] = 0; });
       });
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <vector>
@@ -57,6 +58,33 @@ TEST(NullMemory, ARunOfNeighboursIsCheckedAtBothEnds) {
             {Bound(in).subspan(4, 256), Bound(out).subspan(4, 256)});
     EXPECT_EQ(out, Tabulate(80, [&](uint32_t i) {
                 return i >= 1 && i <= 64 && i - 1 - start < 64 ? 100 + i : 0;
+              }));
+  }
+}
+
+TEST(NullMemory, RowsOfATileGiveWhatSingleLoadsWould) {
+  using Pattern = uint32_t (*)(uint32_t);
+  for (const Pattern pattern : std::initializer_list<Pattern>{
+           [](uint32_t lane) { return lane / 8 * 11; },
+           [](uint32_t lane) { return lane / 8 * 11 + lane % 8; },
+           [](uint32_t lane) { return lane / 8 + (lane % 32 == 11 ? 1 : 0); },
+           [](uint32_t lane) { return lane % 8 + (lane % 32 == 30 ? 1 : 0); },
+           [](uint32_t lane) { return lane % 8 - 2; }}) {
+    Words indices = Tabulate(64, pattern);
+    Words in = Tabulate(100, [](uint32_t i) { return 100 + i; });
+    RunText(R"(
+      workgroup_size 64 1 1
+      buffer @indices slot 0
+      buffer @in slot 1
+      %lane:i32 = local_id i32(0)
+      %i:i32 = load @indices[%lane * 4 + 0] within 4
+      %x:i32 = load @in[%i * 4 + 0] within 4
+      store @indices[%lane * 4 + 0] within 4 %x
+      exit $0
+    )",
+            {Bound(indices), Bound(in).first(280)});
+    EXPECT_EQ(indices, Tabulate(64, [&](uint32_t lane) {
+                return pattern(lane) < 70 ? 100 + pattern(lane) : 0;
               }));
   }
 }

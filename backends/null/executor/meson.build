@@ -1,3 +1,11 @@
+lane_loop_args = cpp.get_supported_arguments(
+  # Neither changes a result. Without them, square roots and rounding are not vectorised.
+  '-fno-math-errno',
+  '-fno-trapping-math',
+  # Clang warns of each operation that has no vector form, such as division.
+  '-Wno-pass-failed',
+)
+
 executor_lib = static_library(
   'davit_null_executor',
   'allocation.cc',
@@ -11,8 +19,7 @@ executor_lib = static_library(
   'memory_steps.cc',
   'thread.cc',
   'thread_pool.cc',
-  # Neither changes a result. Without them, square roots and rounding are not vectorised.
-  cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
+  cpp_args: lane_loop_args,
   dependencies: ir_dep,
   kwargs: hidden,
 )

@@ -11,6 +11,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -92,14 +93,23 @@ class Lanes {
   size_t stride_;
 };
 
-// A plain array, because an unoptimised build makes a call of each std::array subscript.
-template <typename T>
-using Subgroup = T[kSubgroupSize];  // NOLINT(modernize-avoid-c-arrays)
-
 // Writes a uniform register.
 template <typename T>
 [[gnu::always_inline]] inline void Splat(T value, T* lanes) {
   for (size_t lane = 0; lane < kSubgroupSize; ++lane) lanes[lane] = value;
+}
+
+// GCC's memcpy would store half a vector at a time, which stalls the next step's loads.
+template <typename T, size_t kCount = kSubgroupSize>
+[[gnu::always_inline]] inline void CopyLanes(const T* from, T* to) {
+  using Row [[gnu::vector_size(kRowBytes), gnu::aligned(1), gnu::may_alias]] = uint32_t;
+  if constexpr (kCount * sizeof(T) % kRowBytes != 0) {
+    std::memmove(to, from, kCount * sizeof(T));
+  } else {
+    for (size_t row = 0; row < kCount * sizeof(T) / kRowBytes; ++row) {
+      reinterpret_cast<Row*>(to)[row] = reinterpret_cast<const Row*>(from)[row];
+    }
+  }
 }
 
 }  // namespace davit::null
