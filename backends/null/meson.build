@@ -1,1 +1,26 @@
 subdir('executor')
+
+null_lib = static_library(
+  'davit_null_runtime',
+  'backend.cc',
+  'buffer.cc',
+  'command_list.cc',
+  'device.cc',
+  'executable.cc',
+  'host_dispatch.cc',
+  'queue.cc',
+  'timeline.cc',
+  link_with: common_lib,
+  dependencies: executor_dep,
+  kwargs: hidden,
+)
+
+if build_tests
+  null_test = executable(
+    'null_test',
+    'queue_test.cc',
+    link_with: null_lib,
+    dependencies: [executor_dep, gtest_main_dep],
+  )
+  test('null', null_test, protocol: 'gtest', suite: 'threads')
+endif

@@ -1,0 +1,86 @@
+#include "backends/null/backend.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "backends/common/backend.h"
+#include "backends/null/device.h"
+#include "backends/null/executor/step.h"
+#include "backends/null/executor/thread_pool.h"
+#include "base/status.h"
+#include "compiler/compile.h"
+#include "compiler/limits.h"
+#include "davit/abi_device.h"
+
+namespace davit::null {
+namespace {
+
+// The limits are an H100's, so that a test without a GPU refuses what a GPU would.
+DavitDeviceInfo DeviceNumbers(uint32_t threads) {
+  const uint64_t memory_bytes =
+      static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());
+  return {.kind = DAVIT_DEVICE_CPU,
+          .compute_units = threads,
+          .memory_bytes = memory_bytes,
+          .timestamp_period_ns = 1,
+          .max_buffer_bytes = memory_bytes,
+          .max_shared_bytes = 227 << 10,
+          .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
+          .max_workgroup_size = {1024, 1024, 64},
+          .max_workgroup_invocations = kMaxLanes,
+          .max_parameter_bytes = compiler::kMaxParameterBytes,
+          .max_bindings = compiler::kMaxBindings,
+          .subgroup_size = kSubgroupSize,
+          .min_binding_alignment = 1};
+}
+
+std::string Architecture() {
+  utsname system = {};
+  return uname(&system) == 0 ? system.machine : "unknown";
+}
+
+class Backend final : public backend::Backend {
+ public:
+  const char* name() const override { return "null"; }
+
+  absl::StatusOr<uint32_t> CountDevices() override { return 1; }
+
+  absl::StatusOr<backend::DeviceDescription> Describe(uint32_t /*ordinal*/) override {
+    DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
+    backend::DeviceDescription description = {.name = "CPU",
+                                              .architecture = Architecture(),
+                                              .driver = "none",
+                                              .capabilities = compiler::LanguageCapabilities(),
+                                              .numbers = DeviceNumbers(threads)};
+    description.capabilities.insert(
+        description.capabilities.begin(),
+        {DAVIT_CAP_SPIRV, DAVIT_CAP_DEFINED_RESULTS, DAVIT_CAP_UNCHECKED, DAVIT_CAP_FAST_MATH,
+         DAVIT_CAP_DYNAMIC_SHARED, DAVIT_CAP_TIMESTAMPS, DAVIT_CAP_HOST_MEMORY});
+    return description;
+  }
+
+  absl::StatusOr<std::unique_ptr<backend::Device>> OpenDevice(uint32_t /*ordinal*/) override {
+    DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
+    return std::make_unique<Device>(threads);
+  }
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<backend::Backend>> OpenBackend(absl::string_view address) {
+  if (!address.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("null: \"", address, "\" is not a device; use \"null\" or \"null:0\""));
+  }
+  return std::make_unique<Backend>();
+}
+
+}  // namespace davit::null
