@@ -13,7 +13,7 @@ inline constexpr uint64_t kMaxProgramBytes = 16 << 20;
 // Constructs and calls inside one another, after inlining; and types inside one another.
 inline constexpr uint32_t kMaxNesting = 256;
 // Scalar instructions after inlining.
-inline constexpr uint64_t kMaxInstructions = 2'000'000;
+inline constexpr uint64_t kMaxInstructions = 1'000'000;
 // Scalars in one value: a constant, or an array or struct that is loaded whole.
 inline constexpr uint64_t kMaxValueScalars = 65'536;
 // Private arrays of one invocation that do not fit in registers. CUDA allows 512 KiB for all of a

@@ -73,6 +73,20 @@ void Builder::Exit(Label label, Values values) {
   Append(std::move(instruction));
 }
 
+void Builder::Repeat(Label label, Values values) {
+  Exit(label, std::move(values));
+  region_->body.back().op = Op::kRepeat;
+}
+
+void Builder::ExitUnless(Value condition, Label label, Values values) {
+  Instruction guard = Make(Op::kIf, {condition});
+  guard.label = module_.NewLabel();
+  guard.regions.resize(2);
+  Fill(guard.regions[0], [&] { Exit(guard.label); });
+  Fill(guard.regions[1], [&] { Exit(label, std::move(values)); });
+  Append(std::move(guard));
+}
+
 void Builder::Append(Instruction instruction) {
   region_->body.push_back(std::move(instruction));
   ++appended_;
@@ -90,6 +104,20 @@ void Builder::Fill(Region& region, absl::FunctionRef<void()> fill) {
   Region* const outer = std::exchange(region_, &region);
   fill();
   region_ = outer;
+}
+
+void Builder::Rewrite(absl::FunctionRef<void(Instruction&)> edit) {
+  ForEachRegion(module_.body, [&](Region& region) {
+    std::vector<Instruction> body = std::exchange(region.body, {});
+    region.body.reserve(body.size());
+    Fill(region, [&] {
+      for (Instruction& instruction : body) {
+        location_ = instruction.location;
+        edit(instruction);
+        Append(std::move(instruction));
+      }
+    });
+  });
 }
 
 Values Builder::If(Value condition, absl::FunctionRef<Values()> then_branch,

@@ -52,6 +52,9 @@ class Builder {
   Value Load(Type type, Value index, const Access& access);
   void Store(Value index, const Access& access, Value value);
   void Exit(Label label, Values values = {});
+  void Repeat(Label label, Values values = {});
+  // Goes on in this region only where `condition` holds.
+  void ExitUnless(Value condition, Label label, Values values = {});
 
   // Appends `instruction` as it is, at its own location.
   void Append(Instruction instruction);
@@ -60,6 +63,9 @@ class Builder {
 
   // Appends what `fill` builds to `region`, and then goes on where it was.
   void Fill(Region& region, absl::FunctionRef<void()> fill);
+  // Calls `edit` on each of the module's instructions. What it emits goes before that one.
+  void Rewrite(absl::FunctionRef<void(Instruction&)> edit);
+  Region& region() const { return *region_; }
   // Whether the current region has its jump.
   bool ended() const { return !region_->body.empty() && IsJump(region_->body.back().op); }
 

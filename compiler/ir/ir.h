@@ -21,6 +21,7 @@
 
 #include <array>
 #include <compare>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -65,6 +66,7 @@ enum class Space : uint8_t {
   kWorkgroup,
   kPrivate,  // One copy for each invocation.
 };
+inline constexpr size_t kSpaceCount = 5;
 
 // A run of bytes that is accessed on its own: no access to one object reaches another.
 struct Object {
@@ -101,6 +103,9 @@ struct Access {
   bool operator==(const Access&) const = default;
 };
 
+// No object is this large. Offsets and extents stop near it, so sums of a few do not overflow.
+inline constexpr uint64_t kBeyondAnyObject = uint64_t{1} << 55;
+
 // The indices that pass an access's check, in an object of `size` bytes, are those below this.
 constexpr uint64_t IndexLimit(uint64_t size, uint64_t stride, uint64_t extent) {
   if (size < extent) return 0;
@@ -131,7 +136,18 @@ struct Instruction {
   Value result() const { return results.front(); }
 };
 
-class Module {
+// All of a module but its code.
+struct Declarations {
+  std::string name;  // Of the entry point.
+  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  // Division and square roots may be approximate, and subnormals may be taken as zero.
+  bool fast_math = false;
+  // Includes objects that no instruction uses any more; analysis/effects.h tells which.
+  std::vector<Object> objects;
+  std::vector<std::string> files = {""};  // The first is the program's own name.
+};
+
+class Module : public Declarations {
  public:
   Value NewValue(Type type);
   Label NewLabel() { return label_count_++; }
@@ -156,13 +172,6 @@ class Module {
   // "file:line", or as much of that as is known.
   std::string Describe(Location location) const;
 
-  std::string name;  // Of the entry point.
-  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
-  // Division and square roots may be approximate, and subnormals may be taken as zero.
-  bool fast_math = false;
-  // Includes objects that no instruction uses any more; analysis/effects.h tells which.
-  std::vector<Object> objects;
-  std::vector<std::string> files = {""};  // The first is the program's own name.
   Region body;
 
  private:
@@ -184,6 +193,28 @@ void ForEachInstruction(RegionType& region, Visit&& visit) {
     visit(instruction);
     for (auto& inner : instruction.regions) ForEachInstruction(inner, visit);
   }
+}
+
+// Calls `unwanted(position, instruction)` on the region's own instructions, in order. It may change
+// them. Those for which it returns true are removed.
+template <typename Unwanted>
+void EraseInOrder(Region& region, Unwanted&& unwanted) {
+  size_t kept = 0;
+  for (size_t position = 0; position < region.body.size(); ++position) {
+    if (unwanted(position, region.body[position])) continue;
+    if (position != kept) region.body[kept] = std::move(region.body[position]);
+    ++kept;
+  }
+  region.body.resize(kept);
+}
+
+// Calls `visit` on each region, inner ones first.
+template <typename Visit>
+void ForEachRegion(Region& region, Visit&& visit) {
+  for (Instruction& instruction : region.body) {
+    for (Region& inner : instruction.regions) ForEachRegion(inner, visit);
+  }
+  visit(region);
 }
 
 }  // namespace davit::ir

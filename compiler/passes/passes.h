@@ -1,0 +1,58 @@
+// The passes, one to a file. Each takes valid IR and leaves valid IR that computes the same.
+
+#ifndef DAVIT_COMPILER_PASSES_PASSES_H_
+#define DAVIT_COMPILER_PASSES_PASSES_H_
+
+#include "compiler/ir/ir.h"
+
+namespace davit::ir {
+
+// Folds constants, applies identities, resolves constant branches and flattens control flow.
+void Fold(Module& module);
+
+// Turns the private objects whose every access has a constant place into values. What was never
+// written reads as zero. Returns whether it found any.
+bool PromoteVariables(Module& module);
+
+// Turns private objects that only ever hold one set of constants into read-only tables.
+void FindTables(Module& module);
+
+// Decides, once for all backends, which multiplications fuse with an addition: those that may, and
+// have no other use.
+void FuseMultiplyAdd(Module& module);
+
+// Unrolls loops of a known length, where that pays; of nested ones, the innermost alone. Returns
+// whether it found any.
+bool UnrollLoops(Module& module);
+
+// Replaces run-time indices into short private arrays by selects, so that they can be promoted.
+// Returns whether it found any.
+bool ExpandShortIndices(Module& module);
+
+// Replaces an `if` that only computes a few values by selects.
+void SpeculateBranches(Module& module);
+
+// Reuses equal computations, and loads that nothing can have changed.
+void NumberValues(Module& module);
+
+// Removes what no effect depends on, stores to variables that are never read among it. Loops stay.
+void RemoveDeadCode(Module& module);
+
+// Replaces values whose range is one number, and signed operations on operands with no sign.
+void NarrowByRanges(Module& module);
+
+// Clears the checks that ranges prove, or with `waive`, all that may pass. Moves constants that are
+// added to an index into the offset, where the sum cannot wrap.
+void ResolveBoundsChecks(Module& module, bool waive);
+
+struct MergeOptions {
+  bool buffers_aligned = false;   // Each starts on 16 bytes.
+  bool buffers_disjoint = false;  // A write to one cannot change another.
+};
+
+// Merges loads, and stores, of neighbouring scalars into aligned vectors of 2 or 4, up to 16 bytes.
+void MergeAccesses(Module& module, MergeOptions options);
+
+}  // namespace davit::ir
+
+#endif  // DAVIT_COMPILER_PASSES_PASSES_H_

@@ -1,0 +1,177 @@
+#include "compiler/spirv/context.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/checked.h"
+#include "compiler/limits.h"
+#include "compiler/spirv/names.h"
+#include "compiler/spirv/refusal.h"
+
+namespace davit::spirv {
+
+const DataType& Context::Type(Id id) const {
+  const auto found = types_.find(id);
+  if (found == types_.end()) RefuseInvalid(absl::StrCat("%", id, " is not a type"));
+  return found->second;
+}
+
+const Item& Context::Get(Id id) {
+  const auto found = items_.find(id);
+  if (found != items_.end()) return found->second;
+  Item item = MakeConstant(binary_.Definition(id));
+  return items_[id] = std::move(item);
+}
+
+// Composite constants wait for their first use: a null one may be as large as workgroup memory.
+Item Context::MakeConstant(const Instruction& definition) {
+  switch (definition.op()) {
+    case spv::Op::OpUndef:
+    case spv::Op::OpConstantNull:
+      return {.type = &Type(definition.type()), .scalars = Zeros(Type(definition.type()))};
+    case spv::Op::OpConstantComposite:
+    case spv::Op::OpSpecConstantComposite: {
+      Item item = {.type = &Type(definition.type())};
+      SpendOn(*item.type);
+      for (const Id part : definition.From(3)) {
+        if (Type(binary_.Definition(part).type()).depth >= item.type->depth) break;
+        const ir::Values& scalars = Scalars(part);
+        if (item.scalars.size() + scalars.size() > item.type->scalars) break;
+        item.scalars.insert(item.scalars.end(), scalars.begin(), scalars.end());
+      }
+      if (item.scalars.size() == item.type->scalars) return item;
+      RefuseInvalid("a constant's parts do not fit its specialised type");
+    }
+    default:
+      RefuseInvalid(absl::StrCat("the result of ", NameOf(definition.op()), " has no value here"));
+  }
+}
+
+const ir::Values& Context::Scalars(Id id) {
+  const Item& item = Get(id);
+  if (item.type->is(DataType::Kind::kPointer)) {
+    RefuseUnsupported("a pointer that is chosen at run time", "variable_pointers");
+  }
+  return item.scalars;
+}
+
+ir::Value Context::Scalar(Id id) {
+  const ir::Values& scalars = Scalars(id);
+  if (scalars.size() != 1) RefuseInvalid(absl::StrCat("%", id, " is not a scalar"));
+  return scalars[0];
+}
+
+const Pointer& Context::PointerAt(Id id) {
+  const Item& item = Get(id);
+  if (item.pointer) return *item.pointer;
+  if (item.type->storage == spv::StorageClass::PhysicalStorageBuffer) {
+    RefuseUnsupported("a device address", "device_addresses");
+  }
+  RefuseUnsupported("a pointer that is chosen at run time", "variable_pointers");
+}
+
+uint64_t Context::ConstantAt(Id id) {
+  const std::optional<uint64_t> bits = module().ConstantOf(Scalar(id));
+  if (!bits) RefuseInvalid(absl::StrCat("%", id, " must be a constant"));
+  return *bits;
+}
+
+void Context::Set(Id id, Item item) {
+  Spend(item.scalars.size());
+  items_[id] = std::move(item);
+}
+
+bool Context::HasType(Id id, const DataType& type) {
+  const auto type_of = [&](ir::Value value) { return builder_.TypeOf(value); };
+  return std::ranges::equal(Scalars(id), Zeros(type), {}, type_of, type_of);
+}
+
+void Context::Define(const Instruction& instruction, ir::Values scalars) {
+  const DataType& type = Type(instruction.type());
+  if (scalars.size() != type.scalars) {
+    RefuseInvalid(absl::StrCat(NameOf(instruction.op()), "'s operands do not fit its type"));
+  }
+  Set(instruction.result(), {.type = &type, .scalars = std::move(scalars)});
+}
+
+void Context::Define(const Instruction& instruction, Pointer pointer) {
+  Set(instruction.result(), {.type = &Type(instruction.type()), .pointer = std::move(pointer)});
+}
+
+void Context::DefineEach(const Instruction& instruction, size_t first,
+                         absl::FunctionRef<ir::Value(const Component&)> compute) {
+  const DataType& type = Type(instruction.type());
+  SpendOn(type);
+  absl::InlinedVector<const ir::Values*, 4> operands;
+  for (const Id id : instruction.From(first)) operands.push_back(&Scalars(id));
+  const auto fits = [&](const ir::Values* operand) {
+    return operand->size() == 1 || operand->size() == type.scalars;
+  };
+  if (operands.size() > Component().size() || !std::ranges::all_of(operands, fits)) {
+    RefuseInvalid(absl::StrCat(NameOf(instruction.op()), "'s operands do not fit its type"));
+  }
+  ir::Values results;
+  for (size_t index = 0; index < type.scalars; ++index) {
+    Component component;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      component[i] = (*operands[i])[operands[i]->size() == 1 ? 0 : index];
+    }
+    results.push_back(compute(component));
+  }
+  Define(instruction, std::move(results));
+}
+
+ir::Values Context::Zeros(const DataType& type) {
+  SpendOn(type);
+  ir::Values zeros;
+  View{.type = &type}.ForEachScalar(0, [&](const View& scalar, uint64_t /*offset*/) {
+    zeros.push_back(builder_.Constant(scalar.type->scalar, 0));
+  });
+  return zeros;
+}
+
+Pointer Context::NewVariable(ir::Space space, std::string name, const DataType& type) {
+  Spend(1);
+  module().objects.push_back({.space = space, .name = std::move(name), .size = type.packed_bytes});
+  return {.view = {.type = &type}, .objects = {static_cast<uint32_t>(module().objects.size() - 1)}};
+}
+
+void Context::Begin(const Instruction& instruction) {
+  Spend(1);
+  result_ = instruction.size() > 2 ? instruction.result() : 0;
+  if (instruction.op() == spv::Op::OpNoLine) builder_.set_location({});
+  if (instruction.op() != spv::Op::OpLine) return;
+  uint32_t& file = files_[instruction[1]];
+  if (file == 0) {
+    const std::string name = binary_.Definition(instruction[1]).StringAt(2);
+    file = static_cast<uint32_t>(module().files.size());
+    module().files.push_back(name.empty() ? module().files.front() : name);
+  }
+  builder_.set_location({.file = file, .line = instruction[2]});
+}
+
+ir::Value Context::Fusible(ir::Op op, ir::Value left, ir::Value right) {
+  return builder_.Emit({.op = op,
+                        .type = builder_.TypeOf(left),
+                        .operands = {left, right},
+                        .may_fuse = !binary_.Decoration(result_, spv::Decoration::NoContraction)});
+}
+
+void Context::Spend(uint64_t scalars) {
+  // Passing scalars around makes no instruction, but still takes time.
+  constexpr uint64_t kMovesPerInstruction = 8;
+  spent_ = SaturatingAdd(spent_, scalars);
+  if (std::max(builder_.appended(), spent_ / kMovesPerInstruction) > compiler::kMaxInstructions) {
+    RefuseOverLimit("the number of instructions after inlining", compiler::kMaxInstructions);
+  }
+}
+
+void Context::SpendOn(const DataType& type) {
+  if (type.scalars > compiler::kMaxValueScalars) {
+    RefuseOverLimit("the number of scalars in one value", compiler::kMaxValueScalars);
+  }
+  Spend(type.scalars);
+}
+
+}  // namespace davit::spirv

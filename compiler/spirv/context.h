@@ -1,0 +1,106 @@
+// The state of one translation: what each SPIR-V id stands for in the IR.
+
+#ifndef DAVIT_COMPILER_SPIRV_CONTEXT_H_
+#define DAVIT_COMPILER_SPIRV_CONTEXT_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "compiler/ir/builder.h"
+#include "compiler/spirv/binary.h"
+#include "compiler/spirv/data_type.h"
+
+namespace davit::spirv {
+
+// Pointers exist only while reading: each access gets its object and its own arithmetic.
+struct Pointer {
+  struct Term {
+    ir::Value index;  // An unsigned i32 or i64.
+    uint64_t stride = 0;
+  };
+
+  View view;
+  // One object; or those of an array of buffers, from which `selector` picks once it is indexed.
+  absl::InlinedVector<uint32_t, 1> objects;
+  bool is_buffer_array = false;
+  ir::Value selector;
+  // With no objects: why an access through it is refused, as for RefuseUnsupported.
+  const char* unsupported = "";
+  const char* capability = "";
+  // The byte offset is `offset` plus the terms.
+  uint64_t offset = 0;
+  absl::InlinedVector<Term, 2> terms;
+};
+
+// What an id stands for: the scalars of a value, or a pointer.
+struct Item {
+  const DataType* type = nullptr;
+  ir::Values scalars;
+  std::optional<Pointer> pointer;
+};
+
+class Context {
+ public:
+  Context(const Binary& binary, ir::Builder& builder) : binary_(binary), builder_(builder) {}
+
+  const Binary& binary() const { return binary_; }
+  ir::Builder& builder() const { return builder_; }
+  ir::Module& module() const { return builder_.module(); }
+
+  DataType& AddType(Id id) { return types_[id]; }
+  const DataType& Type(Id id) const;
+
+  // A function's ids are defined anew each time that it is inlined.
+  const Item& Get(Id id);
+  const ir::Values& Scalars(Id id);
+  ir::Value Scalar(Id id);
+  const Pointer& PointerAt(Id id);
+  uint64_t ConstantAt(Id id);
+  void Set(Id id, Item item);
+  // Whether the scalars that `id` stands for are those of `type`.
+  bool HasType(Id id, const DataType& type);
+
+  // These define the instruction's result.
+  void Define(const Instruction& instruction, ir::Values scalars);
+  void Define(const Instruction& instruction, Pointer pointer);
+  // Applies `compute` to each component of the operands from word `first` on; a scalar operand goes
+  // with every component. Operands beyond the instruction's are no value.
+  using Component = std::array<ir::Value, 4>;
+  void DefineEach(const Instruction& instruction, size_t first,
+                  absl::FunctionRef<ir::Value(const Component&)> compute);
+
+  ir::Values Zeros(const DataType& type);
+  Pointer NewVariable(ir::Space space, std::string name, const DataType& type);
+
+  // Takes the location and the decorations that apply while `instruction` is translated.
+  void Begin(const Instruction& instruction);
+  // An fadd, fsub or fmul that may be fused, unless the instruction is NoContraction.
+  ir::Value Fusible(ir::Op op, ir::Value left, ir::Value right);
+
+  // Counts work against the limit on a kernel's size.
+  void Spend(uint64_t scalars);
+  // Refuses a type that is too large to hold as a value, and else spends its size.
+  void SpendOn(const DataType& type);
+
+ private:
+  Item MakeConstant(const Instruction& definition);
+
+  const Binary& binary_;
+  ir::Builder& builder_;
+  absl::node_hash_map<Id, DataType> types_;
+  absl::node_hash_map<Id, Item> items_;
+  absl::flat_hash_map<Id, uint32_t> files_;  // From OpString to Module::files.
+  Id result_ = 0;                            // Of the instruction being translated.
+  uint64_t spent_ = 0;
+};
+
+}  // namespace davit::spirv
+
+#endif  // DAVIT_COMPILER_SPIRV_CONTEXT_H_

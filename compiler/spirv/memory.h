@@ -1,0 +1,22 @@
+// Accesses through pointers.
+
+#ifndef DAVIT_COMPILER_SPIRV_MEMORY_H_
+#define DAVIT_COMPILER_SPIRV_MEMORY_H_
+
+#include "absl/functional/function_ref.h"
+#include "compiler/spirv/context.h"
+
+namespace davit::spirv {
+
+// Calls `emit` with the index and the access that cover all that `pointer` points to, and returns
+// what it does. For an array of buffers, that happens once for each, inside a switch.
+ir::Values AtAddress(Context& context, const Pointer& pointer,
+                     absl::FunctionRef<ir::Values(ir::Value index, ir::Access access)> emit);
+
+// One access for each scalar. They share one extent, so they take place or not together.
+ir::Values Load(Context& context, const Pointer& pointer);
+void Store(Context& context, const Pointer& pointer, const ir::Values& scalars);
+
+}  // namespace davit::spirv
+
+#endif  // DAVIT_COMPILER_SPIRV_MEMORY_H_

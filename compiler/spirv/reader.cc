@@ -1,0 +1,67 @@
+#include "compiler/spirv/reader.h"
+
+#include <stdexcept>
+
+#include "base/abi_bridge.h"
+#include "base/status.h"
+#include "compiler/ir/verifier.h"
+#include "compiler/spirv/control_flow.h"
+#include "compiler/spirv/declarations.h"
+#include "compiler/spirv/execution.h"
+#include "compiler/spirv/refusal.h"
+#include "compiler/spirv/scopes.h"
+#include "compiler/spirv/variables.h"
+
+namespace davit::spirv {
+namespace {
+
+template <typename Body>
+absl::Status CatchRefusal(Body body) {
+  try {
+    body();
+    return absl::OkStatus();
+  } catch (const Refusal& refusal) {
+    return refusal.status();
+  } catch (const std::out_of_range&) {
+    return absl::InvalidArgumentError("an instruction's operands do not fit their types");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math) {
+  Program program;
+  ir::Module& module = program.module;
+  module.files[0] = OrEmpty(kernel.name).empty() ? "kernel" : kernel.name;
+  module.fast_math = fast_math;
+  ir::Builder builder(module);
+  const absl::Status status = CatchRefusal([&] {
+    const Binary binary(kernel.code);
+    const EntryPoint& entry = ChooseEntryPoint(binary, OrEmpty(kernel.entry_point));
+    module.name = program.interface.entry_point = entry.name;
+    Context context(binary, builder);
+    program.interface.capabilities =
+        DeclareTypesAndConstants(context, {kernel.specializations, kernel.specialization_count});
+    ApplyExecutionModes(context, entry.function, program.interface);
+    DeclareVariables(context, entry.function, program);
+    TranslateEntryPoint(context, entry.function);
+  });
+  DAVIT_RETURN_IF_ERROR(At(module.Describe(builder.location()), status));
+  RepairScopes(module);
+  DAVIT_RETURN_IF_ERROR(ir::Verify(module));
+  return program;
+}
+
+absl::StatusOr<compiler::Summary> ReadSummary(DavitBytes code) {
+  compiler::Summary summary;
+  DAVIT_RETURN_IF_ERROR(CatchRefusal([&] {
+    const Binary binary(code);
+    for (const EntryPoint& entry : binary.compute_entry_points()) {
+      summary.entry_points.push_back(entry.name);
+    }
+    summary.constants = ListSpecializationConstants(binary);
+  }));
+  return summary;
+}
+
+}  // namespace davit::spirv

@@ -1,0 +1,163 @@
+// Atomics, barriers and fences.
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "compiler/spirv/memory.h"
+#include "compiler/spirv/operations.h"
+#include "compiler/spirv/refusal.h"
+
+namespace davit::spirv {
+namespace {
+
+using Semantics = spv::MemorySemanticsMask;
+
+constexpr std::array kAtomics = std::to_array<std::pair<spv::Op, ir::Op>>({
+    {spv::Op::OpAtomicLoad, ir::Op::kLoad},
+    {spv::Op::OpAtomicStore, ir::Op::kStore},
+    {spv::Op::OpAtomicExchange, ir::Op::kAtomicExchange},
+    {spv::Op::OpAtomicCompareExchange, ir::Op::kAtomicCompareExchange},
+    {spv::Op::OpAtomicIIncrement, ir::Op::kAtomicAdd},
+    {spv::Op::OpAtomicIDecrement, ir::Op::kAtomicAdd},
+    {spv::Op::OpAtomicIAdd, ir::Op::kAtomicAdd},
+    {spv::Op::OpAtomicISub, ir::Op::kAtomicAdd},
+    {spv::Op::OpAtomicSMin, ir::Op::kAtomicSMin},
+    {spv::Op::OpAtomicUMin, ir::Op::kAtomicUMin},
+    {spv::Op::OpAtomicSMax, ir::Op::kAtomicSMax},
+    {spv::Op::OpAtomicUMax, ir::Op::kAtomicUMax},
+    {spv::Op::OpAtomicAnd, ir::Op::kAtomicAnd},
+    {spv::Op::OpAtomicOr, ir::Op::kAtomicOr},
+    {spv::Op::OpAtomicXor, ir::Op::kAtomicXor},
+});
+
+bool HasAny(uint64_t semantics, Semantics bits) {
+  return (semantics & static_cast<uint32_t>(bits)) != 0;
+}
+
+// Vulkan takes sequential consistency as acquire and release.
+bool OrdersBothWays(uint64_t semantics) {
+  return HasAny(semantics, Semantics::AcquireRelease | Semantics::SequentiallyConsistent);
+}
+bool Acquires(uint64_t semantics) {
+  return HasAny(semantics, Semantics::Acquire) || OrdersBothWays(semantics);
+}
+bool Releases(uint64_t semantics) {
+  return HasAny(semantics, Semantics::Release) || OrdersBothWays(semantics);
+}
+
+ir::Order OrderOf(bool acquires, bool releases) {
+  if (acquires) return releases ? ir::Order::kAcquireRelease : ir::Order::kAcquire;
+  return releases ? ir::Order::kRelease : ir::Order::kRelaxed;
+}
+
+// Ordering workgroup memory alone concerns no other workgroup, whatever scope is named. GLSL's
+// memoryBarrierShared() names the device.
+ir::Scope OrderedScope(ir::Scope named, uint64_t semantics) {
+  return HasAny(semantics, Semantics::UniformMemory) ? named : ir::Scope::kWorkgroup;
+}
+
+// The operands after the index, as integers of type `type`.
+ir::Values AtomicOperands(Context& context, const Instruction& instruction, ir::Type type) {
+  ir::Builder& builder = context.builder();
+  const auto bits = [&](size_t word) {
+    return builder.Convert(ir::Op::kBitcast, type, context.Scalar(instruction[word]));
+  };
+  switch (instruction.op()) {
+    case spv::Op::OpAtomicLoad:
+      return {};
+    case spv::Op::OpAtomicStore:
+      return {bits(4)};
+    case spv::Op::OpAtomicCompareExchange:
+      return {bits(7), bits(8)};
+    case spv::Op::OpAtomicIIncrement:
+      return {builder.Constant(type, 1)};
+    case spv::Op::OpAtomicIDecrement:
+      return {builder.Constant(type, UINT64_MAX)};
+    case spv::Op::OpAtomicISub:
+      return {builder.Emit(ir::Op::kSub, builder.Constant(type, 0), bits(6))};
+    default:
+      return {bits(6)};
+  }
+}
+
+void TranslateAtomic(Context& context, const Instruction& instruction, ir::Op op) {
+  ir::Builder& builder = context.builder();
+  const size_t first = op == ir::Op::kStore ? 1 : 3;
+  const Pointer& pointer = context.PointerAt(instruction[first]);
+  const ir::Scope scope = ScopeAt(context, instruction[first + 1]);
+  const uint64_t semantics = context.ConstantAt(instruction[first + 2]);
+  const ir::Type declared = pointer.view.type->scalar;
+  if (ir::BitsOf(declared) < 32) RefuseUnsupported("an atomic on fewer than 32 bits");
+  const ir::Type type = ir::IntegerType(ir::BitsOf(declared));
+  const ir::Values operands = AtomicOperands(context, instruction, type);
+
+  ir::Values results = AtAddress(context, pointer, [&](ir::Value index, const ir::Access& access) {
+    const ir::Space space = context.module().objects[access.object].space;
+    if (space != ir::Space::kBuffer && space != ir::Space::kWorkgroup) {
+      RefuseInvalid("an atomic must be on a buffer or on workgroup memory");
+    }
+    ir::Instruction atomic = builder.Make(op, {index});
+    atomic.operands.insert(atomic.operands.end(), operands.begin(), operands.end());
+    if (op != ir::Op::kStore) atomic.results = {context.module().NewValue(type)};
+    atomic.access = access;
+    atomic.access.scope = space == ir::Space::kBuffer ? scope : OrderedScope(scope, semantics);
+    atomic.access.order = OrderOf(op != ir::Op::kStore && Acquires(semantics),
+                                  op != ir::Op::kLoad && Releases(semantics));
+    ir::Values defined = atomic.results;
+    builder.Append(std::move(atomic));
+    return defined;
+  });
+  if (op == ir::Op::kStore) return;
+  results[0] = builder.Convert(ir::Op::kBitcast, declared, results[0]);
+  context.Define(instruction, std::move(results));
+}
+
+void AppendFence(ir::Builder& builder, ir::Scope scope, ir::Order order) {
+  if (order == ir::Order::kRelaxed) return;
+  ir::Instruction fence = builder.Make(ir::Op::kFence);
+  fence.access.scope = scope;
+  fence.access.order = order;
+  builder.Append(std::move(fence));
+}
+
+void TranslateControlBarrier(Context& context, const Instruction& instruction) {
+  if (static_cast<spv::Scope>(context.ConstantAt(instruction[1])) != spv::Scope::Workgroup) {
+    RefuseUnsupported("a subgroup barrier", "subgroups");
+  }
+  ir::Builder& builder = context.builder();
+  const uint64_t semantics = context.ConstantAt(instruction[3]);
+  const ir::Scope scope = OrderedScope(ScopeAt(context, instruction[2]), semantics);
+  const bool beyond = scope == ir::Scope::kDevice;  // The barrier itself orders the workgroup.
+  AppendFence(builder, scope, OrderOf(false, beyond && Releases(semantics)));
+  builder.Append(builder.Make(ir::Op::kBarrier));
+  AppendFence(builder, scope, OrderOf(beyond && Acquires(semantics), false));
+}
+
+}  // namespace
+
+ir::Scope ScopeAt(Context& context, Id id) {
+  const auto scope = static_cast<spv::Scope>(context.ConstantAt(id));
+  const bool is_local = scope == spv::Scope::Workgroup || scope == spv::Scope::Subgroup ||
+                        scope == spv::Scope::Invocation;
+  return is_local ? ir::Scope::kWorkgroup : ir::Scope::kDevice;
+}
+
+bool TranslateSynchronization(Context& context, const Instruction& instruction) {
+  if (instruction.op() == spv::Op::OpControlBarrier) {
+    TranslateControlBarrier(context, instruction);
+    return true;
+  }
+  if (instruction.op() == spv::Op::OpMemoryBarrier) {
+    const uint64_t semantics = context.ConstantAt(instruction[2]);
+    AppendFence(context.builder(), OrderedScope(ScopeAt(context, instruction[1]), semantics),
+                OrderOf(Acquires(semantics), Releases(semantics)));
+    return true;
+  }
+  const auto* row =
+      std::ranges::find(kAtomics, instruction.op(), &std::pair<spv::Op, ir::Op>::first);
+  if (row != kAtomics.end()) TranslateAtomic(context, instruction, row->second);
+  return row != kAtomics.end();
+}
+
+}  // namespace davit::spirv
