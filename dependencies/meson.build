@@ -65,9 +65,9 @@ foreach name, state : {
   'tests': [build_tests, 'needs GoogleTest'],
 }
   reason = get_option(name).disabled() ? 'disabled' : state[1]
-  features += {name: state[0] ? true : [false, reason]}
+  features += {name: state[0] ? true : 'NO: ' + reason}
 endforeach
-summary(features, section: 'Features', bool_yn: true, list_sep: ': ')
+summary(features, section: 'Features', bool_yn: true)
 
 abseil_summary = {
   'static': 'the system\'s, static',
