@@ -1,0 +1,21 @@
+// Loads, stores, atomics and fences.
+
+#ifndef DAVIT_BACKENDS_CUDA_PTX_ACCESS_H_
+#define DAVIT_BACKENDS_CUDA_PTX_ACCESS_H_
+
+#include "backends/cuda/ptx/addressing.h"
+#include "backends/cuda/ptx/writer.h"
+#include "compiler/ir/ir.h"
+
+namespace davit::ptx {
+
+// `read_only` says that nothing writes the memory while the kernel runs.
+void EmitLoad(Writer& writer, Addressing& addressing, const ir::Instruction& load, bool read_only);
+void EmitStore(Writer& writer, Addressing& addressing, const ir::Instruction& store);
+void EmitAtomic(Writer& writer, Addressing& addressing, const ir::Instruction& atomic,
+                bool result_is_used);
+void EmitFence(Writer& writer, const ir::Instruction& fence);
+
+}  // namespace davit::ptx
+
+#endif  // DAVIT_BACKENDS_CUDA_PTX_ACCESS_H_

@@ -1,0 +1,69 @@
+// Conversions between types.
+
+#include <string>
+
+#include "backends/cuda/ptx/arithmetic.h"
+
+namespace davit::ptx {
+namespace {
+
+std::string Convert(absl::string_view rounding, char to_kind, ir::Type to, char from_kind,
+                    ir::Type from) {
+  return absl::StrCat("cvt", rounding, Suffix(to_kind, to), Suffix(from_kind, from));
+}
+
+void EmitFloatToInteger(Writer& writer, const ir::Instruction& instruction, ir::Type to,
+                        ir::Type from) {
+  const char kind = instruction.op == ir::Op::kFToS ? 's' : 'u';
+  std::string source = writer.Register(instruction.operands[0]);
+  if (from == ir::Type::kF16) {
+    from = ir::Type::kF32;
+    source = writer.Compute(from, "cvt.f32.f16", {source});
+  }
+  // This saturates, but where either side has 64 bits, NaN does not give zero.
+  std::string whole = writer.Compute(to, Convert(".rzi", kind, to, 'f', from), {source});
+  if (to == ir::Type::kI64 || from == ir::Type::kF64) {
+    const std::string is_nan =
+        writer.Compute(ir::Type::kBool, "setp.nan" + Suffix('f', from), {source, source});
+    whole = writer.Compute(to, "selp" + Suffix('b', to), {0, whole, is_nan});
+  }
+  if (ir::BitsOf(to) < 32 && kind == 's') {
+    whole = writer.Compute(to, "max.s32", {whole, ir::SignExtend(to, ir::SignBit(to))});
+    whole = writer.Compute(to, "min.s32", {whole, ir::SignBit(to) - 1});
+  } else if (ir::BitsOf(to) < 32) {
+    whole = writer.Compute(to, "min.u32", {whole, ir::AllOnes(to)});
+  }
+  WriteAndCut(writer, instruction.result(), "mov" + Suffix('b', to), {whole});
+}
+
+}  // namespace
+
+void EmitConversion(Writer& writer, const ir::Instruction& instruction) {
+  const ir::Op op = instruction.op;
+  const ir::Value operand = instruction.operands[0];
+  const ir::Type from = writer.module().TypeOf(operand);
+  const ir::Type to = writer.module().TypeOf(instruction.result());
+  if (op == ir::Op::kFToU || op == ir::Op::kFToS) {
+    return EmitFloatToInteger(writer, instruction, to, from);
+  }
+  const bool is_signed = op == ir::Op::kSignExtend || op == ir::Op::kSToF;
+  const char kind = is_signed ? 's' : 'u';
+  const std::string source = is_signed ? SignExtended(writer, operand) : writer.Register(operand);
+  std::string opcode;
+  if (op == ir::Op::kFToF) {
+    opcode = Convert(to < from ? ".rn" : "", 'f', to, 'f', from);
+  } else if (op == ir::Op::kUToF || op == ir::Op::kSToF) {
+    opcode = Convert(".rn", 'f', to, kind, from);
+  } else if (RegisterBits(from) == RegisterBits(to)) {
+    opcode = "mov" + Suffix('b', to);
+  } else {
+    opcode = Convert("", kind, to, kind, from);
+  }
+  if (op == ir::Op::kSignExtend || op == ir::Op::kNarrow) {
+    WriteAndCut(writer, instruction.result(), opcode, {source});
+  } else {
+    writer.Write(opcode, {writer.Register(instruction.result()), source});
+  }
+}
+
+}  // namespace davit::ptx

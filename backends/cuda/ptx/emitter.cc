@@ -1,0 +1,203 @@
+#include "backends/cuda/ptx/emitter.h"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "backends/cuda/ptx/access.h"
+#include "backends/cuda/ptx/addressing.h"
+#include "backends/cuda/ptx/arguments.h"
+#include "backends/cuda/ptx/arithmetic.h"
+#include "backends/cuda/ptx/control_flow.h"
+#include "backends/cuda/ptx/writer.h"
+#include "base/checked.h"
+#include "base/status.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/passes/passes.h"
+
+namespace davit::ptx {
+namespace {
+
+struct Target {
+  uint32_t architecture;
+  const char* version;  // The lowest that has it, so that the oldest driver for it will do.
+};
+
+constexpr std::array kTargets = std::to_array<Target>({{70, "6.0"},
+                                                       {75, "6.3"},
+                                                       {80, "7.0"},
+                                                       {86, "7.1"},
+                                                       {87, "7.4"},
+                                                       {89, "7.8"},
+                                                       {90, "7.8"},
+                                                       {100, "8.6"},
+                                                       {103, "8.8"},
+                                                       {110, "9.0"},
+                                                       {120, "8.7"},
+                                                       {121, "8.8"}});
+
+// No architecture allows more. A device's own limits are checked before a pipeline is made, but
+// compiling ahead of time has no device.
+absl::Status CheckSizes(const ir::Module& module, uint64_t shared_bytes) {
+  constexpr uint64_t kMostThreads = 1024;
+  constexpr uint64_t kMostAlongZ = 64;
+  constexpr uint64_t kMostSharedBytes = 227 << 10;
+  const auto [x, y, z] = module.workgroup_size;
+  if (SaturatingMultiply(uint64_t{x} * y, z) > kMostThreads || z > kMostAlongZ) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the workgroup size is ", x, " x ", y, " x ", z, ", but CUDA allows ",
+                     kMostThreads, " invocations, and ", kMostAlongZ, " along z"));
+  }
+  if (shared_bytes <= kMostSharedBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("the kernel has ", shared_bytes,
+                                                   " bytes of workgroup memory, but CUDA allows ",
+                                                   kMostSharedBytes, " at most"));
+}
+
+std::string EntryName(const ir::Module& module) {
+  constexpr size_t kLongest = 200;
+  std::string name = "davit_" + module.name.substr(0, kLongest);
+  std::ranges::replace_if(name, [](char letter) { return !absl::ascii_isalnum(letter); }, '_');
+  return name;
+}
+
+class KernelEmitter {
+ public:
+  KernelEmitter(const ir::Module& module, uint32_t assumptions)
+      : module_(module),
+        assumptions_(assumptions),
+        effects_(ir::FindEffects(module)),
+        used_(module.value_count()),
+        writer_(module),
+        arguments_(writer_, kernel_.signature),
+        addressing_(writer_, arguments_, effects_, (assumptions & kSmall) != 0) {}
+
+  absl::StatusOr<Kernel> Run(const Target& target) {
+    DAVIT_RETURN_IF_ERROR(CheckSizes(module_, addressing_.shared_bytes()));
+    Survey();
+    EmitBody(writer_, addressing_, [&](const ir::Instruction& each) { EmitInstruction(each); });
+    kernel_.entry = EntryName(module_);
+    kernel_.text = Text(target);
+    if (addressing_.shared_is_dynamic()) kernel_.dynamic_shared_bytes = addressing_.shared_bytes();
+    return std::move(kernel_);
+  }
+
+ private:
+  // Finds what the signature needs before any argument is placed.
+  void Survey() {
+    Signature& signature = kernel_.signature;
+    std::vector<uint32_t> vector_bytes(module_.objects.size(), 1);
+    ir::ForEachInstruction(module_.body, [&](const ir::Instruction& instruction) {
+      for (const ir::Value operand : instruction.operands) used_[operand.id] = true;
+      if (!ir::IsAccess(instruction.op) || ir::Module::AccessCount(instruction) == 1) return;
+      uint32_t& bytes = vector_bytes[instruction.access.object];
+      bytes = std::max(bytes, ir::Module::AccessCount(instruction) *
+                                  ir::BytesOf(module_.AccessType(instruction)));
+    });
+    for (size_t i = 0; i < module_.objects.size(); ++i) {
+      const ir::Object& object = module_.objects[i];
+      if (!effects_.objects[i].accessed()) continue;
+      if (object.space == ir::Space::kParameters) {
+        signature.parameter_bytes = static_cast<uint32_t>(object.size.value_or(0));
+      } else if (object.space == ir::Space::kBuffer) {
+        signature.slots.push_back({.slot = object.slot,
+                                   .alignment = vector_bytes[i],
+                                   .written = effects_.objects[i].written});
+      }
+    }
+    signature.argument_bytes = signature.parameter_bytes;
+    // Overlap matters to read-only loads, and to accesses that merging moved past each other.
+    const bool has_vectors =
+        std::ranges::any_of(signature.slots, [](const auto& slot) { return slot.alignment > 1; });
+    const bool all_written = std::ranges::all_of(signature.slots, &Signature::Slot::written);
+    signature.relies_on = assumptions_ & (all_written && !has_vectors ? kSmall : kAllAssumptions);
+  }
+
+  void EmitPosition(const ir::Instruction& instruction) {
+    constexpr std::array kAxes = {".x", ".y", ".z"};
+    const auto axis =
+        static_cast<uint32_t>(module_.ConstantOf(instruction.operands[0]).value_or(0));
+    const std::string result = writer_.Register(instruction.result());
+    if (instruction.op == ir::Op::kLocalId) {
+      writer_.Write("mov.u32", {result, absl::StrCat("%tid", kAxes[axis])});
+    } else if (instruction.op == ir::Op::kGroupCount) {
+      writer_.Write("mov.u32", {result, axis == 0 ? "%nctaid.x" : arguments_.GroupCount(axis)});
+    } else {
+      writer_.Write("mov.u32", {result, absl::StrCat("%ctaid", kAxes[axis])});
+      if (axis != 0) writer_.Write("add.u32", {result, result, arguments_.FirstGroup(axis)});
+    }
+  }
+
+  bool IsReadOnly(const ir::Instruction& load) const {
+    const ir::Space space = module_.ObjectOf(load).space;
+    if (load.access.scope != ir::Scope::kNone) return false;
+    return space == ir::Space::kTable ||
+           (space == ir::Space::kBuffer && (assumptions_ & kDisjoint) != 0 &&
+            !effects_.objects[load.access.object].written);
+  }
+
+  void EmitInstruction(const ir::Instruction& instruction) {
+    switch (ir::FormOf(instruction.op)) {
+      case ir::Form::kPosition:
+        return EmitPosition(instruction);
+      case ir::Form::kSize:
+        return writer_.Write("mov.u64", {writer_.Register(instruction.result()),
+                                         addressing_.Size(instruction.access.object)});
+      case ir::Form::kLoad:
+        return EmitLoad(writer_, addressing_, instruction, IsReadOnly(instruction));
+      case ir::Form::kStore:
+        return EmitStore(writer_, addressing_, instruction);
+      case ir::Form::kAtomic:
+        return EmitAtomic(writer_, addressing_, instruction, used_[instruction.result().id]);
+      case ir::Form::kOrder:
+        return EmitFence(writer_, instruction);
+      default:
+        return EmitArithmetic(writer_, instruction);
+    }
+  }
+
+  std::string Text(const Target& target) const {
+    const uint32_t argument_bytes = kernel_.signature.argument_bytes;
+    std::string text = absl::StrCat(
+        ".version ", target.version, "\n.target sm_", target.architecture, "\n.address_size 64\n\n",
+        addressing_.ModuleDeclarations(), ".visible .entry ", kernel_.entry, "(");
+    if (argument_bytes != 0) {
+      absl::StrAppend(&text, ".param .align 8 .b8 ", kArgumentsName, "[", argument_bytes, "]");
+    }
+    absl::StrAppend(&text, ")\n.reqntid ", absl::StrJoin(module_.workgroup_size, ", "), "\n{\n",
+                    addressing_.KernelDeclarations(), writer_.Finish(), "}\n");
+    return text;
+  }
+
+  const ir::Module& module_;
+  const uint32_t assumptions_;
+  const ir::Effects effects_;
+  std::vector<bool> used_;  // By value.
+  Kernel kernel_;
+  Writer writer_;
+  Arguments arguments_;
+  Addressing addressing_;
+};
+
+}  // namespace
+
+absl::StatusOr<Kernel> Emit(const ir::Module& module, uint32_t architecture, uint32_t assumptions) {
+  const auto* after = std::ranges::upper_bound(kTargets, architecture, {}, &Target::architecture);
+  if (after == kTargets.begin()) {
+    return absl::UnimplementedError(absl::StrCat("sm_", architecture,
+                                                 " is too old; Davit needs sm_",
+                                                 kTargets[0].architecture, " or later"));
+  }
+  ir::Module merged = module;
+  ir::MergeAccesses(merged, {.buffers_aligned = (assumptions & kAligned) != 0,
+                             .buffers_disjoint = (assumptions & kDisjoint) != 0});
+  absl::StatusOr<Kernel> kernel = KernelEmitter(merged, assumptions).Run(*std::prev(after));
+  if (!kernel.ok()) return At(module.files[0], kernel.status());
+  return kernel;
+}
+
+}  // namespace davit::ptx

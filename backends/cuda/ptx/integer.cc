@@ -1,0 +1,130 @@
+// Integer and boolean operations.
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "backends/cuda/ptx/arithmetic.h"
+
+namespace davit::ptx {
+namespace {
+
+struct IntegerRow {
+  ir::Op op;
+  const char* opcode;
+  char kind;       // Of the type suffix. Narrow operands are sign-extended for 's'.
+  bool overflows;  // The result may have bits set beyond a narrow type.
+};
+
+constexpr std::array kIntegerRows = std::to_array<IntegerRow>({
+    {ir::Op::kAdd, "add", 'u', true},
+    {ir::Op::kSub, "sub", 'u', true},
+    {ir::Op::kMul, "mul.lo", 'u', true},
+    {ir::Op::kUMulHigh, "mul.hi", 'u', false},
+    {ir::Op::kSMulHigh, "mul.hi", 's', true},
+    {ir::Op::kUDiv, "div", 'u', false},
+    {ir::Op::kSDiv, "div", 's', true},
+    {ir::Op::kURem, "rem", 'u', false},
+    {ir::Op::kSRem, "rem", 's', true},
+    {ir::Op::kUMin, "min", 'u', false},
+    {ir::Op::kUMax, "max", 'u', false},
+    {ir::Op::kSMin, "min", 's', true},
+    {ir::Op::kSMax, "max", 's', true},
+    {ir::Op::kAnd, "and", 'b', false},
+    {ir::Op::kOr, "or", 'b', false},
+    {ir::Op::kXor, "xor", 'b', false},
+    {ir::Op::kShl, "shl", 'b', true},
+    {ir::Op::kUShr, "shr", 'u', false},
+    {ir::Op::kSShr, "shr", 's', true},
+    {ir::Op::kPopCount, "popc", 'b', false},
+    {ir::Op::kLeadingZeros, "clz", 'b', false},
+    {ir::Op::kBitReverse, "brev", 'b', false},
+    {ir::Op::kEq, "setp.eq", 'u', false},
+    {ir::Op::kNe, "setp.ne", 'u', false},
+    {ir::Op::kULt, "setp.lt", 'u', false},
+    {ir::Op::kULe, "setp.le", 'u', false},
+    {ir::Op::kSLt, "setp.lt", 's', false},
+    {ir::Op::kSLe, "setp.le", 's', false},
+});
+
+class IntegerEmitter {
+ public:
+  IntegerEmitter(Writer& writer, const ir::Instruction& instruction)
+      : writer_(writer),
+        module_(writer.module()),
+        instruction_(instruction),
+        type_(module_.TypeOf(instruction.operands[0])),
+        row_(*std::ranges::find(kIntegerRows, instruction.op, &IntegerRow::op)),
+        suffix_(Suffix(row_.kind, type_)),
+        opcode_(row_.opcode + suffix_) {}
+
+  void Emit() {
+    const std::string left = Source(0);
+    if (instruction_.operands.size() == 1) return Finish(opcode_, {left});
+    if (ir::FormOf(row_.op) == ir::Form::kShift) return Finish(opcode_, {left, ShiftCount()});
+    if (type_ == ir::Type::kBool && row_.op == ir::Op::kXor &&
+        module_.ConstantOf(instruction_.operands[1]) == 1) {
+      return Finish("not.pred", {left});
+    }
+    const std::string right = Source(1);
+    if (row_.op >= ir::Op::kUDiv && row_.op <= ir::Op::kSRem) return Divide(left, right);
+    const bool multiplies_high = row_.op == ir::Op::kUMulHigh || row_.op == ir::Op::kSMulHigh;
+    if (!multiplies_high || ir::BitsOf(type_) >= 32) return Finish(opcode_, {left, right});
+    const std::string product = writer_.Compute(type_, "mul.lo" + suffix_, {left, right});
+    Finish("shr" + suffix_, {product, ir::BitsOf(type_)});
+  }
+
+ private:
+  std::string Source(size_t index) {
+    const ir::Value value = instruction_.operands[index];
+    return row_.kind == 's' ? SignExtended(writer_, value) : writer_.Operand(value);
+  }
+
+  // PTX clamps a count, where the IR takes it modulo the width.
+  std::string ShiftCount() {
+    const ir::Value count = instruction_.operands[1];
+    const uint32_t mask = ir::BitsOf(type_) - 1;
+    if (const auto constant = module_.ConstantOf(count)) return absl::StrCat(*constant & mask);
+    return writer_.Compute(ir::Type::kI32, "and.b32", {writer_.Register(count), mask});
+  }
+
+  void Finish(absl::string_view opcode, Writer::Operands sources) {
+    if (row_.overflows) return WriteAndCut(writer_, instruction_.result(), opcode, sources);
+    writer_.Write(absl::StrCat(opcode, " ", writer_.Register(instruction_.result()), ","), sources);
+  }
+
+  // PTX leaves open what a divisor of zero gives, and the lowest number over -1.
+  void Divide(const std::string& left, const std::string& right) {
+    const auto constant = module_.ConstantOf(instruction_.operands[1]);
+    if (constant && *constant != 0 && *constant != ir::AllOnes(type_)) {
+      return Finish(opcode_, {left, right});
+    }
+    const bool is_quotient = row_.op == ir::Op::kUDiv || row_.op == ir::Op::kSDiv;
+    const auto divisor_is = [&](int number) {
+      return writer_.Compute(ir::Type::kBool, "setp.eq" + suffix_, {right, number});
+    };
+    std::string result = writer_.Compute(type_, opcode_, {left, right});
+    if (row_.kind == 's') {
+      const std::string exact = is_quotient ? writer_.Compute(type_, "neg" + suffix_, {left}) : "0";
+      result = writer_.Compute(type_, "selp" + suffix_, {exact, result, divisor_is(-1)});
+    }
+    WriteAndCut(writer_, instruction_.result(), "selp" + suffix_,
+                {is_quotient ? -1 : 0, result, divisor_is(0)});
+  }
+
+  Writer& writer_;
+  const ir::Module& module_;
+  const ir::Instruction& instruction_;
+  const ir::Type type_;  // Of the first operand.
+  const IntegerRow& row_;
+  const std::string suffix_;
+  const std::string opcode_;
+};
+
+}  // namespace
+
+void EmitInteger(Writer& writer, const ir::Instruction& instruction) {
+  IntegerEmitter(writer, instruction).Emit();
+}
+
+}  // namespace davit::ptx
