@@ -1,3 +1,4 @@
+# No target here may search this folder for headers, or limits.h would hide the C library's.
 ir_lib = static_library(
   'davit_ir',
   'analysis/effects.cc',
@@ -10,6 +11,7 @@ ir_lib = static_library(
   'ir/printer.cc',
   'ir/verifier.cc',
   dependencies: base_dep,
+  implicit_include_directories: false,
   kwargs: hidden,
 )
 ir_dep = declare_dependency(link_with: ir_lib, dependencies: base_dep)
@@ -65,6 +67,7 @@ compiler_lib = static_library(
   spirv_names,
   cpp_args: '-DSPV_ENABLE_UTILITY_CODE',
   dependencies: [ir_dep, math_dep, spirv_headers_dep],
+  implicit_include_directories: false,
   kwargs: hidden,
 )
 compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [ir_dep, math_dep])
@@ -76,6 +79,7 @@ if build_tests
       'uniformity_test',
       'analysis/uniformity_test.cc',
       dependencies: [ir_dep, gtest_dep, gtest_main_dep],
+      implicit_include_directories: false,
     ),
     protocol: 'gtest',
   )
