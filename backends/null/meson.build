@@ -15,6 +15,14 @@ null_lib = static_library(
   kwargs: hidden,
 )
 
+plugins += shared_module(
+  'davit_null',
+  'plugin.cc',
+  link_with: null_lib,
+  dependencies: common_dep,
+  kwargs: plugin_kwargs,
+)
+
 if build_tests
   null_test = executable(
     'null_test',
