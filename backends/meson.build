@@ -9,3 +9,10 @@ endif
 if build_cuda
   subdir('cuda')
 endif
+
+# Relative links give the build tree the same layout, so its programs run without being installed.
+run_command('rm', '-rf', plugin_build_dir, check: true)
+run_command('mkdir', '-p', plugin_build_dir, check: true)
+foreach plugin : plugins
+  run_command('ln', '-sr', plugin.full_path(), plugin_build_dir, check: true)
+endforeach

@@ -1,1 +1,61 @@
-davit_dep = declare_dependency(dependencies: abi_dep)
+install_subdir('include/davit', install_dir: get_option('includedir'))
+
+driver_lib = static_library(
+  'davit_driver',
+  'descriptor.cc',
+  'frontend/assembly.cc',
+  'frontend/deep_stack.cc',
+  'frontend/glslang.cc',
+  'frontend/hlsl.cc',
+  'frontend/macro_limits.cc',
+  'frontend/program.cc',
+  'frontend/scanner.cc',
+  'frontend/source.cc',
+  'frontend/source_file.cc',
+  'frontend/source_limits.cc',
+  'frontend/spirv_binary.cc',
+  'frontend/spirv_limits.cc',
+  'frontend/validated.cc',
+  'layer/backend_calls.cc',
+  'layer/commands.cc',
+  'layer/device_calls.cc',
+  'layer/dispatch_call.cc',
+  'layer/dispatch_fallback.cc',
+  'layer/handles.cc',
+  'layer/launch.cc',
+  'layer/objects.cc',
+  'layer/pipeline_calls.cc',
+  'layer/queue_calls.cc',
+  'layer/translation.cc',
+  'loader/library.cc',
+  'loader/request.cc',
+  'loader/search.cc',
+  'plans/draft.cc',
+  'plans/kernel.cc',
+  'plans/plan.cc',
+  'plans/planner.cc',
+  dependencies: [compiler_dep, dl_dep, glslang_dep, spirv_headers_dep, spirv_tools_dep],
+  kwargs: hidden,
+)
+
+# It exports C alone, so it loads beside a host's own copy of any dependency. It is never unloaded,
+# because errors and threads' storage point into it.
+libdavit = shared_library(
+  'davit',
+  'davit.cc',
+  cpp_args: '-DDAVIT_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: base_dep,
+  link_with: driver_lib,
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'libdavit.map',
+    '-Wl,-z,nodelete',
+  ],
+  link_depends: 'libdavit.map',
+  soversion: 1,  # DAVIT_ABI_MAJOR.
+  install: true,
+  kwargs: hidden,
+)
+davit_dep = declare_dependency(link_with: libdavit, dependencies: [abi_dep, threads_dep])
+
+# Where the build tree's libdavit looks for plugins.
+plugin_build_dir = meson.current_build_dir() / 'davit'

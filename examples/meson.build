@@ -1,2 +1,4 @@
 example_kernels = files('histogram.comp', 'matmul.comp', 'prefix_sum.comp', 'saxpy.comp')
 install_data(example_kernels, install_dir: get_option('datadir') / 'davit' / 'examples')
+
+subdir('plugin')

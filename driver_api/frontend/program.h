@@ -1,0 +1,37 @@
+// A file or text in any language, made into a validated program.
+
+#ifndef DAVIT_DRIVER_API_FRONTEND_PROGRAM_H_
+#define DAVIT_DRIVER_API_FRONTEND_PROGRAM_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "compiler/interface.h"
+#include "davit/davit.h"
+
+namespace davit::driver {
+
+// Its base is what C sees, and points into it.
+class Program : public DavitProgram {
+ public:
+  Program(std::string file_name, std::vector<uint32_t> words,
+          std::shared_ptr<const compiler::Summary> summary);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+ private:
+  std::string name_;
+  std::vector<uint32_t> words_;
+  std::shared_ptr<const compiler::Summary> summary_;
+  std::vector<const char*> entry_points_;
+  std::vector<DavitConstant> constants_;
+};
+
+absl::StatusOr<std::unique_ptr<Program>> CreateProgram(const DavitProgramDesc* given);
+
+}  // namespace davit::driver
+
+#endif  // DAVIT_DRIVER_API_FRONTEND_PROGRAM_H_

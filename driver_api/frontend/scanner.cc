@@ -1,0 +1,63 @@
+#include "driver_api/frontend/scanner.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+
+namespace davit::driver {
+namespace {
+
+bool IsWordCharacter(char character) { return absl::ascii_isalnum(character) || character == '_'; }
+
+}  // namespace
+
+absl::string_view Scanner::Take(size_t length) {
+  const absl::string_view taken = rest_.substr(0, length);
+  rest_.remove_prefix(taken.size());
+  newlines_ += std::ranges::count(taken, '\n');
+  return taken;
+}
+
+void Scanner::SkipBlanks() {
+  while (!rest_.empty() && rest_[0] != '\n') {
+    if (absl::ascii_isspace(rest_[0])) {
+      rest_.remove_prefix(1);
+    } else if (absl::StartsWith(rest_, "\\\n")) {
+      Take(2);
+    } else if (absl::StartsWith(rest_, "/*")) {
+      Take(std::min(rest_.find("*/", 2), rest_.size()) + 2);
+    } else if (absl::StartsWith(rest_, "//")) {
+      size_t end = rest_.find('\n');
+      while (end != absl::string_view::npos && rest_[end - 1] == '\\')
+        end = rest_.find('\n', end + 1);
+      Take(end);
+    } else {
+      return;
+    }
+  }
+}
+
+size_t Scanner::TokenLength() const {
+  if (rest_[0] == '"') {
+    const size_t end = rest_.find_first_of("\"\n", 1);
+    return end != absl::string_view::npos && rest_[end] == '"' ? end + 1 : 1;
+  }
+  return std::max<size_t>(std::ranges::find_if_not(rest_, IsWordCharacter) - rest_.begin(), 1);
+}
+
+bool Scanner::NextLine(Tokens& tokens) {
+  tokens.clear();
+  for (SkipBlanks(); !rest_.empty(); SkipBlanks()) {
+    if (rest_[0] == '\n') {
+      Take(1);
+      if (!tokens.empty()) break;
+      continue;
+    }
+    if (tokens.empty()) line_ = newlines_ + 1;
+    tokens.push_back(Take(TokenLength()));
+  }
+  return !tokens.empty();
+}
+
+}  // namespace davit::driver

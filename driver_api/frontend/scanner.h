@@ -1,0 +1,45 @@
+// Splits GLSL or HLSL into rough tokens: enough to measure it, not to parse it.
+
+#ifndef DAVIT_DRIVER_API_FRONTEND_SCANNER_H_
+#define DAVIT_DRIVER_API_FRONTEND_SCANNER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace davit::driver {
+
+// Each token is a word or number, a quoted string, or one other character.
+using Tokens = std::vector<absl::string_view>;
+
+// Gives a line at a time. Lines that a backslash or a comment joins count as one.
+class Scanner {
+ public:
+  explicit Scanner(absl::string_view text) : rest_(text) {}
+
+  // Replaces `tokens` with those of the next line that has any. False at the end.
+  bool NextLine(Tokens& tokens);
+  // Where that line starts, from 1.
+  int64_t line() const { return line_; }
+
+ private:
+  absl::string_view Take(size_t length);
+  // Stops at a token or at the end of the line.
+  void SkipBlanks();
+  size_t TokenLength() const;
+
+  absl::string_view rest_;
+  int64_t line_ = 0;
+  int64_t newlines_ = 0;
+};
+
+// Whether the line is `#name ...`.
+inline bool IsDirective(const Tokens& line, absl::string_view name) {
+  return line.size() >= 2 && line[0] == "#" && line[1] == name;
+}
+
+}  // namespace davit::driver
+
+#endif  // DAVIT_DRIVER_API_FRONTEND_SCANNER_H_

@@ -1,0 +1,52 @@
+// Source text, and the files that it includes.
+
+#ifndef DAVIT_DRIVER_API_FRONTEND_SOURCE_H_
+#define DAVIT_DRIVER_API_FRONTEND_SOURCE_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace davit::driver {
+
+struct SourceFile {
+  std::string path;
+  std::string text;  // From DecodeText.
+};
+
+// With the included files, all that a program's SPIR-V follows from.
+struct Source {
+  SourceFile file;
+  bool is_hlsl = false;
+  std::string entry_point;
+  std::string preamble;  // The host's defines, as directives.
+  std::vector<std::string> include_folders;
+  uint32_t spirv_version = 0;  // Zero leaves it open.
+};
+
+// Reads each file once, so that every pass over a program sees the same text.
+class IncludedFiles {
+ public:
+  explicit IncludedFiles(std::vector<std::string> folders) : folders_(std::move(folders)) {}
+
+  // Looks in the include folders; for a quoted name, beside `includer` first. The file lives as
+  // long as this does.
+  absl::StatusOr<const SourceFile*> Find(absl::string_view name, bool quoted,
+                                         absl::string_view includer);
+
+ private:
+  absl::StatusOr<const SourceFile*> Load(const std::string& path);
+
+  std::vector<std::string> folders_;
+  std::map<std::string, SourceFile> files_;  // By canonical path.
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace davit::driver
+
+#endif  // DAVIT_DRIVER_API_FRONTEND_SOURCE_H_

@@ -1,0 +1,82 @@
+#include "driver_api/layer/objects.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/types/span.h"
+#include "base/status.h"
+#include "driver_api/errors.h"
+
+namespace davit::driver {
+
+absl::StatusOr<uint32_t> Backend::CountDevices() const {
+  uint32_t count = 0;
+  DAVIT_RETURN_IF_ERROR(TakeError(plugin.device_count(inner.get(), &count)));
+  if (count == 0) return absl::UnavailableError(absl::StrCat(name, ": the backend has no device"));
+  return count;
+}
+
+absl::StatusOr<const DavitDeviceInfo*> Backend::DescribeDevice(uint32_t ordinal) {
+  if (ordinal == DAVIT_DEFAULT_DEVICE) ordinal = default_device;
+  const absl::MutexLock lock(&mutex_);
+  if (const auto known = devices_.find(ordinal); known != devices_.end()) return &known->second;
+  DAVIT_ASSIGN_OR_RETURN(const uint32_t count, CountDevices());
+  if (ordinal >= count) {
+    return Invalid("%s: there is no device %d; the backend has %s, numbered from 0", name, ordinal,
+                   Counted(count, "device"));
+  }
+  DavitDeviceInfo info = {.size = sizeof(DavitDeviceInfo)};
+  DAVIT_RETURN_IF_ERROR(TakeError(plugin.device_info(inner.get(), ordinal, &info)));
+  info.size = sizeof(DavitDeviceInfo);
+  for (const char** text : {&info.name, &info.architecture, &info.driver}) {
+    if (*text == nullptr) *text = "";
+  }
+  if (info.capabilities == nullptr) info.capability_count = 0;
+  info.min_binding_alignment = std::max(info.min_binding_alignment, 1U);
+  if (HasCapability(info, DAVIT_CAP_HOST_MEMORY) && plugin.buffer_info == nullptr) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(path, ": the plugin reports \"" DAVIT_CAP_HOST_MEMORY
+                           "\", but its table lacks buffer_info"));
+  }
+  return &devices_.emplace(ordinal, info).first->second;
+}
+
+bool HasCapability(const DavitDeviceInfo& info, absl::string_view capability) {
+  return std::ranges::any_of(absl::MakeSpan(info.capabilities, info.capability_count),
+                             [&](const char* each) { return OrEmpty(each) == capability; });
+}
+
+Device::Device(Backend& parent, const DavitDeviceInfo& description)
+    : backend(parent),
+      plugin(parent.plugin),
+      info(description),
+      inner(plugin.device_close),
+      has_cooperative(HasCapability(info, DAVIT_CAP_COOPERATIVE)),
+      has_fixpoint(HasCapability(info, DAVIT_CAP_FIXPOINT)),
+      has_indirect_dispatch(HasCapability(info, DAVIT_CAP_INDIRECT_DISPATCH)),
+      has_timestamps(HasCapability(info, DAVIT_CAP_TIMESTAMPS)) {}
+
+absl::Status Device::Require(absl::string_view capability, absl::string_view what) const {
+  if (HasCapability(info, capability)) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrFormat("%s needs the capability \"%s\", which the %s backend lacks", what,
+                      capability, backend->name));
+}
+
+absl::Status Device::Loss() const {
+  const absl::MutexLock lock(&mutex_);
+  return loss_;
+}
+
+absl::Status Device::NoteFailure(DavitError* error) {
+  absl::Status status = TakeError(error);
+  if (absl::IsAborted(status)) {
+    const absl::MutexLock lock(&mutex_);
+    loss_.Update(status);
+    lost_.store(true, std::memory_order_release);
+  }
+  return status;
+}
+
+}  // namespace davit::driver

@@ -1,0 +1,144 @@
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "davit/abi.h"
+#include "driver_api/descriptor.h"
+#include "driver_api/errors.h"
+#include "driver_api/layer/calls.h"
+#include "driver_api/layer/commands.h"
+#include "driver_api/layer/handles.h"
+#include "driver_api/layer/objects.h"
+#include "driver_api/layer/translation.h"
+
+namespace davit::driver {
+namespace {
+
+absl::Status CheckTicket(const Queue& queue, DavitTicket ticket) {
+  const DavitTicket last = queue.last_ticket.load(std::memory_order_acquire);
+  if (ticket <= last) return absl::OkStatus();
+  return Invalid("ticket %d has not been submitted; the queue's last is %d", ticket, last);
+}
+
+// Threads that submit at once may come back in either order.
+void RecordTicket(Queue& queue, DavitTicket ticket) {
+  DavitTicket last = queue.last_ticket.load(std::memory_order_relaxed);
+  while (last < ticket && !queue.last_ticket.compare_exchange_weak(last, ticket)) {
+  }
+}
+
+// Leaves out a wait that the order of `waiting` already meets.
+absl::Status AddWait(const DavitWait& wait, const Queue& waiting, Translation& translation) {
+  if (wait.queue == nullptr && wait.ticket == 0) return absl::OkStatus();
+  const Queue* queue = translation.Find<Queue>(wait.queue);
+  if (queue == nullptr) return translation.Refusal<Queue>(wait.queue, "queue");
+  DAVIT_RETURN_IF_ERROR(CheckTicket(*queue, wait.ticket));
+  if (queue != &waiting && wait.ticket != 0)
+    translation.storage().waits.push_back({queue->inner.get(), wait.ticket});
+  return absl::OkStatus();
+}
+
+// `copy` calls the plugin, with its queue and its range.
+template <typename Copy>
+absl::Status Transfer(DavitQueue handle, const DavitBufferRange* given, const void* host_memory,
+                      Copy copy) {
+  DAVIT_ACQUIRE(Queue, queue, handle);
+  Device& device = *queue->device;
+  DAVIT_RETURN_IF_ERROR(device.Health());
+  DAVIT_RETURN_IF_ERROR(CheckGiven(given, "the DavitBufferRange"));
+  DavitBufferRange range = *given;
+  Translation translation(device);
+  DAVIT_RETURN_IF_ERROR(translation.Translate(range));
+  DAVIT_RETURN_IF_ERROR(CheckArray(host_memory, range.size, "the host memory"));
+  return device.Note(copy(device.plugin, queue->inner.get(), range));
+}
+
+}  // namespace
+
+absl::Status CreateQueue(DavitDevice handle, const DavitQueueDesc* given, DavitQueue* result) {
+  DAVIT_ACQUIRE(Device, device, handle);
+  DAVIT_RETURN_IF_ERROR(device->Health());
+  DavitQueueDesc desc;
+  DAVIT_RETURN_IF_ERROR(Read(given, "DavitQueueDesc", desc));
+  DAVIT_RETURN_IF_ERROR(CheckReserved(desc.reserved, "DavitQueueDesc"));
+  DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`queue`"));
+  auto queue = std::make_unique<Queue>(*device);
+  DAVIT_RETURN_IF_ERROR(device->Note(
+      device->plugin.queue_create(device->inner.get(), &desc, queue->inner.receive())));
+  return Publish(std::move(queue), result);
+}
+
+absl::Status DestroyQueue(DavitQueue handle) {
+  // The plugin's own wait would come too late if another thread's call kept the queue alive.
+  if (const Ref<Queue> queue(handle); queue.get() != nullptr) {
+    uint32_t complete = 0;
+    Wait(handle, queue->last_ticket.load(), DAVIT_FOREVER, &complete).IgnoreError();
+  }
+  return Handles::Close(Kind::kQueue, handle);
+}
+
+absl::Status Submit(DavitQueue handle, const DavitSubmission* given, DavitTicket* result) {
+  DAVIT_ACQUIRE(Queue, queue, handle);
+  Device& device = *queue->device;
+  DAVIT_RETURN_IF_ERROR(device.Health());
+  DavitSubmission submission;
+  DAVIT_RETURN_IF_ERROR(Read(given, "DavitSubmission", submission));
+  DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`ticket`"));
+  DAVIT_RETURN_IF_ERROR(
+      CheckArray(submission.waits, submission.wait_count, "DavitSubmission.waits"));
+  Translation translation(device);
+  for (uint32_t index = 0; index < submission.wait_count; ++index) {
+    if (const absl::Status status = AddWait(submission.waits[index], *queue, translation);
+        !status.ok()) {
+      return At(absl::StrCat("wait ", index), status);
+    }
+  }
+  DAVIT_RETURN_IF_ERROR(TranslateCommands(submission, translation));
+  const TranslationStorage& storage = translation.storage();
+  submission.commands = storage.commands.data();
+  submission.command_count = static_cast<uint32_t>(storage.commands.size());
+  submission.command_stride = sizeof(DavitCommand);
+  submission.waits = storage.waits.data();
+  submission.wait_count = static_cast<uint32_t>(storage.waits.size());
+  DavitTicket ticket = 0;
+  DAVIT_RETURN_IF_ERROR(
+      device.Note(device.plugin.queue_submit(queue->inner.get(), &submission, &ticket)));
+  RecordTicket(*queue, ticket);
+  *result = ticket;
+  return absl::OkStatus();
+}
+
+absl::Status Wait(DavitQueue handle, DavitTicket ticket, uint64_t timeout_ns, uint32_t* result) {
+  DAVIT_ACQUIRE(Queue, queue, handle);
+  Device& device = *queue->device;
+  DAVIT_RETURN_IF_ERROR(device.Health());
+  DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`complete`"));
+  DAVIT_RETURN_IF_ERROR(CheckTicket(*queue, ticket));
+  uint32_t complete = 1;
+  if (ticket != 0) {
+    DAVIT_RETURN_IF_ERROR(
+        device.Note(device.plugin.queue_wait(queue->inner.get(), ticket, timeout_ns, &complete)));
+  }
+  *result = complete;
+  return absl::OkStatus();
+}
+
+absl::Status WriteBuffer(DavitQueue handle, const DavitBufferRange* target, const void* source) {
+  return Transfer(handle, target, source,
+                  [&](const DavitApi& plugin, DavitQueue queue, const DavitBufferRange& range) {
+                    return plugin.queue_write(queue, &range, source);
+                  });
+}
+
+absl::Status ReadBuffer(DavitQueue handle, const DavitBufferRange* source, void* target) {
+  return Transfer(handle, source, target,
+                  [&](const DavitApi& plugin, DavitQueue queue, const DavitBufferRange& range) {
+                    return plugin.queue_read(queue, &range, target);
+                  });
+}
+
+}  // namespace davit::driver

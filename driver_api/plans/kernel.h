@@ -1,0 +1,44 @@
+// A host's DavitKernel, checked and reflected.
+
+#ifndef DAVIT_DRIVER_API_PLANS_KERNEL_H_
+#define DAVIT_DRIVER_API_PLANS_KERNEL_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "compiler/interface.h"
+#include "davit/abi_pipeline.h"
+
+namespace davit::driver {
+
+// Borrows the host's code and strings, so it lasts for one call.
+class Kernel {
+ public:
+  // The slow parts are remembered, so a kernel seen before costs one hash of its code.
+  static absl::StatusOr<std::unique_ptr<Kernel>> Check(const DavitKernel* given);
+
+  // As a plugin gets it: named, with its entry point chosen and its specialisations sorted, and
+  // with SPIR-V aligned and in the host's byte order.
+  const DavitKernel& raw() const { return raw_; }
+  const char* name() const { return raw_.name; }
+  // Null for a format that cannot be reflected.
+  const compiler::Interface* interface() const { return interface_.get(); }
+
+ private:
+  absl::Status SortSpecializations();
+  absl::Status CheckBuiltin();
+  absl::Status CheckSpirv();
+
+  DavitKernel raw_ = {};
+  std::vector<DavitSpecialization> specializations_;
+  std::vector<uint32_t> converted_code_;
+  std::shared_ptr<const compiler::Interface> interface_;
+};
+
+}  // namespace davit::driver
+
+#endif  // DAVIT_DRIVER_API_PLANS_KERNEL_H_
