@@ -59,3 +59,7 @@ davit_dep = declare_dependency(link_with: libdavit, dependencies: [abi_dep, thre
 
 # Where the build tree's libdavit looks for plugins.
 plugin_build_dir = meson.current_build_dir() / 'davit'
+
+if build_tests
+  subdir('testing')
+endif

@@ -160,6 +160,8 @@ class GlslangPass {
     std::string text;
     shader_.preprocess(GetDefaultResources(), DefaultVersion(), ENoProfile, false, false,
                        Messages(), &text, includer_);
+    // The first line is the preamble's, and would put the others out by one.
+    text.erase(0, text.find('\n') + 1);
     return text;
   }
 

@@ -1,0 +1,52 @@
+shim_plugin = shared_module('davit_shim', 'shim_plugin.c', dependencies: abi_dep)
+# The tests' own copy, since the examples may be turned off.
+tested_plugin = shared_module(
+  'davit_tested_example',
+  meson.project_source_root() / 'examples' / 'plugin' / 'plugin.c',
+  dependencies: [abi_dep, threads_dep],
+)
+c_headers_lib = static_library(
+  'davit_c_headers',
+  'c_headers.c',
+  c_args: '-pedantic-errors',
+  dependencies: abi_dep,
+)
+
+driver_api_test = executable(
+  'driver_api_test',
+  '../abi_test.cc',
+  '../frontend/frontend_test.cc',
+  '../layer/handles_test.cc',
+  '../layer/layer_test.cc',
+  '../loader/loader_test.cc',
+  '../plans/plans_test.cc',
+  'fixture.cc',
+  cpp_args: [
+    '-DEXAMPLE_PLUGIN="@0@"'.format(tested_plugin.full_path()),
+    '-DLIBDAVIT="@0@"'.format(libdavit.full_path()),
+    '-DSHIM_PLUGIN="@0@"'.format(shim_plugin.full_path()),
+  ],
+  dependencies: [davit_dep, dl_dep, gtest_dep, gtest_main_dep],
+  include_directories: root_include,
+  link_depends: [shim_plugin, tested_plugin],
+  link_with: c_headers_lib,
+)
+test(
+  'driver_api',
+  driver_api_test,
+  args: '--gtest_filter=-Handles.*',
+  protocol: 'gtest',
+  timeout: 120,
+)
+test(
+  'handles',
+  driver_api_test,
+  args: '--gtest_filter=Handles.*',
+  protocol: 'gtest',
+  suite: 'threads',
+)
+
+nm = find_program('nm', required: false)
+if nm.found()
+  test('libdavit_exports', find_program('check_exports'), args: [nm.full_path(), libdavit])
+endif
