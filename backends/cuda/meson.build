@@ -24,3 +24,26 @@ cuda_lib = static_library(
   dependencies: cuda_deps,
   kwargs: hidden,
 )
+
+cuda_plugin = shared_module(
+  'davit_cuda',
+  'plugin.cc',
+  link_with: cuda_lib,
+  dependencies: cuda_deps,
+  kwargs: plugin_kwargs,
+)
+plugins += cuda_plugin
+
+if build_tests
+  cuda_test = executable(
+    'cuda_test',
+    'assembler_test.cc',
+    'device_test.cc',
+    'driver_test.cc',
+    'fake_driver.cc',
+    cpp_args: '-DDAVIT_CUDA_ROOT="@0@"'.format(cuda_root),
+    link_with: cuda_lib,
+    dependencies: [cuda_deps, gtest_main_dep],
+  )
+  test('cuda', cuda_test, protocol: 'gtest')
+endif
