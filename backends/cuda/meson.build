@@ -46,4 +46,12 @@ if build_tests
     dependencies: [cuda_deps, gtest_main_dep],
   )
   test('cuda', cuda_test, protocol: 'gtest')
+
+  # Through libdavit and the plugin, as a host would.
+  gpu_test = executable(
+    'gpu_test',
+    'gpu_test.cc',
+    dependencies: [davit_dep, cuda_headers_dep, dl_dep, gtest_main_dep],
+  )
+  test('gpu', gpu_test, protocol: 'gtest', depends: cuda_plugin, timeout: 120)
 endif
