@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/abi_bridge.h"
 #include "base/checked.h"
+#include "base/float_environment.h"
 #include "base/status.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/ir/verifier.h"
@@ -110,6 +111,7 @@ absl::Status CheckMemory(const ir::Module& module) {
 absl::StatusOr<Summary> Summarize(DavitBytes spirv) { return spirv::ReadSummary(spirv); }
 
 absl::StatusOr<Interface> Reflect(const DavitKernel& kernel) {
+  const DefaultFloatEnvironment environment;
   DAVIT_ASSIGN_OR_RETURN(spirv::Program program, spirv::Read(kernel, /*fast_math=*/false));
   ir::Module& module = program.module;
   Simplify(module);
@@ -130,6 +132,7 @@ absl::StatusOr<Interface> Reflect(const DavitKernel& kernel) {
 
 absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBindingPlan& plan,
                                    uint32_t pipeline_flags) {
+  const DefaultFloatEnvironment environment;
   const bool fast_math = (pipeline_flags & DAVIT_PIPELINE_FAST_MATH) != 0;
   DAVIT_ASSIGN_OR_RETURN(spirv::Program program, spirv::Read(kernel, fast_math));
   ir::Module& module = program.module;
