@@ -1,4 +1,3 @@
-# No target here may search this folder for headers, or limits.h would hide the C library's.
 ir_lib = static_library(
   'davit_ir',
   'analysis/effects.cc',
@@ -74,11 +73,28 @@ compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [ir_dep
 
 if build_tests
   test(
-    'uniformity',
+    'compiler',
     executable(
-      'uniformity_test',
+      'compiler_test',
+      'analysis/effects_test.cc',
+      'analysis/range_test.cc',
       'analysis/uniformity_test.cc',
-      dependencies: [ir_dep, gtest_dep, gtest_main_dep],
+      'compile_test.cc',
+      'ir/identities_test.cc',
+      'ir/text_test.cc',
+      'passes/bounds_test.cc',
+      'passes/dead_code_test.cc',
+      'passes/fold_test.cc',
+      'passes/fuse_test.cc',
+      'passes/merge_accesses_test.cc',
+      'passes/narrow_test.cc',
+      'passes/number_values_test.cc',
+      'passes/promote_test.cc',
+      'passes/short_indices_test.cc',
+      'passes/speculate_test.cc',
+      'passes/tables_test.cc',
+      'passes/unroll_test.cc',
+      dependencies: [compiler_dep, spirv_tools_dep, gtest_dep, gtest_main_dep],
       implicit_include_directories: false,
     ),
     protocol: 'gtest',

@@ -4,8 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/checked.h"
+#include "compiler/limits.h"
 #include "compiler/spirv/names.h"
 #include "compiler/spirv/refusal.h"
 
@@ -74,7 +77,29 @@ absl::Span<const Id> PointerOperands(const Instruction& instruction) {
   }
 }
 
+uint64_t InlinedSize(const Binary& binary, Id function, uint32_t depth,
+                     absl::flat_hash_map<Id, uint64_t>& sizes) {
+  if (sizes.contains(function)) return sizes[function];
+  if (depth > compiler::kMaxNesting) return 0;  // Refused if translation gets there.
+  uint64_t size = 1;
+  for (const Id label : binary.FunctionAt(function).blocks) {
+    for (const Instruction& instruction : binary.BlockAt(label).body) {
+      const bool calls = instruction.op() == spv::Op::OpFunctionCall;
+      size = SaturatingAdd(size, calls ? InlinedSize(binary, instruction[3], depth + 1, sizes) : 1);
+    }
+  }
+  return sizes[function] = size;
+}
+
 }  // namespace
+
+void CheckInlinedSize(const Binary& binary, Id function) {
+  constexpr uint64_t kMargin = 64;
+  absl::flat_hash_map<Id, uint64_t> sizes;
+  if (InlinedSize(binary, function, 0, sizes) > kMargin * compiler::kMaxInstructions) {
+    RefuseOverLimit("the number of instructions after inlining", compiler::kMaxInstructions);
+  }
+}
 
 const EntryPoint& ChooseEntryPoint(const Binary& binary, absl::string_view name) {
   const std::vector<EntryPoint>& entries = binary.compute_entry_points();

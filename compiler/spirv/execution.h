@@ -16,6 +16,10 @@ const EntryPoint& ChooseEntryPoint(const Binary& binary, absl::string_view name)
 // Sets the workgroup size, in the module and in `interface`, and applies the float controls.
 void ApplyExecutionModes(Context& context, Id function, compiler::Interface& interface);
 
+// Refuses at once an entry point whose calls would inline to far more than the limit. The limit
+// itself is enforced while translating, since specialisation may rule much of the code out.
+void CheckInlinedSize(const Binary& binary, Id function);
+
 // The ids that `function`, or one that it calls, uses as pointers.
 absl::flat_hash_set<Id> FindPointersInUse(const Binary& binary, Id function);
 

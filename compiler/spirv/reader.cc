@@ -39,6 +39,7 @@ absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math) {
     const Binary binary(kernel.code);
     const EntryPoint& entry = ChooseEntryPoint(binary, OrEmpty(kernel.entry_point));
     module.name = program.interface.entry_point = entry.name;
+    CheckInlinedSize(binary, entry.function);
     Context context(binary, builder);
     program.interface.capabilities =
         DeclareTypesAndConstants(context, {kernel.specializations, kernel.specialization_count});

@@ -15,3 +15,11 @@ ptx_lib = static_library(
   kwargs: hidden,
 )
 ptx_dep = declare_dependency(link_with: ptx_lib, dependencies: compiler_dep)
+
+if build_tests
+  test(
+    'ptx',
+    executable('ptx_test', 'emitter_test.cc', dependencies: [ptx_dep, gtest_dep, gtest_main_dep]),
+    protocol: 'gtest',
+  )
+endif

@@ -1,0 +1,112 @@
+// These show that an optimisation or a rule applied. That the code is right is shown by running the
+// conformance suite on a GPU.
+
+#include "backends/cuda/ptx/emitter.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/testing.h"
+
+namespace davit::ptx {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr char kCopyPairs[] = R"(
+    %t:i32 = local_id i32(0)
+    %x:f32 = load @in[%t * 8 + 0] within 8
+    %y:f32 = load @in[%t * 8 + 4] within 8
+    store @out[%t * 8 + 0] within 8 %x
+    store @out[%t * 8 + 4] within 8 %y
+    exit $0)";
+
+Kernel Emitted(absl::string_view text, uint32_t architecture = 90,
+               uint32_t assumptions = kAllAssumptions) {
+  absl::StatusOr<Kernel> kernel = Emit(ir::Kernel(text), architecture, assumptions);
+  EXPECT_TRUE(kernel.ok()) << kernel.status();
+  return kernel.value_or(Kernel{});
+}
+
+TEST(Emit, NamesTheLowestVersionForTheNewestKnownTarget) {
+  EXPECT_THAT(Emitted("exit $0", 70).text, HasSubstr(".version 6.0\n.target sm_70\n"));
+  EXPECT_THAT(Emitted("exit $0", 72).text, HasSubstr(".target sm_70\n"));
+  EXPECT_THAT(Emitted("exit $0", 120).text, HasSubstr(".version 8.7\n.target sm_120\n"));
+  EXPECT_THAT(Emitted("exit $0", 150).text, HasSubstr(".target sm_121\n"));
+  EXPECT_EQ(Emit(ir::Kernel("exit $0"), 61).status().message(),
+            "sm_61 is too old; Davit needs sm_70 or later");
+}
+
+TEST(Emit, UsesVectorsAndReadOnlyLoadsOnlyUnderTheirAssumptions) {
+  EXPECT_THAT(Emitted(kCopyPairs).text, HasSubstr("ld.global.nc.v2.f32"));
+  EXPECT_THAT(Emitted(kCopyPairs, 90, kDisjoint | kSmall).text, Not(HasSubstr(".v2")));
+  EXPECT_THAT(Emitted(kCopyPairs, 90, kAligned | kSmall).text, Not(HasSubstr(".nc")));
+}
+
+TEST(Emit, ABarrierThatSomeHaveLeftIsNotTheAlignedForm) {
+  const std::string text = Emitted(R"(
+    barrier
+    %t:i32 = local_id i32(0)
+    %late:bool = ult i32(40), %t
+    if $1 %late {
+      exit $0
+    } else {
+      exit $1
+    }
+    barrier
+    exit $0)")
+                               .text;
+  EXPECT_THAT(text, testing::ContainsRegex("bar\\.sync 0;.*barrier\\.sync 0;"));
+}
+
+TEST(Emit, WorkgroupMemoryAbove48KiBIsDynamic) {
+  const auto dynamic_bytes = [](int size) {
+    return Emitted(absl::StrCat("workgroup @big size ", size,
+                                "\n store @big[0] within 4 i32(1)\n exit $0"))
+        .dynamic_shared_bytes;
+  };
+  EXPECT_EQ(dynamic_bytes(49152), 0);
+  EXPECT_EQ(dynamic_bytes(49156), 49168);
+}
+
+TEST(Emit, ArgumentsFitHoweverManyChecksThereAre) {
+  std::string text = "%t:i32 = local_id i32(0)\n";
+  for (int i = 1; i <= 2000; ++i) {
+    absl::StrAppend(&text, "store @out[%t * 4 + 0] within ", 4 * i, " %t\n");
+  }
+  EXPECT_LE(Emitted(text + "exit $0").signature.argument_bytes, kMaxArgumentBytes);
+}
+
+TEST(Signature, ALaunchLosesOnlyTheAssumptionsThatItBreaks) {
+  const Signature signature = Emitted(kCopyPairs).signature;
+  const auto variant = [&](BoundRange in, BoundRange out) {
+    return signature.VariantFor({in, out});
+  };
+  EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, 0x100}), kAllAssumptions);
+  EXPECT_EQ(variant({0x1004, 0x10}, {0x1100, 0x100}), kDisjoint | kSmall);
+  EXPECT_EQ(variant({0x1000, 0x101}, {0x1100, 0x100}), kAligned | kSmall);
+  EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, uint64_t{1} << 32}), kAligned | kDisjoint);
+  EXPECT_EQ(variant({0x1104, 0}, {0x1100, 0x100}), kAllAssumptions);
+}
+
+TEST(Signature, ALimitCountsTheIndicesThatFitWhole) {
+  const Signature signature = Emitted(kCopyPairs).signature;
+  const std::array<BoundRange, 2> bindings = {{{0x1000, 31}, {0x2000, 7}}};
+  alignas(16) std::array<std::byte, kMaxArgumentBytes> block = {};
+  signature.Pack({.bindings = bindings}, block.data());
+  std::vector<uint32_t> limits;
+  for (const Signature::Argument& argument : signature.arguments) {
+    if (argument.kind != Signature::Argument::Kind::kLimit) continue;
+    std::memcpy(&limits.emplace_back(), &block[argument.offset], sizeof(uint32_t));
+  }
+  EXPECT_THAT(limits, testing::ElementsAre(3, 0));
+}
+
+}  // namespace
+}  // namespace davit::ptx
