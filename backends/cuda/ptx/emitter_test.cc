@@ -91,6 +91,7 @@ TEST(Signature, ALaunchLosesOnlyTheAssumptionsThatItBreaks) {
   EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, 0x100}), kAllAssumptions);
   EXPECT_EQ(variant({0x1004, 0x10}, {0x1100, 0x100}), kDisjoint | kSmall);
   EXPECT_EQ(variant({0x1000, 0x101}, {0x1100, 0x100}), kAligned | kSmall);
+  EXPECT_EQ(variant({0x1008, 0x101}, {0x1100, 0x100}), kSmall);
   EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, uint64_t{1} << 32}), kAligned | kDisjoint);
   EXPECT_EQ(variant({0x1104, 0}, {0x1100, 0x100}), kAllAssumptions);
 }

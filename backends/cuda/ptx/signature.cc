@@ -36,15 +36,19 @@ uint64_t ValueOf(const Signature::Argument& argument, const Launch& launch) {
 
 uint32_t Signature::VariantFor(absl::Span<const BoundRange> bindings) const {
   uint32_t broken = 0;
+  bool all_aligned = true;
   for (const Slot& slot : slots) {
     const BoundRange& range = bindings[slot.slot];
     if (range.size != 0 && (range.address & (slot.alignment - 1)) != 0) broken |= kAligned;
+    all_aligned = all_aligned && (range.size == 0 || range.address % 16 == 0);
     if (range.size > UINT32_MAX) broken |= kSmall;
     if (!slot.written || (relies_on & kDisjoint) == 0) continue;
     for (const Slot& other : slots) {
       if (&other != &slot && Overlap(range, bindings[other.slot])) broken |= kDisjoint;
     }
   }
+  // The variant for overlapping bindings merges accesses anew, and may find wider vectors.
+  if ((broken & kDisjoint) != 0 && !all_aligned) broken |= kAligned;
   return kAllAssumptions & ~(broken & relies_on);
 }
 
