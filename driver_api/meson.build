@@ -6,6 +6,7 @@ driver_lib = static_library(
   'frontend/assembly.cc',
   'frontend/deep_stack.cc',
   'frontend/glslang.cc',
+  'frontend/glslang_log.cc',
   'frontend/hlsl.cc',
   'frontend/macro_limits.cc',
   'frontend/program.cc',

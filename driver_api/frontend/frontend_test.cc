@@ -152,6 +152,13 @@ TEST_F(FrontEnd, ErrorsGiveTheFileAndLine) {
       Program::from_source(Assembly("", "\n%sum = OpFAdd %uint %one %one\n"), "k.spvasm"));
 }
 
+TEST_F(FrontEnd, ErrorsOfTheWholeProgramNameTheirCause) {
+  EXPECT_INVALID("k.comp:2: compute kernels need #version 420",
+                 Program::from_source("\n#version 110\nvoid main() {}", "k.comp"));
+  EXPECT_INVALID("k.comp: No function definition (body) found: absent(",
+                 Program::from_source("void absent(); void main() { absent(); }", "k.comp"));
+}
+
 TEST_F(FrontEnd, TheSpirvVersionIsChosenUnlessAskedFor) {
   EXPECT_EQ(VersionOf(Program::from_source(kGlsl)), 0x10300U);
   EXPECT_EQ(VersionOf(Program::from_source(kGlsl, "k.comp", {.spirv_version = 0x10000})), 0x10000U);
@@ -204,7 +211,7 @@ TEST_F(FrontEnd, HlslMayPassBuffersToFunctions) {
 }
 
 TEST_F(FrontEnd, DeepSourceIsRefusedBeforeGlslangParsesIt) {
-  constexpr int kDeep = 100'000;
+  constexpr int kDeep = 20'000;
   for (const char* name : {"k.comp", "k.hlsl"}) {
     for (const std::string& statement :
          {"a = " + Repeat("(", kDeep) + "1" + Repeat(")", kDeep) + ";",
@@ -216,6 +223,12 @@ TEST_F(FrontEnd, DeepSourceIsRefusedBeforeGlslangParsesIt) {
           << statement.substr(0, 20);
     }
   }
+}
+
+TEST_F(FrontEnd, ControlFlowHasOneBudgetForTheWholeProgram) {
+  const std::string nest = Repeat("if (a > 0) {", 250) + Repeat("}", 250);
+  EXPECT_FAILURE(kResourceExhausted, "too many blocks",
+                 Program::from_source("int a; void main() {" + Repeat(nest, 8) + "}"));
 }
 
 TEST_F(FrontEnd, SourceWithinTheLimitsCompiles) {

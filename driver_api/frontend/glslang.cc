@@ -9,14 +9,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
-#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "driver_api/errors.h"
 #include "driver_api/frontend/deep_stack.h"
+#include "driver_api/frontend/glslang_log.h"
 #include "driver_api/frontend/hlsl.h"
 #include "driver_api/frontend/macro_limits.h"
 #include "driver_api/frontend/scanner.h"
@@ -97,30 +94,18 @@ class LimitedIncluder : public glslang::TShader::Includer {
   absl::Status failure_;
 };
 
-// "ERROR: a.comp:3: 'x' : undeclared identifier" becomes "a.comp:3: 'x' : undeclared identifier".
-absl::Status ErrorsInLog(absl::string_view log, const Source& source,
-                         const absl::Status& include_failure) {
-  constexpr size_t kMaxErrors = 10;
-  std::vector<std::string> errors;
-  for (absl::string_view line : absl::StrSplit(log, '\n')) {
-    if (!absl::ConsumePrefix(&line, "ERROR: ") && !absl::ConsumePrefix(&line, "INTERNAL ERROR: ")) {
-      continue;
+// Given a version with no compute shaders, glslang prints all its built-in functions to stdout.
+absl::Status CheckGlslVersion(const SourceFile& file) {
+  Scanner scanner(file.text);
+  for (Tokens line; scanner.NextLine(line);) {
+    if (!IsDirective(line, "version")) continue;
+    for (const char* known : {"310", "320", "420", "430", "440", "450", "460"}) {
+      if (line.size() > 2 && line[2] == known) return absl::OkStatus();
     }
-    const size_t include = line.find(": '#include' :");
-    if (include != absl::string_view::npos && !include_failure.ok())
-      return At(line.substr(0, include), include_failure);
-    if (absl::EndsWith(line, "No code generated.") ||
-        absl::StrContains(line, "compilation terminated"))
-      continue;
-    const bool has_place = !absl::StartsWith(line, "Linking") && !absl::StartsWith(line, "#") &&
-                           absl::StrContains(line, ':');
-    errors.push_back(absl::StrCat(has_place ? "" : source.file.path + ": ",
-                                  absl::StrReplaceAll(absl::StripAsciiWhitespace(line),
-                                                      {{" '' :  ", " "}, {" '' : ", " "}})));
-    if (errors.size() == kMaxErrors) break;
+    return Invalid("%s:%d: compute kernels need #version 420 to 460, 310 es or 320 es", file.path,
+                   scanner.line());
   }
-  if (errors.empty()) return Invalid("%s: %s", source.file.path, absl::StripAsciiWhitespace(log));
-  return absl::InvalidArgumentError(absl::StrJoin(errors, "\n"));
+  return absl::OkStatus();
 }
 
 glslang::EShTargetClientVersion VulkanFor(uint32_t spirv_version) {
@@ -167,7 +152,7 @@ class GlslangPass {
 
   absl::StatusOr<std::vector<uint32_t>> Compile() {
     if (!shader_.parse(GetDefaultResources(), DefaultVersion(), false, Messages(), includer_)) {
-      return ErrorsInLog(shader_.getInfoLog(), source_, includer_.failure());
+      return ErrorsInLog(shader_.getInfoLog(), source_.file.path, includer_.failure());
     }
     glslang::TProgram program;
     program.addShader(&shader_);
@@ -178,7 +163,7 @@ class GlslangPass {
       return Invalid("%s: has no function \"%s\" to be the entry point", source_.file.path,
                      source_.entry_point);
     }
-    if (!linked) return ErrorsInLog(program.getInfoLog(), source_, absl::OkStatus());
+    if (!linked) return ErrorsInLog(program.getInfoLog(), source_.file.path, absl::OkStatus());
     glslang::SpvOptions options;
     options.generateDebugInfo = true;
     options.disableOptimizer = true;
@@ -229,6 +214,7 @@ absl::Status CompileAsBestVersion(const Source& source, std::vector<uint32_t>& w
   // Never finalised: it keeps the tables of built-in functions, which are slow to make.
   static const bool kStarted = glslang::InitializeProcess();
   if (!kStarted) return absl::InternalError("glslang did not start");
+  if (!source.is_hlsl) DAVIT_RETURN_IF_ERROR(CheckGlslVersion(source.file));
   IncludedFiles files(source.include_folders);
   DAVIT_RETURN_IF_ERROR(CheckMacros(source, files));
   if (source.spirv_version != 0)

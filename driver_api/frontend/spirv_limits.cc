@@ -21,6 +21,10 @@ constexpr uint32_t kMaxIdBound = 4'194'303;
 // The validator's time grows with the square of this.
 constexpr uint32_t kMaxBlocksInFunction = 16'384;
 
+// It also grows with the cube of the nesting, so all of a program's control flow has one budget.
+// This is a few seconds' work.
+constexpr uint64_t kMaxControlFlowCost = 500'000'000;
+
 // The depth and size of a tree that is stored with its repeated parts shared.
 struct Tree {
   uint32_t depth = 1;
@@ -58,7 +62,8 @@ absl::Status CheckTypes(const std::vector<Instruction>& instructions) {
 
 absl::Status CheckConstructs(const std::vector<Instruction>& instructions) {
   absl::flat_hash_set<uint32_t> open;  // The merge blocks that have been named but not yet reached.
-  uint32_t blocks = 0;
+  uint64_t blocks = 0;
+  uint64_t cost = 0;
   for (const Instruction& instruction : instructions) {
     if (instruction.op == spv::Op::OpFunction) {
       open.clear();
@@ -69,6 +74,7 @@ absl::Status CheckConstructs(const std::vector<Instruction>& instructions) {
     } else if (instruction.op == spv::Op::OpLabel) {
       open.erase(instruction.operand(0));
       ++blocks;
+      cost += 2 * blocks + 8 * open.size() * open.size();
     }
     if (open.size() > kMaxNesting)
       return PastLimit("control flow is nested more than the limit of %d deep", kMaxNesting);
@@ -76,6 +82,11 @@ absl::Status CheckConstructs(const std::vector<Instruction>& instructions) {
       return PastLimit("a function has more than the limit of %d blocks; split it",
                        kMaxBlocksInFunction);
     }
+  }
+  if (cost > kMaxControlFlowCost) {
+    return PastLimit(
+        "the program has too many blocks that are deeply nested or in very long functions; split "
+        "or flatten them");
   }
   return absl::OkStatus();
 }
