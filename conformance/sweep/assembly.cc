@@ -1,0 +1,201 @@
+// Writes a sweep's kernel as SPIR-V assembly. Every value travels as two 32-bit words, so a sweep
+// needs no capability but those of the types that it is about.
+
+#include <algorithm>
+#include <cctype>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "conformance/sweep/operation.h"
+#include "conformance/sweep/sweep.h"
+#include "davit/davit.hpp"
+
+namespace davit::sweep {
+namespace {
+
+constexpr const char* kEntryPoint = R"(OpCapability Shader
+%glsl = OpExtInstImport "GLSL.std.450"
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %id
+)";
+
+constexpr const char* kDecorations = R"(OpDecorate %id BuiltIn GlobalInvocationId
+OpDecorate %slots ArrayStride 8
+OpDecorate %block Block
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %inputs DescriptorSet 0
+OpDecorate %inputs Binding 0
+OpDecorate %results DescriptorSet 0
+OpDecorate %results Binding 1
+)";
+
+constexpr const char* kDeclarations = R"(%void = OpTypeVoid
+%bool = OpTypeBool
+%function = OpTypeFunction %void
+%slot = OpTypeVector %int32 2
+%ids = OpTypeVector %int32 3
+%slots = OpTypeRuntimeArray %slot
+%block = OpTypeStruct %slots
+%block_pointer = OpTypePointer StorageBuffer %block
+%slot_pointer = OpTypePointer StorageBuffer %slot
+%ids_pointer = OpTypePointer Input %ids
+%id = OpVariable %ids_pointer Input
+%inputs = OpVariable %block_pointer StorageBuffer
+%results = OpVariable %block_pointer StorageBuffer
+)";
+
+Type IntegerLike(Type type) { return {amber::Kind::kUnsigned, type.bytes}; }
+
+// Code that makes $r, of `type`, from the slot $slot; and code that makes $slot from $r.
+std::string FromSlot(Type type) {
+  if (type.bytes == 8) return "$r = OpBitcast $R $slot\n";
+  const std::string narrow = type.bytes == 4 ? "OpCopyObject" : "OpUConvert";
+  return "$word = OpCompositeExtract %int32 $slot 0\n$bits = " + narrow + " %" +
+         NameOf(IntegerLike(type)) + " $word\n$r = OpBitcast $R $bits\n";
+}
+
+std::string ToSlot(Type type) {
+  if (type.bytes == 8) return "$slot = OpBitcast %slot $r\n";
+  const std::string widen = type.bytes == 4 ? "OpCopyObject" : "OpUConvert";
+  return "$bits = OpBitcast %" + NameOf(IntegerLike(type)) + " $r\n$word = " + widen +
+         " %int32 $bits\n$slot = OpCompositeConstruct %slot $word %0\n";
+}
+
+class Assembler {
+ public:
+  explicit Assembler(const Sweep& sweep) : sweep_(sweep) {}
+
+  std::string Assemble() {
+    const size_t per_row = sweep_.variants.size() * sweep_.operations.size();
+    body_ << "%xyz = OpLoad %ids %id\n%row = OpCompositeExtract %int32 %xyz 0\n"
+          << "%first_input = OpIMul %int32 %row " << Word(3) << "\n"
+          << "%first_result = OpIMul %int32 %row " << Word(per_row) << "\n";
+    const Names loaded = {{"a", Load(0)}, {"b", Load(1)}, {"c", Load(2)}};
+    size_t index = 0;
+    for (const Constants& constants : sweep_.variants) {
+      Names operands = loaded;
+      size_t operand = 0;
+      for (auto& [name, id] : operands) {
+        if (const auto& bits = constants.at(operand++)) id = Constant(*bits);
+      }
+      for (const Operation& operation : sweep_.operations) Store(operation, operands, index++);
+    }
+    return Module();
+  }
+
+ private:
+  using Names = std::map<std::string, std::string>;
+
+  std::string Word(uint64_t value) {
+    words_.insert(value);
+    return "%" + std::to_string(value);
+  }
+
+  // Appends code with its $ names replaced, and gives the id of its $r.
+  std::string Emit(const std::string& code, Names names, Type result) {
+    names["T"] = "%" + NameOf(sweep_.type);
+    names["R"] = "%" + NameOf(result);
+    for (auto next = code.begin(); next != code.end();) {
+      const auto sign = std::find(next, code.end(), '$');
+      body_ << std::string(next, sign);
+      if (sign == code.end()) break;
+      next =
+          std::find_if(sign + 1, code.end(), [](unsigned char c) { return std::isalnum(c) == 0; });
+      const std::string name(sign + 1, next);
+      if (!names.contains(name)) {
+        names[name] = "%v" + std::to_string(ids_++);
+        if (name.starts_with("exact")) exact_ << "OpDecorate " << names[name] << " NoContraction\n";
+      }
+      body_ << names[name];
+    }
+    return names["r"];
+  }
+
+  std::string Load(uint32_t operand) {
+    return Emit("$i = OpIAdd %int32 %first_input " + Word(operand) +
+                    "\n$place = OpAccessChain %slot_pointer %inputs %0 $i\n"
+                    "$slot = OpLoad %slot $place\n" +
+                    FromSlot(sweep_.type),
+                {}, sweep_.type);
+  }
+
+  std::string Constant(uint64_t bits) {
+    return Emit("$slot = OpCompositeConstruct %slot " + Word(bits & UINT32_MAX) + " " +
+                    Word(bits >> 32) + "\n" + FromSlot(sweep_.type),
+                {}, sweep_.type);
+  }
+
+  void Store(const Operation& operation, const Names& operands, size_t index) {
+    const std::string result = Emit(operation.code + "\n", operands, operation.result);
+    Emit(ToSlot(operation.result) + "$i = OpIAdd %int32 %first_result " + Word(index) +
+             "\n$place = OpAccessChain %slot_pointer %results %0 $i\nOpStore $place $slot\n",
+         {{"r", result}}, operation.result);
+  }
+
+  std::string Module() const {
+    std::ostringstream text;
+    std::ostringstream types;
+    for (const Type type : sweep_.Types()) {
+      const std::string kind = IsFloat(type) ? "Float" : "Int";
+      if (type.bytes != 4) text << "OpCapability " << kind << Width(type) << "\n";
+      types << "%" << NameOf(type) << " = OpType" << kind << " " << Width(type)
+            << (IsFloat(type) ? "\n" : " 0\n");
+    }
+    text << kEntryPoint << "OpExecutionMode %main LocalSize " << Sweep::kWorkgroupSize << " 1 1\n"
+         << kDecorations << exact_.str() << types.str() << kDeclarations << "%pair = OpTypeStruct %"
+         << NameOf(sweep_.type) << " %" << NameOf(sweep_.type) << "\n";
+    for (const uint64_t word : words_)
+      text << "%" << word << " = OpConstant %int32 " << word << "\n";
+    text << "%main = OpFunction %void None %function\n%entry = OpLabel\n"
+         << body_.str() << "OpReturn\nOpFunctionEnd\n";
+    return text.str();
+  }
+
+  const Sweep& sweep_;
+  std::set<uint64_t> words_ = {0, 1, 33};  // Operations may use these three by name.
+  size_t ids_ = 0;
+  std::ostringstream exact_;
+  std::ostringstream body_;
+};
+
+std::string OperandList(int count) {
+  return std::string(" $a $b $c", 3 * static_cast<size_t>(count));
+}
+
+}  // namespace
+
+std::string Apply(const std::string& instruction, int count) {
+  const bool core = instruction.starts_with("Op");
+  return "$r = " + (core ? instruction + " $R" : "OpExtInst $R %glsl " + instruction) +
+         OperandList(count);
+}
+
+std::string Predicate(const std::string& instruction, int count) {
+  return "$holds = " + instruction + " %bool" + OperandList(count) +
+         "\n$r = OpSelect $R $holds %1 %0";
+}
+
+std::vector<Type> Sweep::Types() const {
+  std::vector<Type> used = {kInt32, type};
+  for (const Operation& operation : operations) used.push_back(operation.result);
+  const auto is_used = [&](Type each) { return std::ranges::count(used, each) != 0; };
+  // A half reaches its slot through a 16-bit integer.
+  if (is_used({amber::Kind::kFloat, 2})) used.push_back({amber::Kind::kUnsigned, 2});
+  std::vector<Type> types;
+  for (const Type each : kTypes) {
+    if (is_used(each)) types.push_back(each);
+  }
+  return types;
+}
+
+Program Sweep::Compile() const {
+  return Program::from_source(Assembler(*this).Assemble(), name + ".spvasm",
+                              {.spirv_version = 0x10300});
+}
+
+}  // namespace davit::sweep
