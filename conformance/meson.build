@@ -1,0 +1,76 @@
+python = find_program('python3')
+
+embedded_files = custom_target(
+  output: 'embedded.cc',
+  depfile: 'embedded.d',
+  command: [
+    python,
+    files('embed.py'),
+    '@OUTPUT@',
+    '@DEPFILE@',
+    meson.current_source_dir(),
+    'cases/defined',
+    'cases/portable',
+    'kernels',
+  ],
+)
+
+# All that needs no GoogleTest. Of Davit, it uses the public API alone.
+conformance_lib = static_library(
+  'davit_conformance',
+  'amber/expect.cc',
+  'amber/features.cc',
+  'amber/kernel.cc',
+  'amber/layout.cc',
+  'amber/parse_buffer.cc',
+  'amber/parse_command.cc',
+  'amber/parse_pipeline.cc',
+  'amber/parser.cc',
+  'amber/runner.cc',
+  'amber/scalar.cc',
+  'amber/tokens.cc',
+  'case_files.cc',
+  'report.cc',
+  'sweep/assembly.cc',
+  'sweep/float_operations.cc',
+  'sweep/integer_operations.cc',
+  'sweep/sweep.cc',
+  embedded_files,
+  dependencies: [abi_dep, spirv_tools_dep],
+  include_directories: root_include,
+  implicit_include_directories: false,
+  kwargs: hidden,
+)
+conformance_dep = declare_dependency(
+  link_with: conformance_lib,
+  dependencies: [davit_dep, threads_dep],
+  include_directories: root_include,
+)
+
+conformance = executable(
+  'davit-conformance',
+  'contract/arithmetic_test.cc',
+  'contract/bindings_test.cc',
+  'contract/buffers_test.cc',
+  'contract/capabilities_test.cc',
+  'contract/dispatch_test.cc',
+  'contract/errors_test.cc',
+  'contract/fixture.cc',
+  'contract/launches_test.cc',
+  'contract/lifetimes_test.cc',
+  'contract/output_cache_test.cc',
+  'contract/pipeline_cache_test.cc',
+  'contract/plans_test.cc',
+  'contract/queues_test.cc',
+  'contract/threads_test.cc',
+  'main.cc',
+  'suite.cc',
+  dependencies: [conformance_dep, gtest_dep],
+  install: true,
+  install_rpath: program_rpath,
+  kwargs: hidden,
+)
+
+if build_tests
+  subdir('tests')
+endif

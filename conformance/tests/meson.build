@@ -1,0 +1,97 @@
+plugin_named = {}
+foreach plugin : plugins
+  plugin_named += {plugin.name(): plugin}
+endforeach
+all_plugins = plugins + (build_examples ? [example_plugin] : [])
+
+shared_folder = meson.project_source_root() / '..' / 'shared'
+run_if_present = executable('run-if-present', 'run_if_present.cc', dependencies: davit_dep)
+# The time-outs leave room for the sanitizers on a small machine.
+slow = {'depends': plugins, 'timeout': 1800}
+
+if all_plugins.length() > 0
+  test('plugin exports', python, args: [files('exports_test.py'), find_program('nm').full_path(), all_plugins])
+endif
+
+if build_examples
+  test('conformance example plugin', conformance, args: ['--backend', example_plugin], kwargs: slow)
+endif
+
+if 'davit_null' in plugin_named
+  amber_test = executable(
+    'amber_test',
+    '../amber/parser_test.cc',
+    '../amber/runner_test.cc',
+    dependencies: [conformance_dep, gtest_main_dep],
+  )
+  test('amber', amber_test, protocol: 'gtest', kwargs: slow)
+
+  faulty_plugin = shared_module('davit_faulty', 'faulty_plugin.c', dependencies: [abi_dep, dl_dep])
+  test(
+    'conformance command',
+    python,
+    args: [files('command_test.py'), conformance, plugin_named['davit_null'], faulty_plugin],
+    kwargs: slow,
+  )
+
+  # In parts, which run side by side. The last takes whatever the others do not.
+  concurrent = 'Threads.*:Queues.*:Lifetimes.*'
+  foreach part, filter : {
+    'threads': concurrent,
+    'sweeps': 'Sweeps/*',
+    'contracts and cases': '-Sweeps/*:' + concurrent,
+  }
+    test(
+      'conformance null ' + part,
+      conformance,
+      args: ['--backend', 'null', '--gtest_filter=' + filter],
+      suite: part == 'threads' ? ['threads'] : [],
+      kwargs: slow,
+    )
+  endforeach
+
+  foreach name : ['amber', 'cases']
+    folder = shared_folder / name
+    test(
+      'conformance null shared ' + name,
+      run_if_present,
+      args: ['folder', folder, conformance, '--backend', 'null', folder],
+      kwargs: slow,
+    )
+  endforeach
+endif
+
+if 'davit_cuda' in plugin_named
+  on_cuda = ['device', 'cuda', conformance, '--backend', 'cuda']
+  test('conformance cuda', run_if_present, args: on_cuda, kwargs: slow)
+  test(
+    'conformance cuda shared amber',
+    run_if_present,
+    args: ['folder', shared_folder / 'amber', run_if_present, on_cuda, shared_folder / 'amber'],
+    kwargs: slow,
+  )
+
+  if ptxas.found()
+    assemble_kernels = executable(
+      'assemble-kernels',
+      'assemble_kernels.cc',
+      dependencies: [base_dep, conformance_dep],
+    )
+    test('ptxas suite', assemble_kernels, args: [ptxas.full_path()], kwargs: slow)
+    if build_examples
+      test(
+        'ptxas examples',
+        assemble_kernels,
+        args: [ptxas.full_path(), example_kernels],
+        kwargs: slow,
+      )
+    endif
+    folder = shared_folder / 'amber'
+    test(
+      'ptxas shared amber',
+      run_if_present,
+      args: ['folder', folder, assemble_kernels, ptxas.full_path(), folder],
+      kwargs: slow,
+    )
+  endif
+endif
