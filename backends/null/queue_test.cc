@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <thread>
 #include <utility>
@@ -135,6 +136,17 @@ TEST_F(NullQueue, AFailureStopsLaterWorkAndSparesEarlierTickets) {
   EXPECT_EQ(queue_.Wait(fill, kForever).status().code(), absl::StatusCode::kResourceExhausted);
   EXPECT_TRUE(queue_.Wait(gate, kForever).value());
   EXPECT_EQ(Word(*words_, 2), 42);
+}
+
+using NullQueueDeathTest = NullQueue;
+
+TEST_F(NullQueueDeathTest, AForkedChildUsesAnUnusedQueueAndExitsWithWorkRunning) {
+  const auto child = [&] {
+    Dispatch(queue_, kGate, *words_, 0);
+    while (Word(*words_, 1) == 0) std::this_thread::yield();
+    std::exit(0);
+  };
+  EXPECT_EXIT(child(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace
