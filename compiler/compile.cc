@@ -11,8 +11,8 @@
 #include "base/status.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/ir/verifier.h"
-#include "compiler/limits.h"
 #include "compiler/passes/passes.h"
+#include "compiler/program_limits.h"
 #include "compiler/spirv/reader.h"
 #include "davit/abi_device.h"
 

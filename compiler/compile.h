@@ -2,7 +2,8 @@
 // order, and each error starts with the kernel's name or the source line.
 //
 // DAVIT_UNIMPLEMENTED names what is not supported, and DAVIT_RESOURCE_EXHAUSTED the limit in
-// limits.h that was passed. A wrong entry point or specialisation is DAVIT_INVALID_ARGUMENT.
+// program_limits.h that was passed. A wrong entry point or specialisation is
+// DAVIT_INVALID_ARGUMENT.
 
 #ifndef DAVIT_COMPILER_COMPILE_H_
 #define DAVIT_COMPILER_COMPILE_H_

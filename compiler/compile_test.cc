@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 
 namespace davit::compiler {
 namespace {

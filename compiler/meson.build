@@ -10,7 +10,6 @@ ir_lib = static_library(
   'ir/printer.cc',
   'ir/verifier.cc',
   dependencies: base_dep,
-  implicit_include_directories: false,
   kwargs: hidden,
 )
 ir_dep = declare_dependency(link_with: ir_lib, dependencies: base_dep)
@@ -66,7 +65,6 @@ compiler_lib = static_library(
   spirv_names,
   cpp_args: '-DSPV_ENABLE_UTILITY_CODE',
   dependencies: [ir_dep, math_dep, spirv_headers_dep],
-  implicit_include_directories: false,
   kwargs: hidden,
 )
 compiler_dep = declare_dependency(link_with: compiler_lib, dependencies: [ir_dep, math_dep])
@@ -95,7 +93,6 @@ if build_tests
       'passes/tables_test.cc',
       'passes/unroll_test.cc',
       dependencies: [compiler_dep, spirv_tools_dep, gtest_dep, gtest_main_dep],
-      implicit_include_directories: false,
     ),
     protocol: 'gtest',
   )

@@ -6,7 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "compiler/compile.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 
 namespace davit::cuda {
 

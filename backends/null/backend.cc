@@ -17,7 +17,7 @@
 #include "backends/null/executor/thread_pool.h"
 #include "base/status.h"
 #include "compiler/compile.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "davit/abi_device.h"
 
 namespace davit::null {

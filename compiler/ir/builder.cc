@@ -67,23 +67,23 @@ void Builder::Store(Value index, const Access& access, Value value) {
   Append(std::move(instruction));
 }
 
-void Builder::Exit(Label label, Values values) {
-  Instruction instruction = Make(Op::kExit, std::move(values));
+void Builder::Exit(Label label, const Values& values) {
+  Instruction instruction = Make(Op::kExit, values);
   instruction.label = label;
   Append(std::move(instruction));
 }
 
-void Builder::Repeat(Label label, Values values) {
-  Exit(label, std::move(values));
+void Builder::Repeat(Label label, const Values& values) {
+  Exit(label, values);
   region_->body.back().op = Op::kRepeat;
 }
 
-void Builder::ExitUnless(Value condition, Label label, Values values) {
+void Builder::ExitUnless(Value condition, Label label, const Values& values) {
   Instruction guard = Make(Op::kIf, {condition});
   guard.label = module_.NewLabel();
   guard.regions.resize(2);
   Fill(guard.regions[0], [&] { Exit(guard.label); });
-  Fill(guard.regions[1], [&] { Exit(label, std::move(values)); });
+  Fill(guard.regions[1], [&] { Exit(label, values); });
   Append(std::move(guard));
 }
 
@@ -92,11 +92,11 @@ void Builder::Append(Instruction instruction) {
   ++appended_;
 }
 
-Instruction Builder::Make(Op op, Values operands) const {
+Instruction Builder::Make(Op op, const Values& operands) const {
   Instruction instruction;
   instruction.op = op;
   instruction.location = location_;
-  instruction.operands = std::move(operands);
+  instruction.operands = operands;
   return instruction;
 }
 

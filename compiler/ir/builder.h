@@ -51,15 +51,15 @@ class Builder {
   Value Position(Op op, uint32_t axis);
   Value Load(Type type, Value index, const Access& access);
   void Store(Value index, const Access& access, Value value);
-  void Exit(Label label, Values values = {});
-  void Repeat(Label label, Values values = {});
+  void Exit(Label label, const Values& values = {});
+  void Repeat(Label label, const Values& values = {});
   // Goes on in this region only where `condition` holds.
-  void ExitUnless(Value condition, Label label, Values values = {});
+  void ExitUnless(Value condition, Label label, const Values& values = {});
 
   // Appends `instruction` as it is, at its own location.
   void Append(Instruction instruction);
   // An instruction at the current location, to fill in and append.
-  Instruction Make(Op op, Values operands = {}) const;
+  Instruction Make(Op op, const Values& operands = {}) const;
 
   // Appends what `fill` builds to `region`, and then goes on where it was.
   void Fill(Region& region, absl::FunctionRef<void()> fill);

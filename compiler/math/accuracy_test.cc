@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "compiler/ir/evaluate.h"
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/term.h"
 #include "compiler/math/test_kernel.h"
 #include "gtest/gtest.h"

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "compiler/math/coefficients.h"
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 
 namespace davit::math {
 

@@ -5,8 +5,8 @@
 
 #include "compiler/math/coefficients.h"
 #include "compiler/math/exponential.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/logarithm.h"
-#include "compiler/math/math.h"
 #include "compiler/math/term.h"
 
 namespace davit::math {

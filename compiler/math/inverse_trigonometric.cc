@@ -1,7 +1,7 @@
 // Asin, Acos, Atan and Atan2: a polynomial for a small angle, reflected into place.
 
 #include "compiler/math/coefficients.h"
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/term.h"
 
 namespace davit::math {

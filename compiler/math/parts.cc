@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/term.h"
 
 namespace davit::math {

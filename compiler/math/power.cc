@@ -1,8 +1,8 @@
 // Pow and InverseSqrt.
 
 #include "compiler/math/exponential.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/logarithm.h"
-#include "compiler/math/math.h"
 #include "compiler/math/term.h"
 
 namespace davit::math {

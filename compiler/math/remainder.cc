@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/term.h"
 
 namespace davit::math {

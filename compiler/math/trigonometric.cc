@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "compiler/math/coefficients.h"
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/math/term.h"
 
 namespace davit::math {

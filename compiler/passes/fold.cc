@@ -125,11 +125,11 @@ class Folder {
     for (size_t i = 0; i < operands.size(); ++i) {
       if (arrivals.common[i] != operands[i]) arrivals.common[i] = {};
     }
-    builder_.Exit(arrivals.label, std::move(operands));
+    builder_.Exit(arrivals.label, operands);
   }
 
-  Instruction Open(const Instruction& construct, Op op, Values operands = {}) {
-    Instruction copy = builder_.Make(op, std::move(operands));
+  Instruction Open(const Instruction& construct, Op op, const Values& operands = {}) {
+    Instruction copy = builder_.Make(op, operands);
     copy.label = target_.NewLabel();
     copy.unroll = op == Op::kLoop ? construct.unroll : Unroll::kDefault;
     arrivals_[construct.label] = {.label = copy.label};

@@ -1,13 +1,13 @@
 // glslang compiles an index into a constant array as a copy of the whole array into a variable, and
 // then a load. Left alone, that copy would run at every access, in every invocation.
 
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "compiler/limits.h"
+#include "absl/container/flat_hash_map.h"
 #include "compiler/passes/passes.h"
+#include "compiler/program_limits.h"
 
 namespace davit::ir {
 namespace {
@@ -48,7 +48,7 @@ void FindTables(Module& module) {
     }
   });
 
-  std::map<std::vector<uint8_t>, uint32_t> by_contents;
+  absl::flat_hash_map<std::vector<uint8_t>, uint32_t> by_contents;
   std::vector<uint32_t> replacements(contents.size());
   for (uint32_t index = 0; index < contents.size(); ++index) {
     replacements[index] = index;

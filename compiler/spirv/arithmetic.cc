@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "compiler/spirv/names.h"
 #include "compiler/spirv/refusal.h"
 

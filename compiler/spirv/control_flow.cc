@@ -8,7 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
@@ -45,8 +45,8 @@ class Structurizer {
     });
   }
 
-  ir::Instruction Open(ir::Op op, size_t regions, ir::Values operands = {}) {
-    ir::Instruction construct = builder_.Make(op, std::move(operands));
+  ir::Instruction Open(ir::Op op, size_t regions, const ir::Values& operands = {}) {
+    ir::Instruction construct = builder_.Make(op, operands);
     construct.label = context_.module().NewLabel();
     construct.regions.resize(regions);
     return construct;
@@ -68,9 +68,9 @@ class Structurizer {
     return reached;
   }
 
-  void Exit(ir::Label label, ir::Values values = {}) {
+  void Exit(ir::Label label, const ir::Values& values = {}) {
     exited_.insert(label);
-    builder_.Exit(label, std::move(values));
+    builder_.Exit(label, values);
   }
 
   // Translates from a branch to `label` until the region ends.

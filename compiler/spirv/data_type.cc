@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/checked.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "compiler/spirv/refusal.h"
 
 namespace davit::spirv {

@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/checked.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "compiler/spirv/names.h"
 #include "compiler/spirv/refusal.h"
 

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <utility>
 
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/operations.h"
 

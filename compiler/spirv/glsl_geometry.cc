@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "compiler/math/math.h"
+#include "compiler/math/functions.h"
 #include "compiler/spirv/operations.h"
 
 namespace davit::spirv {

@@ -11,7 +11,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "compiler/spirv/builtins.h"
 #include "compiler/spirv/execution.h"
 #include "compiler/spirv/memory.h"

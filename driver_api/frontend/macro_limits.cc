@@ -13,7 +13,7 @@
 #include "absl/types/span.h"
 #include "base/checked.h"
 #include "base/status.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "driver_api/errors.h"
 #include "driver_api/frontend/scanner.h"
 

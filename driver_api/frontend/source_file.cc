@@ -11,7 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "driver_api/errors.h"
 
 namespace davit::driver {

@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "driver_api/errors.h"
 #include "driver_api/frontend/scanner.h"
 

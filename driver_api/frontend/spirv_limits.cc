@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "base/checked.h"
 #include "base/status.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 #include "driver_api/errors.h"
 
 namespace davit::driver {

@@ -1,7 +1,7 @@
 #include "backends/cuda/ptx/arguments.h"
 
 #include "base/checked.h"
-#include "compiler/limits.h"
+#include "compiler/program_limits.h"
 
 namespace davit::ptx {
 namespace {

@@ -6,8 +6,8 @@
 // Operands are f16 or f32; those marked "any" take f64 as well. docs/float-functions.md has the
 // measured errors.
 
-#ifndef DAVIT_COMPILER_MATH_MATH_H_
-#define DAVIT_COMPILER_MATH_MATH_H_
+#ifndef DAVIT_COMPILER_MATH_FUNCTIONS_H_
+#define DAVIT_COMPILER_MATH_FUNCTIONS_H_
 
 #include <utility>
 
@@ -50,4 +50,4 @@ std::pair<ir::Value, ir::Value> Modf(ir::Builder& builder, ir::Value x);
 
 }  // namespace davit::math
 
-#endif  // DAVIT_COMPILER_MATH_MATH_H_
+#endif  // DAVIT_COMPILER_MATH_FUNCTIONS_H_

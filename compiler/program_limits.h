@@ -1,8 +1,8 @@
 // Limits on programs. They lie well above real kernels, and keep a mistaken or hostile one from
 // taking all of a host's time, memory or stack. docs/kernels.md lists them.
 
-#ifndef DAVIT_COMPILER_LIMITS_H_
-#define DAVIT_COMPILER_LIMITS_H_
+#ifndef DAVIT_COMPILER_PROGRAM_LIMITS_H_
+#define DAVIT_COMPILER_PROGRAM_LIMITS_H_
 
 #include <cstdint>
 
@@ -25,4 +25,4 @@ inline constexpr uint32_t kMaxParameterBytes = 1024;
 
 }  // namespace davit::compiler
 
-#endif  // DAVIT_COMPILER_LIMITS_H_
+#endif  // DAVIT_COMPILER_PROGRAM_LIMITS_H_
