@@ -18,13 +18,12 @@
 namespace davit::sweep {
 namespace {
 
-constexpr const char* kEntryPoint = R"(OpCapability Shader
+constexpr const char* kHeader = R"(OpCapability Shader
 %glsl = OpExtInstImport "GLSL.std.450"
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %id
-)";
-
-constexpr const char* kDecorations = R"(OpDecorate %id BuiltIn GlobalInvocationId
+OpExecutionMode %main LocalSize 64 1 1
+OpDecorate %id BuiltIn GlobalInvocationId
 OpDecorate %slots ArrayStride 8
 OpDecorate %block Block
 OpMemberDecorate %block 0 Offset 0
@@ -70,21 +69,26 @@ class Assembler {
  public:
   explicit Assembler(const Sweep& sweep) : sweep_(sweep) {}
 
+  // Each variant is a case of a switch, and they share one store for each operation. With a store
+  // for each result, ptxas takes many seconds over a kernel.
   std::string Assemble() {
-    const size_t per_row = sweep_.variants.size() * sweep_.operations.size();
-    body_ << "%xyz = OpLoad %ids %id\n%row = OpCompositeExtract %int32 %xyz 0\n"
+    body_ << "%xyz = OpLoad %ids %id\n%x = OpCompositeExtract %int32 %xyz 0\n"
+          << "%row = OpUDiv %int32 %x " << Word(sweep_.variants.size()) << "\n"
+          << "%variant = OpUMod %int32 %x " << Word(sweep_.variants.size()) << "\n"
           << "%first_input = OpIMul %int32 %row " << Word(3) << "\n"
-          << "%first_result = OpIMul %int32 %row " << Word(per_row) << "\n";
+          << "%first_result = OpIMul %int32 %x " << Word(sweep_.operations.size()) << "\n";
     const Names loaded = {{"a", Load(0)}, {"b", Load(1)}, {"c", Load(2)}};
-    size_t index = 0;
-    for (const Constants& constants : sweep_.variants) {
-      Names operands = loaded;
-      size_t operand = 0;
-      for (auto& [name, id] : operands) {
-        if (const auto& bits = constants.at(operand++)) id = Constant(*bits);
-      }
-      for (const Operation& operation : sweep_.operations) Store(operation, operands, index++);
+    body_ << "OpSelectionMerge %merge None\nOpSwitch %variant %case0";
+    for (size_t i = 1; i < sweep_.variants.size(); ++i) body_ << " " << i << " %case" << i;
+    body_ << "\n";
+    std::vector<std::string> sources(sweep_.operations.size());
+    for (size_t i = 0; i < sweep_.variants.size(); ++i) Case(i, loaded, sources);
+    body_ << "%merge = OpLabel\n";
+    for (size_t i = 0; i < sources.size(); ++i) {
+      body_ << "%result" << i << " = OpPhi %" << NameOf(sweep_.operations[i].result) << sources[i]
+            << "\n";
     }
+    for (size_t i = 0; i < sources.size(); ++i) Store(i);
     return Module();
   }
 
@@ -130,11 +134,26 @@ class Assembler {
                 {}, sweep_.type);
   }
 
-  void Store(const Operation& operation, const Names& operands, size_t index) {
-    const std::string result = Emit(operation.code + "\n", operands, operation.result);
-    Emit(ToSlot(operation.result) + "$i = OpIAdd %int32 %first_result " + Word(index) +
+  // Adds each operation's result to the sources of its phi.
+  void Case(size_t variant, Names operands, std::vector<std::string>& sources) {
+    const std::string label = "%case" + std::to_string(variant);
+    body_ << label << " = OpLabel\n";
+    size_t operand = 0;
+    for (auto& [name, id] : operands) {
+      if (const auto& bits = sweep_.variants[variant].at(operand++)) id = Constant(*bits);
+    }
+    for (size_t i = 0; i < sources.size(); ++i) {
+      const Operation& operation = sweep_.operations[i];
+      sources[i] += " " + Emit(operation.code + "\n", operands, operation.result) + " " + label;
+    }
+    body_ << "OpBranch %merge\n";
+  }
+
+  void Store(size_t index) {
+    const Type type = sweep_.operations[index].result;
+    Emit(ToSlot(type) + "$i = OpIAdd %int32 %first_result " + Word(index) +
              "\n$place = OpAccessChain %slot_pointer %results %0 $i\nOpStore $place $slot\n",
-         {{"r", result}}, operation.result);
+         {{"r", "%result" + std::to_string(index)}}, type);
   }
 
   std::string Module() const {
@@ -146,8 +165,7 @@ class Assembler {
       types << "%" << NameOf(type) << " = OpType" << kind << " " << Width(type)
             << (IsFloat(type) ? "\n" : " 0\n");
     }
-    text << kEntryPoint << "OpExecutionMode %main LocalSize " << Sweep::kWorkgroupSize << " 1 1\n"
-         << kDecorations << exact_.str() << types.str() << kDeclarations << "%pair = OpTypeStruct %"
+    text << kHeader << exact_.str() << types.str() << kDeclarations << "%pair = OpTypeStruct %"
          << NameOf(sweep_.type) << " %" << NameOf(sweep_.type) << "\n";
     for (const uint64_t word : words_)
       text << "%" << word << " = OpConstant %int32 " << word << "\n";

@@ -148,12 +148,10 @@ Operands Sweep::OperandsAt(size_t result) const {
 }
 
 std::vector<uint64_t> Sweep::Run(const Device& device) const {
-  std::vector<Operands> padded = inputs;
-  padded.resize((inputs.size() + kWorkgroupSize - 1) / kWorkgroupSize * kWorkgroupSize);
-  std::vector<uint64_t> results(padded.size() * variants.size() * operations.size());
-  dispatch_into(device.create_pipeline(Compile()), {.element_count = padded.size()}, {padded},
-                {results});
-  results.resize(size());
+  // The last workgroup's spare invocations read and write past the end, which is defined.
+  std::vector<uint64_t> results(size());
+  dispatch_into(device.create_pipeline(Compile()),
+                {.element_count = inputs.size() * variants.size()}, {inputs}, {results});
   return results;
 }
 

@@ -33,11 +33,9 @@ struct SweepKey {
 // The operands that are constants in one copy of the table's code.
 using Constants = std::array<std::optional<uint64_t>, 3>;
 
-// Invocation i takes `inputs[i]`, and writes a zero-extended result for each operation under each
-// of `variants`.
+// An invocation for each input under each variant writes the zero-extended result of each
+// operation.
 struct Sweep {
-  static constexpr size_t kWorkgroupSize = 32;
-
   explicit Sweep(const SweepKey& key);
 
   size_t size() const { return inputs.size() * variants.size() * operations.size(); }
