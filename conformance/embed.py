@@ -8,26 +8,32 @@ import pathlib
 import sys
 
 
-def literal(data):
-    escaped = ''.join(chr(b) if 32 <= b < 127 and b not in b'"\\?' else f'\\{b:03o}' for b in data)
+def literal(data: bytes) -> str:
+    escaped = "".join(chr(b) if 32 <= b < 127 and b not in b'"\\?' else f"\\{b:03o}" for b in data)
     return f'{{"{escaped}", {len(data)}}}'
 
 
-def main(output, depfile, root, *folders):
-    folders = [pathlib.Path(root, folder) for folder in folders]
-    files = sorted(path for folder in folders for path in folder.iterdir()
-                   if path.suffix in ('.amber', '.comp'))
-    rows = ''.join(f'      {{"{path.relative_to(root)}", {literal(path.read_bytes())}}},\n'
-                   for path in files)
+def main(output: str, depfile: str, root: str, *names: str) -> None:
+    folders = [pathlib.Path(root, name) for name in names]
+    files = sorted(
+        path
+        for folder in folders
+        for path in folder.iterdir()
+        if path.suffix in (".amber", ".comp")
+    )
+    rows = "".join(
+        f'      {{"{path.relative_to(root)}", {literal(path.read_bytes())}}},\n' for path in files
+    )
     pathlib.Path(output).write_text(
         '#include "conformance/embedded.h"\n\n'
-        'std::span<const davit::conformance::EmbeddedFile> davit::conformance::EmbeddedFiles() {\n'
-        f'  static constexpr EmbeddedFile kFiles[] = {{\n{rows}  }};\n'
-        '  return kFiles;\n'
-        '}\n')
-    inputs = ' '.join(str(path).replace(' ', '\\ ') for path in folders + files)
-    pathlib.Path(depfile).write_text(f'{output}: {inputs}\n')
+        "std::span<const davit::conformance::EmbeddedFile> davit::conformance::EmbeddedFiles() {\n"
+        f"  static constexpr EmbeddedFile kFiles[] = {{\n{rows}  }};\n"
+        "  return kFiles;\n"
+        "}\n"
+    )
+    inputs = " ".join(str(path).replace(" ", "\\ ") for path in folders + files)
+    pathlib.Path(depfile).write_text(f"{output}: {inputs}\n")
 
 
-if __name__ == '__main__':
+if __name__ == "__main__":
     main(*sys.argv[1:])

@@ -95,7 +95,7 @@ class HostDispatchTest : public testing::Test {
     return texts;
   }
 
-  AddingDevice& adder() { return static_cast<AddingDevice&>(*device_.device); }
+  AddingDevice& adder() const { return static_cast<AddingDevice&>(*device_.device); }
 
   DavitDeviceObject device_{std::make_unique<AddingDevice>(), {}, "test"};
   std::unique_ptr<DavitPipelineObject> pipeline_;

@@ -16,7 +16,7 @@ absl::StatusOr<CUmodule> LoadModule(Context& context, const std::string& image) 
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in the pointer's place.
   std::array<void*, 2> values = {log.data(), reinterpret_cast<void*>(kLogBytes)};
   CUmodule module = nullptr;
-  const absl::Status status =
+  absl::Status status =
       context.Check(context.driver().ModuleLoadDataEx(&module, image.c_str(), options.size(),
                                                       options.data(), values.data()),
                     "compile the kernel");

@@ -28,7 +28,7 @@ class PoolSource final : public MemorySource {
         context_.driver().MemAllocFromPoolAsync(&address, bytes, pool_.get(), stream_->handle());
     DAVIT_RETURN_IF_ERROR(CheckAllocation(context_, result, bytes, "device"));
     // Other streams may use it only once this one has got past it. Nothing else runs on this one.
-    if (const absl::Status status = stream_->Synchronize(); !status.ok()) {
+    if (absl::Status status = stream_->Synchronize(); !status.ok()) {
       Free(address);
       return status;
     }

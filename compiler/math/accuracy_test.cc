@@ -212,8 +212,8 @@ TEST(Trigonometry, IsAccurateBesideQuarterTurnsOfEverySize) {
 }
 
 TEST(Hyperbolics, OverflowNoSoonerThanTheyMust) {
-  std::vector<Point> points;
-  for (int step = 0; step < 200; ++step) points.emplace_back(88 + step / 64.0, 0);
+  std::vector<Point> points(200);
+  for (int step = 0; step < 200; ++step) points[step] = {88 + step / 64.0, 0};
   for (const char* name : {"Sinh", "Cosh"}) ExpectAccurate(name, points);
 }
 

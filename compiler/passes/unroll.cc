@@ -32,6 +32,7 @@ class LoopCounter {
     const Region& region = loop_.regions[0];
     if (region.body.back().op != Op::kRepeat) return std::nullopt;
     std::vector<const Instruction*> steps;
+    steps.reserve(region.body.size());
     for (const Instruction& instruction : region.body) steps.push_back(&instruction);
     Enter(loop_.operands);
     for (uint64_t starts = 1; starts <= limit; ++starts) {

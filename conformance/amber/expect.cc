@@ -34,9 +34,12 @@ bool Holds(const ExpectValues& expect, Scalar type, uint64_t bits, const Number&
                          ? Within(type.Decode(bits), type.Expected(number),
                                   expect.tolerance.value_or(kFloatEquality))
                          : std::is_eq(order);
-  const std::array by_comparator = {equal,           !equal,
-                                    std::is_lt(order), std::is_lteq(order),
-                                    std::is_gt(order), std::is_gteq(order)};
+  const std::array by_comparator = {equal,
+                                    !equal,
+                                    std::is_lt(order),
+                                    std::is_lteq(order),
+                                    std::is_gt(order),
+                                    std::is_gteq(order)};
   return by_comparator.at(static_cast<size_t>(expect.comparator));
 }
 
@@ -115,8 +118,8 @@ Mismatch CheckTexel(const ExpectColour& expect, const Buffer& buffer, uint64_t e
     const size_t channel = std::string_view("RGBA").find(layout.channels[i]);
     if (channel >= expect.colour.size()) continue;
     const Field field = layout[(element * layout.fields.size()) + i];
-    const int value_bits = (8 * static_cast<int>(field.type.bytes)) -
-                           (field.type.kind == Kind::kSigned ? 1 : 0);
+    const int value_bits =
+        (8 * static_cast<int>(field.type.bytes)) - (field.type.kind == Kind::kSigned ? 1 : 0);
     const double one = layout.normalized ? std::ldexp(1, value_bits) - 1 : 1;
     const double actual = field.type.Decode(BitsAt(buffer, field)) / one;
     const Tolerance tolerance = expect.tolerances[channel < expect.tolerances.size() ? channel : 0];

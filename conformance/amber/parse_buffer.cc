@@ -185,7 +185,8 @@ void Parser::BufferFromFile(Buffer& buffer, std::optional<uint64_t> elements) {
                         [&] { return numbers.NextStatement() && !numbers.Accept("END"); });
   }
   Resize(buffer, std::max(found, elements.value_or(0)), tokens_);
-  if (!text && !contents.empty()) std::memcpy(buffer.bytes.data(), contents.data(), contents.size());
+  if (!text && !contents.empty())
+    std::memcpy(buffer.bytes.data(), contents.data(), contents.size());
 }
 
 }  // namespace davit::amber

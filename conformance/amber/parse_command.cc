@@ -46,7 +46,8 @@ Command Parser::AnyCommand() {
 Command Parser::Expect() {
   const size_t line = tokens_.line();
   const std::string buffer = BufferName();
-  const size_t form = tokens_.Choice({"EQ_BUFFER", "RMSE_BUFFER", "EQ_HISTOGRAM_EMD_BUFFER", "IDX"});
+  const size_t form =
+      tokens_.Choice({"EQ_BUFFER", "RMSE_BUFFER", "EQ_HISTOGRAM_EMD_BUFFER", "IDX"});
   if (form == 3) {
     const uint32_t index = tokens_.Unsigned("an offset");
     if (tokens_.AtNumber()) return {line, Colour(buffer, index)};

@@ -23,8 +23,9 @@ static_assert(std::endian::native == std::endian::little);
 template <typename T, typename... Options>
 std::optional<T> ParseWhole(std::string_view text, Options... options) {
   T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, options...);
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
+  const auto [stop, error] = std::from_chars(begin, end, value, options...);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
@@ -49,7 +50,7 @@ std::optional<Number> ParseNumber(std::string_view text) {
                                                 : ParseWhole<uint64_t>(digits, 10);
   if (magnitude) {
     const auto real = static_cast<double>(*magnitude);
-    return negative ? Number{0 - *magnitude, 0 - real} : Number{*magnitude, real};
+    return negative ? Number{0 - *magnitude, 0 - real} : Number{magnitude, real};
   }
   const std::optional<double> real = ParseWhole<double>(text);
   if (!real) return std::nullopt;

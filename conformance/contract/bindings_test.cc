@@ -86,7 +86,8 @@ TEST_F(Bindings, AnArraysLengthIsTheWholeElementsOfItsRange) {
   const Buffer ones = Upload(Words(8, 1));
   const Buffer seen = Upload(Words(4));
   queue_.run(CommandList().dispatch(
-      lengths, {.grid = {1}}, {ones.range(0, 11), BufferRange(), ones.range(0, 20), seen.range(0, 15)}));
+      lengths, {.grid = {1}},
+      {ones.range(0, 11), BufferRange(), ones.range(0, 20), seen.range(0, 15)}));
   EXPECT_EQ(Download(seen), (Words{502, 3, 0, 0}));
 }
 
@@ -97,12 +98,11 @@ TEST_F(Bindings, AccessesAreCheckedAgainstTheRangeAndNotTheBuffer) {
   const Buffer source = Upload(Words(12, 50));
   const Buffer result = Upload(Words(12, 9));
   // The second vector is partly inside its range, and the store's word partly inside its own.
-  queue_.run(CommandList()
-                 .dispatch(quads, {.grid = {1}}, {source.range(0, 28), result.range(0, 32)})
-                 .dispatch(sparse, {.grid = {1}, .parameters = Parameters::of(8U)},
-                           {result.range(0, 35)})
-                 .dispatch(sparse, {.grid = {1}, .parameters = Parameters::of(0U)},
-                           {BufferRange()}));
+  queue_.run(
+      CommandList()
+          .dispatch(quads, {.grid = {1}}, {source.range(0, 28), result.range(0, 32)})
+          .dispatch(sparse, {.grid = {1}, .parameters = Parameters::of(8U)}, {result.range(0, 35)})
+          .dispatch(sparse, {.grid = {1}, .parameters = Parameters::of(0U)}, {BufferRange()}));
   EXPECT_EQ(Download(result), (Words{51, 52, 53, 54, 1, 2, 3, 4, 9, 9, 9, 9}));
 }
 

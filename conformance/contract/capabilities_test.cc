@@ -33,8 +33,9 @@ class Capabilities : public Contract {
     ExpectOnlyWith(capability, [&] {
       const Pipeline pipeline = device_.create_pipeline(
           Program::from_source(KernelSource("typed"), "typed.comp", {.defines = {"T=" + type}}));
-      EXPECT_EQ(dispatch(pipeline, {.grid = {1}}, {std::vector<T>(4, one)})[0].template to_vector<T>(),
-                std::vector<T>(4, two));
+      EXPECT_EQ(
+          dispatch(pipeline, {.grid = {1}}, {std::vector<T>(4, one)})[0].template to_vector<T>(),
+          std::vector<T>(4, two));
     });
   }
 
@@ -183,7 +184,8 @@ TEST_F(Limits, ABufferPastTheLargestIsRefusedAndTheDeviceGoesOn) {
 TEST_F(Limits, TheLargestWorkgroupsRunAndLargerOnesAreRefused) {
   const DeviceInfo& info = device_.info();
   for (uint32_t axis = 0; axis < 3; ++axis) {
-    const uint32_t most = std::min(info.max_workgroup_size.at(axis), info.max_workgroup_invocations);
+    const uint32_t most =
+        std::min(info.max_workgroup_size.at(axis), info.max_workgroup_invocations);
     const Words census =
         OutputOf(Build("census", {.constants = {{axis, most}}}), {.grid = {2}}, {Words(8)});
     EXPECT_EQ(census[0], 2 * most);
@@ -240,9 +242,9 @@ TEST_F(Limits, TheMostBindingsAndParametersWorkTogetherAndNoMore) {
   const Words values = RandomWords(bindings, 2);
   std::vector<Bytes> inputs;
   for (const uint32_t& value : values) inputs.push_back(Bytes::of(value));
-  const Outputs outputs = dispatch(device_.create_pipeline(WideKernel(bindings, parameter_words)),
-                                   {.grid = {1}, .parameters = Parameters::from_bytes(parameters)},
-                                   inputs);
+  const Outputs outputs =
+      dispatch(device_.create_pipeline(WideKernel(bindings, parameter_words)),
+               {.grid = {1}, .parameters = Parameters::from_bytes(parameters)}, inputs);
   Words sums;
   for (const Output& output : outputs) sums.push_back(output.as<uint32_t>()[0]);
   EXPECT_TRUE(Same(sums, Affine(values, 1, parameters.back())));

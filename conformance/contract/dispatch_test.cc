@@ -112,8 +112,8 @@ TEST_F(Dispatches, WrongCountsAndSizesAreRefusedAndLeaveTheStorageUntouched) {
 TEST_F(Dispatches, ABatchMixesPipelinesAndSizes) {
   const Pipeline affine = Build("affine");
   const Pipeline step = Build("step");
-  std::vector<Words> inputs;
-  for (uint32_t i = 0; i < 40; ++i) inputs.push_back(RandomWords(i == 7 ? 100'000 : i * 31, i));
+  std::vector<Words> inputs(40);
+  for (uint32_t i = 0; i < 40; ++i) inputs[i] = RandomWords(i == 7 ? 100'000 : i * 31, i);
   std::vector<Dispatch> batch;
   for (uint32_t i = 0; i < 40; ++i) {
     const size_t count = inputs[i].size();

@@ -111,7 +111,8 @@ TEST_F(Lifetimes, BuffersAndTicketsOfAnotherDeviceAreErrors) {
   EXPECT_TRUE(Refused([&] { queue_.write(foreign, Words{2}); }));
   EXPECT_TRUE(Refused([&] { Download(foreign); }));
   EXPECT_TRUE(Refused([&] { queue_.run(CommandList().copy(foreign, own)); }));
-  EXPECT_TRUE(Refused([&] { queue_.submit(CommandList(), {foreign_queue.submit(CommandList())}); }));
+  EXPECT_TRUE(
+      Refused([&] { queue_.submit(CommandList(), {foreign_queue.submit(CommandList())}); }));
 }
 
 TEST_F(Lifetimes, APipelineOfAnotherDeviceIsAnError) {

@@ -160,7 +160,9 @@ TEST_F(OutputCaching, CommandListsAlwaysLaunch) {
   const Pipeline affine = Build("affine");
   const Buffer x = Upload(Words{1});
   const Buffer y = Upload(Words{0});
-  const auto run = [&] { queue_.run(CommandList().dispatch(affine, AffineLaunch(1, 3, 1), {x, y})); };
+  const auto run = [&] {
+    queue_.run(CommandList().dispatch(affine, AffineLaunch(1, 3, 1), {x, y}));
+  };
   EXPECT_FALSE(Hits(run));
   EXPECT_FALSE(Hits(run));
 }
@@ -208,7 +210,8 @@ TEST_F(OutputCaching, AllPipelinesShareTheDevicesBudget) {
   std::vector<Pipeline> pipelines;
   for (uint32_t extra = 0; extra < 4; ++extra) {
     pipelines.push_back(Build("affine", {.constants = {{"kExtra", extra}}}));
-    EXPECT_TRUE(Same(OutputOf(pipelines.back(), AffineLaunch(1000, 1, 0), {x}), Affine(x, 1, extra)));
+    EXPECT_TRUE(
+        Same(OutputOf(pipelines.back(), AffineLaunch(1000, 1, 0), {x}), Affine(x, 1, extra)));
     EXPECT_LE(Counter("output_cache_bytes"), 20'000U);
   }
   EXPECT_EQ(Counter("output_cache_evictions"), 2U);

@@ -56,7 +56,8 @@ TEST_F(Plans, AreReflectedAfterSpecialisation) {
   const BindingPlan plain = Build("switchable").plan();
   EXPECT_EQ(plain.at("sums").role, Role::kOutput);
   EXPECT_FALSE(plain.at("idle").reads);
-  const BindingPlan accumulating = Build("switchable", {.constants = {{"kAccumulate", true}}}).plan();
+  const BindingPlan accumulating =
+      Build("switchable", {.constants = {{"kAccumulate", true}}}).plan();
   EXPECT_EQ(accumulating.at("sums").role, Role::kInputOutput);
   EXPECT_TRUE(accumulating.at("idle").reads);
 }
@@ -74,7 +75,8 @@ TEST_F(Plans, AllSixRolesWorkTogether) {
   Need(DAVIT_CAP_DYNAMIC_SHARED);
   const Pipeline pipeline = Build(
       "roles",
-      {.plan = reflect(KernelNamed("roles")).set_role("total", Role::kPersistent).add_shared("tile")});
+      {.plan =
+           reflect(KernelNamed("roles")).set_role("total", Role::kPersistent).add_shared("tile")});
   const Buffer total = Upload(Words(4, 1000));
   const LaunchPlan launch{.element_count = 4, .shared_bytes = 16};
   for (uint32_t round = 1; round <= 2; ++round) {

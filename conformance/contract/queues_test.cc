@@ -20,7 +20,8 @@ TEST_F(Queues, EachCommandSeesWhatEarlierOnesWrote) {
   const Buffer buffer = Upload(Words(65));
   CommandList commands;
   commands.fill(buffer.range(0, 4), 42U);
-  for (uint64_t i = 0; i < 64; ++i) commands.copy(buffer.range(4 * i, 4), buffer.range(4 * i + 4, 4));
+  for (uint64_t i = 0; i < 64; ++i)
+    commands.copy(buffer.range(4 * i, 4), buffer.range(4 * i + 4, 4));
   queue_.run(commands.fill(buffer.range(0, 4), 42U));
   EXPECT_EQ(Download(buffer), Words(65, 42));
 }

@@ -109,12 +109,13 @@ class Checker {
     report_.Begin(name);
     try {
       const amber::Kernel kernel = build();
-      std::vector<std::future<void>> jobs(assemblers_.size());
-      for (size_t i = 0; i < jobs.size(); ++i) {
-        jobs[i] = std::async(std::launch::async, [&, &ptxas = *assemblers_[i]] {
+      std::vector<std::future<void>> jobs;
+      jobs.reserve(assemblers_.size());
+      for (const auto& assembler : assemblers_) {
+        jobs.push_back(std::async(std::launch::async, [&, &ptxas = *assembler] {
           ptxas.Assemble(
               cuda_.compile(kernel.program, {"ptx", ptxas.architecture()}, kernel.options));
-        });
+        }));
       }
       for (std::future<void>& job : jobs) job.get();
       report_.End({});

@@ -10,7 +10,7 @@ import unittest
 
 PROGRAM, NULL, FAULTY = (os.path.abspath(path) for path in sys.argv[1:4])
 
-CASE = '''#!amber
+CASE = """#!amber
 SHADER compute kernel GLSL
 #version 450
 layout(binding = 0) buffer B { uint value; };
@@ -23,74 +23,103 @@ PIPELINE compute p
 END
 RUN p 1 1 1
 EXPECT b IDX 0 EQ 42
-'''
+"""
 
 
 class CommandTest(unittest.TestCase):
-
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = pathlib.Path(folder.name)
-        self.write('right.amber', CASE)
+        self.write("right.amber", CASE)
 
     def write(self, name, text):
         (self.folder / name).parent.mkdir(exist_ok=True)
         (self.folder / name).write_text(text)
 
     def expect(self, arguments, status, last_line=None, **environment):
-        result = subprocess.run([PROGRAM, *arguments], cwd=self.folder, capture_output=True,
-                                text=True, check=False,
-                                env={**os.environ, 'DAVIT_SOUND_PLUGIN': NULL, **environment})
+        result = subprocess.run(
+            [PROGRAM, *arguments],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            check=False,
+            env={**os.environ, "DAVIT_SOUND_PLUGIN": NULL, **environment},
+        )
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         if last_line:
-            self.assertRegex(result.stdout.splitlines()[-1], f'^{last_line}$')
+            self.assertRegex(result.stdout.splitlines()[-1], f"^{last_line}$")
         return result.stdout + result.stderr
 
     def test_a_backend_is_a_name_or_a_path(self):
-        for backend in (['--backend', 'null'], ['--backend=' + NULL]):
-            self.expect([*backend, 'right.amber'], 0, '1 passed, 0 failed, 0 skipped')
+        for backend in (["--backend", "null"], ["--backend=" + NULL]):
+            self.expect([*backend, "right.amber"], 0, "1 passed, 0 failed, 0 skipped")
 
     def test_each_file_of_a_folder_counts_once(self):
-        self.write('deep/wrong.AMBER', CASE.replace('EQ 42', 'EQ 43'))
-        self.write('deep/skipped.amber', CASE + 'DEVICE_FEATURE telepathy\n')
-        self.write('deep/notes.txt', 'not a case')
-        output = self.expect(['--backend', 'null', '.'], 1, '1 passed, 1 failed, 1 skipped')
+        self.write("deep/wrong.AMBER", CASE.replace("EQ 42", "EQ 43"))
+        self.write("deep/skipped.amber", CASE + "DEVICE_FEATURE telepathy\n")
+        self.write("deep/notes.txt", "not a case")
+        output = self.expect(["--backend", "null", "."], 1, "1 passed, 1 failed, 1 skipped")
         self.assertIn('wrong.AMBER:13: "b" at byte 0 is 42, but should be 43', output)
         self.assertIn('skipped: needs the capability "telepathy"', output)
 
     def test_what_cannot_be_read_fails_and_the_rest_still_runs(self):
-        self.write('empty.amber', '')
-        self.write('bare/notes.txt', '')
-        self.expect(['--backend', 'null', 'missing.amber', 'empty.amber', 'bare', 'right.amber'], 1,
-                    '1 passed, 3 failed, 0 skipped')
+        self.write("empty.amber", "")
+        self.write("bare/notes.txt", "")
+        self.expect(
+            ["--backend", "null", "missing.amber", "empty.amber", "bare", "right.amber"],
+            1,
+            "1 passed, 3 failed, 0 skipped",
+        )
 
     def test_a_backend_that_cannot_open_is_a_failure(self):
-        for backend in ('no_such_backend', './right.amber'):
-            self.expect(['--backend', backend], 1, '0 passed, 1 failed, 0 skipped')
+        for backend in ("no_such_backend", "./right.amber"):
+            self.expect(["--backend", backend], 1, "0 passed, 1 failed, 0 skipped")
 
     def test_wrong_calls(self):
-        for arguments in (['--backend'], ['--frobnicate'], ['--gtest_filter=*', 'right.amber'],
-                          ['--backend', 'null', '--gtest_filter=NoSuchTest']):
-            self.assertIn('usage:', self.expect(arguments, 2))
+        for arguments in (
+            ["--backend"],
+            ["--frobnicate"],
+            ["--gtest_filter=*", "right.amber"],
+            ["--backend", "null", "--gtest_filter=NoSuchTest"],
+        ):
+            self.assertIn("usage:", self.expect(arguments, 2))
 
     def test_the_suite_carries_its_cases(self):
-        self.expect(['--backend', 'null', '--gtest_filter=cases/portable.block_layouts'], 0,
-                    '1 passed, 0 failed, 0 skipped')
+        self.expect(
+            ["--backend", "null", "--gtest_filter=cases/portable.block_layouts"],
+            0,
+            "1 passed, 0 failed, 0 skipped",
+        )
 
     def test_a_plugin_that_reads_wrongly_fails(self):
-        self.expect(['--backend', FAULTY, 'right.amber'], 1, '0 passed, 1 failed, 0 skipped',
-                    DAVIT_FAULT='read')
-        self.expect(['--backend', FAULTY, '--gtest_filter=Buffers.Fills*:*.block_layouts'], 1,
-                    '0 passed, 2 failed, 0 skipped', DAVIT_FAULT='read')
+        self.expect(
+            ["--backend", FAULTY, "right.amber"],
+            1,
+            "0 passed, 1 failed, 0 skipped",
+            DAVIT_FAULT="read",
+        )
+        self.expect(
+            ["--backend", FAULTY, "--gtest_filter=Buffers.Fills*:*.block_layouts"],
+            1,
+            "0 passed, 2 failed, 0 skipped",
+            DAVIT_FAULT="read",
+        )
 
     def test_a_refusal_is_a_skip_only_for_a_capability_that_the_device_lacks(self):
-        for message, skipped in (('it needs the capability "telepathy"', 1),
-                                 ('it needs the capability "spirv"', 0), ('not today', 0)):
-            self.expect(['--backend', FAULTY, 'right.amber'], 1 - skipped,
-                        f'0 passed, {1 - skipped} failed, {skipped} skipped',
-                        DAVIT_FAULT='refuse', DAVIT_REFUSAL=message)
+        for message, skipped in (
+            ('it needs the capability "telepathy"', 1),
+            ('it needs the capability "spirv"', 0),
+            ("not today", 0),
+        ):
+            self.expect(
+                ["--backend", FAULTY, "right.amber"],
+                1 - skipped,
+                f"0 passed, {1 - skipped} failed, {skipped} skipped",
+                DAVIT_FAULT="refuse",
+                DAVIT_REFUSAL=message,
+            )
 
 
-if __name__ == '__main__':
+if __name__ == "__main__":
     unittest.main(argv=sys.argv[:1])

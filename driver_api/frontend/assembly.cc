@@ -73,7 +73,7 @@ absl::StatusOr<std::vector<uint32_t>> Assemble(const SourceFile& file, uint32_t 
   std::vector<absl::Status> failures;
   for (const uint32_t each : version == 0 ? VersionsToTry(file.text) : std::vector{version}) {
     words[1] = each;
-    const absl::Status status = ValidateOnce(words, file.path, line_of).status();
+    absl::Status status = ValidateOnce(words, file.path, line_of).status();
     if (status.ok()) return words;
     if (!absl::IsInvalidArgument(status)) return status;
     failures.push_back(status);

@@ -38,9 +38,10 @@ class NestingMeter {
       return PastLimit("brackets and statements are nested more than the limit of %d deep",
                        compiler::kMaxNesting);
     }
-    if (operators_ > kMaxOperators)
+    if (operators_ > kMaxOperators) {
       return PastLimit("an expression has more than the limit of %d operators; split it",
                        kMaxOperators);
+    }
     if (commas_ > kMaxCommas)
       return PastLimit("a statement lists more than the limit of %d values", kMaxCommas);
     return absl::OkStatus();

@@ -93,9 +93,10 @@ absl::Status AddCopy(DavitCommand& command, Translation& translation) {
   const bool one_buffer = source.buffer == target.buffer;
   DAVIT_RETURN_IF_ERROR(At("the copy's source", translation.Translate(source)));
   DAVIT_RETURN_IF_ERROR(At("the copy's target", translation.Translate(target)));
-  if (source.size != target.size)
+  if (source.size != target.size) {
     return Invalid("the copy's source has %d bytes, but its target has %d", source.size,
                    target.size);
+  }
   if (one_buffer && source.offset < target.offset + target.size &&
       target.offset < source.offset + source.size) {
     return Invalid("the copy's source and target overlap: %d bytes at offsets %d and %d",

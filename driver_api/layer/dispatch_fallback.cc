@@ -73,9 +73,10 @@ class QueueDispatcher {
     DAVIT_RETURN_IF_ERROR(
         device_.Note(plugin_.buffer_create(device_.inner.get(), &desc, buffer.receive())));
     range = {.buffer = buffer.get(), .offset = 0, .size = desc.bytes};
-    if (has_input)
+    if (has_input) {
       return device_.Note(
           plugin_.queue_write(queue_.get(), &range, item.inputs[binding.input_index].data));
+    }
     commands_.push_back({.size = sizeof(DavitCommand),
                          .kind = DAVIT_COMMAND_FILL,
                          .pattern_bytes = 1,

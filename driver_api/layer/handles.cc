@@ -50,9 +50,10 @@ Slot* Handles::TakeFreeSlot() {
 
 absl::StatusOr<void*> Handles::Open(Kind kind, std::unique_ptr<Object> object) {
   Slot* slot = TakeFreeSlot();
-  if (slot == nullptr)
+  if (slot == nullptr) {
     return PastLimit("%d objects are alive, which is the limit; destroy some",
                      kChunkSlots * kChunkCount);
+  }
   object->slot_ = slot;
   slot->object = std::move(object);
   const uint64_t generation = (slot->state.load(std::memory_order_relaxed) >> kGenerationShift) + 1;

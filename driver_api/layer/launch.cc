@@ -38,9 +38,10 @@ absl::Status ResolveWorkgroupSize(const Pipeline& pipeline, DavitLaunchPlan& lau
   for (size_t axis = 0; axis < 3; ++axis) {
     uint32_t& size = launch.workgroup_size[axis];
     if (fixed[axis] == 0) {
-      if (size == 0)
+      if (size == 0) {
         return Invalid(
             "the kernel fixes no workgroup size, so the launch must give all three axes");
+      }
       chosen_by_launch = true;
     } else if (size == 0) {
       size = fixed[axis];

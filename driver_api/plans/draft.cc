@@ -58,9 +58,10 @@ absl::Status CheckNoRepeats(const Draft& draft) {
   bool has_shared = false;
   for (const DavitBinding& binding : draft.bindings) {
     if (binding.role == DAVIT_ROLE_SHARED) {
-      if (has_shared)
+      if (has_shared) {
         return Invalid("%s is the plan's second shared binding; it can have one",
                        Describe(binding));
+      }
       has_shared = true;
     } else if (!seen.emplace(binding.set, binding.binding, binding.array_index).second) {
       return Invalid("%s is in the plan twice", Describe(binding));

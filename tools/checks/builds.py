@@ -15,6 +15,7 @@ _ENVIRONMENT = {
     "CCACHE_DIR": str(CACHE / "ccache"),
     "CCACHE_BASEDIR": str(ROOT),
     "CCACHE_NOHASHDIR": "1",
+    "DAVIT_PTXAS_CACHE": str(CACHE / "ptxas"),
     "CC_LD": "mold",
     "CXX_LD": "mold",
     "UBSAN_OPTIONS": "print_stacktrace=1",

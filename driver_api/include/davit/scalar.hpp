@@ -96,8 +96,9 @@ inline double half_value(uint64_t bits) {
 template <typename T, typename... Base>
 std::optional<T> parse_whole(std::string_view text, Base... base) {
   T value{};
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base...);
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
+  const auto result = std::from_chars(begin, end, value, base...);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }
