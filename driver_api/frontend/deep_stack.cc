@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/float_environment.h"
 
 namespace davit::driver {
 namespace {
@@ -23,6 +24,8 @@ struct DeepJob {
 
 void* RunDeepJob(void* argument) {
   DeepJob& job = *static_cast<DeepJob*>(argument);
+  // A thread inherits its creator's rounding and flushing, and glslang folds constants.
+  const DefaultFloatEnvironment environment;
   try {
     job.status = job.work();
   } catch (...) {
