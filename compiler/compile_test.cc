@@ -179,6 +179,81 @@ TEST(Limits, ASmallProgramThatInlinesToAHugeOneIsRefused) {
   ExpectRefusal(CallTree(100, 2), absl::StatusCode::kResourceExhausted, "after inlining");
 }
 
+// Declares `%table`, an array of 4,096 words that holds %one at 5 and %zero elsewhere.
+std::string LargeTable() {
+  std::string text = R"(
+    %five = OpConstant %uint 5
+    %length = OpConstant %uint 4096
+    %array = OpTypeArray %uint %length
+    %array_pointer = OpTypePointer Function %array
+    %element_pointer = OpTypePointer Function %uint
+    %taker = OpTypeFunction %void %array_pointer
+    %table = OpConstantComposite %array)";
+  for (int i = 0; i < 4096; ++i) text += i == 5 ? " %one" : " %zero";
+  return text;
+}
+
+TEST(Limits, LookupsInAConstantArrayDoNotCountAsCopiesOfIt) {
+  for (const char* filling : {"%table", "\n OpStore %copy %table"}) {
+    Source source = {.declarations = LargeTable(),
+                     .functions = absl::StrCat(R"(
+      %look_up = OpFunction %void None %procedure
+      %start = OpLabel
+      %copy = OpVariable %array_pointer Function )",
+                                               filling, R"(
+      %word = OpAccessChain %word_pointer %out %zero %zero
+      %index = OpLoad %uint %word
+      %element = OpAccessChain %element_pointer %copy %index
+      OpCopyMemory %word %element
+      OpReturn
+      OpFunctionEnd)")};
+    for (int i = 0; i < 300; ++i) {
+      absl::StrAppend(&source.body, "%call", i, " = OpFunctionCall %void %look_up\n");
+    }
+    EXPECT_EQ(ReflectSource(source).status(), absl::OkStatus());
+  }
+}
+
+// The kernel writes `%out` only if element 5 of its copy of the table is no longer one.
+TEST(Reflect, ACopyOfAConstantArrayCanBeChanged) {
+  const auto access_after = [](absl::string_view change) {
+    const absl::StatusOr<Interface> interface = ReflectSource({
+        .declarations = LargeTable() + "\n %zeros = OpConstantNull %array",
+        .body = absl::StrCat(R"(
+          %copy = OpVariable %array_pointer Function %table
+          %element = OpAccessChain %element_pointer %copy %five
+          %first = OpAccessChain %element_pointer %copy %zero
+          )",
+                             change, R"(
+          %value = OpLoad %uint %element
+          %changed = OpINotEqual %bool %value %one
+          OpSelectionMerge %end None
+          OpBranchConditional %changed %then %end
+          %then = OpLabel
+          %word = OpAccessChain %word_pointer %out %zero %zero
+          OpStore %word %one
+          OpBranch %end
+          %end = OpLabel)"),
+        .functions = R"(
+          %clear = OpFunction %void None %taker
+          %target = OpFunctionParameter %array_pointer
+          %start = OpLabel
+          OpStore %target %zeros
+          OpReturn
+          OpFunctionEnd)",
+    });
+    EXPECT_EQ(interface.status(), absl::OkStatus());
+    return interface.ok() ? interface->bindings[0].access : UINT32_MAX;
+  };
+  EXPECT_EQ(access_after(""), 0);
+  for (const char* change :
+       {"OpStore %element %zero", "OpStore %copy %zeros", "OpCopyMemory %element %first",
+        "%alias = OpCopyObject %element_pointer %element\n OpStore %alias %zero",
+        "%call = OpFunctionCall %void %clear %copy"}) {
+    EXPECT_EQ(access_after(change), DAVIT_ACCESS_WRITE) << change;
+  }
+}
+
 TEST(Limits, AHugeValueIsRefused) {
   ExpectRefusal({.declarations = R"(
                    %many = OpConstant %uint 2000000000

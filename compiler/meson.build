@@ -44,6 +44,7 @@ compiler_lib = static_library(
   'spirv/bits.cc',
   'spirv/builtins.cc',
   'spirv/composite.cc',
+  'spirv/constant_arrays.cc',
   'spirv/context.cc',
   'spirv/control_flow.cc',
   'spirv/data_type.cc',

@@ -1,5 +1,5 @@
-// glslang compiles an index into a constant array as a copy of the whole array into a variable, and
-// then a load. Left alone, that copy would run at every access, in every invocation.
+// Finds the tables that the reader does not: those that are global, filled element by element or
+// passed to a function. Left alone, each would be filled anew in every invocation.
 
 #include <optional>
 #include <utility>

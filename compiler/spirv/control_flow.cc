@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "compiler/program_limits.h"
+#include "compiler/spirv/constant_arrays.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
@@ -22,10 +23,12 @@ using Next = std::optional<Id>;
 
 class Structurizer {
  public:
-  explicit Structurizer(Context& context) : context_(context), builder_(context.builder()) {}
+  explicit Structurizer(Context& context)
+      : context_(context), builder_(context.builder()), constant_arrays_(context) {}
 
   void TranslateBody(Id function, ir::Label return_label) {
     const ir::Label outer = std::exchange(return_label_, return_label);
+    constant_arrays_.Survey(function);
     Walk(context_.binary().FunctionAt(function).blocks.at(0));
     return_label_ = outer;
   }
@@ -110,6 +113,7 @@ class Structurizer {
   Next TranslateBlock(const Block& block) {
     for (const Instruction& instruction : block.body) {
       context_.Begin(instruction);
+      if (constant_arrays_.Translate(instruction)) continue;
       if (instruction.op() == spv::Op::OpPhi) {
         context_.Define(instruction, Load(context_, PhiVariable(instruction.result())));
       } else if (instruction.op() != spv::Op::OpFunctionCall) {
@@ -249,6 +253,7 @@ class Structurizer {
 
   Context& context_;
   ir::Builder& builder_;
+  ConstantArrays constant_arrays_;
   absl::flat_hash_map<Id, ir::Label> exits_;
   absl::flat_hash_set<ir::Label> exited_;  // Open constructs that some exit names.
   absl::flat_hash_map<Id, Pointer> phis_;
