@@ -26,6 +26,7 @@ compiler_lib = static_library(
   'davit_compiler',
   'analysis/range.cc',
   'analysis/ranges.cc',
+  'analysis/run_time_values.cc',
   'compile.cc',
   'passes/bounds.cc',
   'passes/dead_code.cc',

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "compiler/analysis/run_time_values.h"
 #include "compiler/ir/evaluate.h"
 #include "compiler/passes/fold.h"
 #include "compiler/passes/passes.h"
@@ -90,7 +91,8 @@ class LoopCounter {
 
 class LoopChooser {
  public:
-  explicit LoopChooser(const Module& module) : module_(module) {
+  explicit LoopChooser(const Module& module)
+      : module_(module), run_time_(FindRunTimeValues(module)) {
     ForEachInstruction(module.body, [&](const Instruction&) { ++kernel_size_; });
   }
 
@@ -102,7 +104,7 @@ class LoopChooser {
  private:
   struct Traits {
     uint64_t size = 0;
-    bool indexes_private = false;
+    bool indexes_private = false;  // With an index that unrolling may make constant.
     bool indexes_workgroup = false;
     bool has_barrier = false;
     bool has_loop = false;
@@ -145,8 +147,9 @@ class LoopChooser {
       Traits own = {.size = 1, .has_barrier = instruction.op == Op::kBarrier};
       if (IsAccess(instruction.op) && instruction.access.stride != 0) {
         const Object& object = module_.ObjectOf(instruction);
-        own.indexes_private =
-            object.space == Space::kPrivate && object.size <= kLargestArrayInRegisters;
+        own.indexes_private = object.space == Space::kPrivate &&
+                              object.size <= kLargestArrayInRegisters &&
+                              !run_time_[instruction.operands[0].id];
         own.indexes_workgroup = object.space == Space::kWorkgroup;
       }
       for (const Region& inner : instruction.regions) own.Add(Survey(inner));
@@ -157,6 +160,7 @@ class LoopChooser {
   }
 
   const Module& module_;
+  const std::vector<bool> run_time_;  // By value.
   uint64_t kernel_size_ = 0;
   Unrollings chosen_;
 };

@@ -47,6 +47,40 @@ TEST(UnrollLoops, KeepsAnExitThatDependsOnData) {
     exit $0)");
 }
 
+TEST(UnrollLoops, ALongLoopIsUnrolledOnlyIfThatMakesAPrivateIndexConstant) {
+  const auto indexed_by = [](absl::string_view source) {
+    return CountedLoop(
+        "", "i32(500)",
+        absl::StrCat("%j:i32 = and ", source, ", i32(3)\n store @array[%j * 4 + 0] within 4 %i"));
+  };
+  Module counted = Kernel(indexed_by("%i"));
+  EXPECT_TRUE(UnrollLoops(counted));
+  ExpectUnchanged(UnrollLoops, indexed_by("%n"));
+}
+
+TEST(UnrollLoops, LeavesALongLoopOverAStackWhoseDepthFollowsTheData) {
+  ExpectUnchanged(UnrollLoops, R"(
+    loop $1 (%i:i32 = i32(0), %depth:i32 = i32(0)) {
+      %more:bool = ult %i, i32(500)
+      if $2 %more {
+        exit $2
+      } else {
+        exit $1
+      }
+      store @array[%depth * 4 + 0] within 4 %i
+      %push:bool = load @in[%i * 1 + 0] within 1
+      %after:i32 = if $3 %push {
+        %deeper:i32 = add %depth, i32(1)
+        exit $3 %deeper
+      } else {
+        exit $3 %depth
+      }
+      %next:i32 = add %i, i32(1)
+      repeat $1 %next, %after
+    }
+    exit $0)");
+}
+
 TEST(UnrollLoops, LeavesLoopsThatAreLongUnknownOrToBeKept) {
   ExpectUnchanged(UnrollLoops, CountedLoop("", "i32(1000)", "barrier"));
   ExpectUnchanged(UnrollLoops, CountedLoop("unroll", "i32(1000000)", "barrier"));
