@@ -35,6 +35,7 @@ void CountWord(uint word) {
 
 void main() {
   const uint thread = gl_LocalInvocationID.x;
+  const uint tail_count = uint(data.length()) % 16;
   const uint vector_count = uint(vectors.length());
   const uint groups = min(gl_NumWorkGroups.x, vector_count / kVectorsPerGroup + 1);
   if (gl_WorkGroupID.x >= groups) return;
@@ -49,7 +50,7 @@ void main() {
     CountWord(words.z);
     CountWord(words.w);
   }
-  if (gl_WorkGroupID.x == 0 && thread < uint(data.length()) % 16) {
+  if (gl_WorkGroupID.x == 0 && thread < tail_count) {
     Count(uint(data[vector_count * 16 + thread]));
   }
   barrier();

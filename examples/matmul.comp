@@ -24,7 +24,7 @@ layout(push_constant) uniform Shape {
   uint k;
 };
 
-// Element i holds the tile's rows (of A) or columns (of B) i, i + 32, i + 64 and i + 96, which makes
+// Element i holds the tile's rows (of A) or columns (of B) i, i + 32, i + 64 and i + 96, so that
 // buffer accesses coalesce. The 33rd element moves each depth of A to other banks.
 shared vec4 a_slices[2][kDepth][33];
 shared vec4 b_slices[2][kDepth][32];

@@ -2,3 +2,8 @@ example_kernels = files('histogram.comp', 'matmul.comp', 'prefix_sum.comp', 'sax
 install_data(example_kernels, install_dir: get_option('datadir') / 'davit' / 'examples')
 
 subdir('plugin')
+
+example_hosts = []
+foreach name : ['histogram', 'saxpy']
+  example_hosts += executable(name, name + '.cc', dependencies: davit_dep)
+endforeach
