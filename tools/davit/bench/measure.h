@@ -1,0 +1,52 @@
+// Times Davit against a baseline.
+
+#ifndef DAVIT_TOOLS_DAVIT_BENCH_MEASURE_H_
+#define DAVIT_TOOLS_DAVIT_BENCH_MEASURE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "tools/davit/bench/workload.h"
+
+namespace davit::cli {
+
+// One way to do a workload, set up and ready to run.
+class Contender {
+ public:
+  explicit Contender(std::string name) : name_(std::move(name)) {}
+  Contender(const Contender&) = delete;
+  Contender& operator=(const Contender&) = delete;
+  virtual ~Contender() = default;
+
+  const std::string& name() const { return name_; }
+
+  // Does the work `repeats` times, and returns when all of it has ended. This is what is timed.
+  virtual void Run(uint32_t repeats) = 0;
+  // What the last run produced.
+  virtual Workload::Words ReadOutput() = 0;
+
+ private:
+  std::string name_;
+};
+
+struct Measurement {
+  std::string name;
+  std::string work;
+  std::string baseline;
+  Amount amount;
+  uint32_t samples = 0;
+  // Medians, for doing the work once.
+  double seconds = 0;
+  std::optional<double> baseline_seconds;
+};
+
+// Warms both up, times them by turns on the host's clock with the same number of repeats, and
+// throws if either's output is wrong. A null `baseline` is reported as missing.
+Measurement Compare(const std::string& name, const Workload& workload, Contender& davit,
+                    Contender* baseline);
+
+}  // namespace davit::cli
+
+#endif  // DAVIT_TOOLS_DAVIT_BENCH_MEASURE_H_

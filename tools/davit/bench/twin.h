@@ -1,0 +1,24 @@
+// A workload's CUDA C++ twin, run by the driver alone.
+
+#ifndef DAVIT_TOOLS_DAVIT_BENCH_TWIN_H_
+#define DAVIT_TOOLS_DAVIT_BENCH_TWIN_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "tools/davit/bench/contenders.h"
+#include "tools/davit/bench/measure.h"
+#include "tools/davit/bench/workload.h"
+
+namespace davit::cli {
+
+// False in a build without nvcc.
+bool HasTwins();
+
+// Borrows the workload. `ordinal` is that of a CUDA device.
+std::unique_ptr<Contender> TwinContender(uint32_t ordinal, const Workload& workload,
+                                         Pattern pattern);
+
+}  // namespace davit::cli
+
+#endif  // DAVIT_TOOLS_DAVIT_BENCH_TWIN_H_

@@ -1,0 +1,71 @@
+// The subcommands, with their arguments as they were typed. Each throws if it fails; see errors.h.
+
+#ifndef DAVIT_TOOLS_DAVIT_COMMANDS_H_
+#define DAVIT_TOOLS_DAVIT_COMMANDS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace davit::cli {
+
+struct KernelArguments {
+  std::string path;
+  std::string entry;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> constants;
+  std::optional<std::string> block;
+  bool unchecked = false;
+  bool fast_math = false;
+};
+
+struct DevicesArguments {
+  bool json = false;
+};
+
+struct PlanArguments {
+  KernelArguments kernel;
+  bool json = false;
+};
+
+struct CompileArguments {
+  KernelArguments kernel;
+  std::string backend;
+  std::string architecture;
+  std::string emit;
+  std::string output;
+};
+
+struct RunArguments {
+  KernelArguments kernel;
+  std::string backend;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> sizes;
+  std::vector<std::string> parameters;
+  std::optional<std::string> count;
+  std::optional<std::string> grid;
+  std::string repeat = "1";
+  std::string output_cache = "auto";
+  bool stats = false;
+};
+
+struct BenchArguments {
+  std::string backend;
+  std::vector<std::string> names;
+  bool json = false;
+};
+
+void DevicesCommand(const DevicesArguments& arguments);
+void PlanCommand(const PlanArguments& arguments);
+void CompileCommand(const CompileArguments& arguments);
+void RunCommand(const RunArguments& arguments);
+void BenchCommand(const BenchArguments& arguments);
+
+// Each benchmark's name and what it measures, a line each.
+std::string DescribeBenchmarks();
+
+}  // namespace davit::cli
+
+#endif  // DAVIT_TOOLS_DAVIT_COMMANDS_H_

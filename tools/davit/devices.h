@@ -1,0 +1,29 @@
+// Finding and opening devices.
+
+#ifndef DAVIT_TOOLS_DAVIT_DEVICES_H_
+#define DAVIT_TOOLS_DAVIT_DEVICES_H_
+
+#include <string>
+#include <vector>
+
+#include "davit/backend.hpp"
+#include "davit/device.hpp"
+
+namespace davit::cli {
+
+struct BackendSurvey {
+  std::string name;
+  std::string path;
+  std::string version;
+  std::string problem;  // Why it does not work; empty if it does.
+  std::vector<DeviceInfo> devices;
+};
+
+const char* DeviceKindName(DeviceKind kind);
+
+// Says on standard error what "auto" chose.
+Device OpenDevice(const std::string& backend_name);
+
+}  // namespace davit::cli
+
+#endif  // DAVIT_TOOLS_DAVIT_DEVICES_H_

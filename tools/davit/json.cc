@@ -1,0 +1,142 @@
+#include "tools/davit/json.h"
+
+#include <cstdint>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "davit/davit.hpp"
+#include "tools/davit/bench/measure.h"
+#include "tools/davit/devices.h"
+
+namespace davit::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Names and paths need not be valid UTF-8.
+void Print(const Json& json, int indent = 2) {
+  std::cout << json.dump(indent, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+Json ToJson(std::optional<uint32_t> number) { return number ? Json(*number) : Json(); }
+
+Json ToJson(const DeviceInfo& device) {
+  return {{"ordinal", device.ordinal},
+          {"name", device.name},
+          {"kind", DeviceKindName(device.kind)},
+          {"architecture", device.architecture},
+          {"driver", device.driver},
+          {"compute_units", device.compute_units},
+          {"memory_bytes", device.memory_bytes},
+          {"max_buffer_bytes", device.max_buffer_bytes},
+          {"max_shared_bytes", device.max_shared_bytes},
+          {"max_grid", device.max_grid},
+          {"max_workgroup_size", device.max_workgroup_size},
+          {"max_workgroup_invocations", device.max_workgroup_invocations},
+          {"max_parameter_bytes", device.max_parameter_bytes},
+          {"max_bindings", device.max_bindings},
+          {"subgroup_size", device.subgroup_size},
+          {"min_binding_alignment", device.min_binding_alignment},
+          {"capabilities", device.capabilities}};
+}
+
+Json ToJson(const Binding& binding) {
+  return {{"name", binding.name},
+          {"aliases", binding.aliases},
+          {"set", binding.set},
+          {"binding", binding.binding},
+          {"array_index", binding.array_index},
+          {"role", name_of(binding.role)},
+          {"reads", binding.reads},
+          {"writes", binding.writes},
+          {"input_index", ToJson(binding.input_index)},
+          {"output_index", ToJson(binding.output_index)},
+          {"type", name_of(binding.scalar_type)},
+          {"fixed_bytes", binding.fixed_bytes},
+          {"element_size", binding.element_size},
+          {"alignment", binding.alignment},
+          {"origin", binding.origin}};
+}
+
+Json ToJson(const Parameter& parameter) {
+  return {{"name", parameter.name},
+          {"type", name_of(parameter.scalar_type)},
+          {"count", parameter.count},
+          {"offset", parameter.offset},
+          {"stride", parameter.stride}};
+}
+
+Json ToJson(const Constant& constant) {
+  const std::string text = constant.default_value().to_string();
+  Json value = Json::accept(text) ? Json::parse(text) : Json(text);  // JSON has no "inf".
+  if (constant.scalar_type == ScalarType::kBool) value = constant.default_bits != 0;
+  return {{"name", constant.name},
+          {"id", constant.id},
+          {"type", name_of(constant.scalar_type)},
+          {"default", value}};
+}
+
+Json ToJson(const Measurement& row) {
+  Json json = {{"name", row.name}, {"work", row.work}, {"baseline", row.baseline}};
+  json["samples"] = row.samples;
+  json["seconds"] = row.seconds;
+  json["baseline_seconds"] = row.baseline_seconds ? Json(*row.baseline_seconds) : Json();
+  json["speed_ratio"] = row.baseline_seconds ? Json(*row.baseline_seconds / row.seconds) : Json();
+  json["time_ratio"] = row.baseline_seconds ? Json(row.seconds / *row.baseline_seconds) : Json();
+  if (row.amount.unit != nullptr) {
+    json["rate"] = row.amount.value / row.seconds;
+    json["rate_unit"] = row.amount.unit;
+  }
+  return json;
+}
+
+template <typename Range>
+Json ToJsonArray(const Range& items) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(ToJson(item));
+  return array;
+}
+
+}  // namespace
+
+void PrintBackendsJson(std::span<const BackendSurvey> backends) {
+  Json array = Json::array();
+  for (const BackendSurvey& backend : backends) {
+    array.push_back({{"name", backend.name},
+                     {"path", backend.path},
+                     {"version", backend.version},
+                     {"available", backend.problem.empty()},
+                     {"reason", backend.problem.empty() ? Json() : Json(backend.problem)},
+                     {"devices", ToJsonArray(backend.devices)}});
+  }
+  Print({{"backends", array}});
+}
+
+void PrintPlanJson(const Program& program, const BindingPlan& plan) {
+  Print({{"kernel", program.name()},
+         {"entry_points", program.entry_points()},
+         {"workgroup_size", plan.workgroup_size},
+         {"workgroup_size_ids", ToJsonArray(plan.workgroup_size_ids)},
+         {"bindings", ToJsonArray(plan.bindings)},
+         {"parameter_bytes", plan.parameter_bytes},
+         {"parameters", ToJsonArray(plan.parameters)},
+         {"constants", ToJsonArray(program.constants())}});
+}
+
+void PrintCountersJson(const Counters& counters) {
+  Json object = {{"output_cache_hits", 0}, {"pipeline_compiles", 0}};
+  for (const auto& [name, value] : counters) object[name] = value;
+  Print(object, -1);
+}
+
+void PrintBenchJson(const Device& device, std::span<const Measurement> measurements) {
+  Print({{"version", version()},
+         {"backend", device.backend().info().name},
+         {"device", ToJson(device.info())},
+         {"results", ToJsonArray(measurements)}});
+}
+
+}  // namespace davit::cli

@@ -1,0 +1,23 @@
+// The command's JSON output. nlohmann-json is slow to compile, so only json.cc includes it.
+
+#ifndef DAVIT_TOOLS_DAVIT_JSON_H_
+#define DAVIT_TOOLS_DAVIT_JSON_H_
+
+#include <span>
+
+#include "davit/device.hpp"
+#include "davit/plan.hpp"
+#include "davit/program.hpp"
+#include "tools/davit/bench/measure.h"
+#include "tools/davit/devices.h"
+
+namespace davit::cli {
+
+void PrintBackendsJson(std::span<const BackendSurvey> backends);
+void PrintPlanJson(const Program& program, const BindingPlan& plan);
+void PrintCountersJson(const Counters& counters);
+void PrintBenchJson(const Device& device, std::span<const Measurement> measurements);
+
+}  // namespace davit::cli
+
+#endif  // DAVIT_TOOLS_DAVIT_JSON_H_

@@ -1,0 +1,174 @@
+// The davit command's syntax. CLI11 is slow to compile, so no other file includes it.
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <new>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "davit/davit.h"
+#include "tools/davit/commands.h"
+#include "tools/davit/errors.h"
+
+namespace davit::cli {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitWrongCall = 2;
+
+// Takes one value each time it is given, so that it never swallows KERNEL.
+void AddRepeated(CLI::App& command, const char* name, const char* value_name,
+                 std::vector<std::string>& values, const char* help) {
+  const auto take = [&values](const CLI::results_t& results) {
+    values = results;
+    return true;
+  };
+  command.add_option(name, take, help)->type_name(value_name)->take_all();
+}
+
+CLI::Option* AddText(CLI::App& command, const char* name, const char* value_name, auto& value,
+                     const char* help) {
+  const auto take = [&value](const CLI::results_t& results) {
+    value = results.front();
+    return true;
+  };
+  return command.add_option(name, take, help)->type_name(value_name);
+}
+
+void AddBackend(CLI::App& command, std::string& backend) {
+  AddText(command, "--backend", "B", backend,
+          "cuda, cuda:1, null, auto or a plugin's path (default: $DAVIT_BACKEND, or auto)");
+}
+
+void AddKernel(CLI::App& command, KernelArguments& kernel) {
+  AddText(command, "KERNEL", "", kernel.path, "A .comp, .glsl, .hlsl, .spv or .spvasm file")
+      ->required();
+  AddRepeated(command, "-D", "NAME[=VALUE]", kernel.defines, "Define a macro");
+  AddRepeated(command, "-I", "FOLDER", kernel.include_folders, "Look here for included files");
+  AddText(command, "--entry", "E", kernel.entry,
+          "The entry point (default: the only one, or main)");
+  AddRepeated(command, "--spec", "NAME=VALUE", kernel.constants, "Set a specialisation constant");
+  AddText(command, "--block", "X,Y,Z", kernel.block, "Set the workgroup size");
+}
+
+void AddCodeOptions(CLI::App& command, KernelArguments& kernel) {
+  command.add_flag("--unchecked", kernel.unchecked, "Leave out bounds checks");
+  command.add_flag("--fast-math", kernel.fast_math, "Allow floats to be as inexact as Vulkan does");
+}
+
+void AddDevices(CLI::App& app, DevicesArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("devices", "List the backends and their devices");
+  command.add_flag("--json", arguments.json, "Print JSON, with limits and capabilities");
+  command.callback([&] { DevicesCommand(arguments); });
+}
+
+void AddPlan(CLI::App& app, PlanArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("plan", "Show a kernel's bindings and parameters");
+  AddKernel(command, arguments.kernel);
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.callback([&] { PlanCommand(arguments); });
+}
+
+void AddCompile(CLI::App& app, CompileArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("compile", "Compile a kernel; needs no GPU");
+  AddKernel(command, arguments.kernel);
+  AddCodeOptions(command, arguments.kernel);
+  AddText(command, "-o,--output", "FILE", arguments.output, "Where to write; - is standard output")
+      ->required();
+  AddText(command, "--emit", "FORM", arguments.emit,
+          "ptx, ir, spirv or cubin (default: by the output's extension, or ptx)");
+  AddText(command, "--arch", "ARCH", arguments.architecture, "The target, such as sm_90");
+  AddText(command, "--backend", "B", arguments.backend,
+          "The backend to compile with (default: cuda)");
+  command.callback([&] { CompileCommand(arguments); });
+}
+
+void AddRun(CLI::App& app, RunArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("run", "Run a kernel on files");
+  AddKernel(command, arguments.kernel);
+  AddCodeOptions(command, arguments.kernel);
+  AddBackend(command, arguments.backend);
+  AddRepeated(command, "--in", "NAME=FILE", arguments.inputs, "Read a binding: .npy or raw bytes");
+  AddRepeated(command, "--out", "NAME=FILE", arguments.outputs,
+              "Write a binding: .npy or raw bytes");
+  AddRepeated(command, "--size", "NAME=BYTES", arguments.sizes, "Set an output's size");
+  AddRepeated(command, "--param", "NAME=VALUE", arguments.parameters,
+              "Set a push constant; write a vector as a,b,c");
+  CLI::Option* count = AddText(command, "--count", "N", arguments.count,
+                               "Invocations along x (default: the first input's elements)");
+  AddText(command, "--grid", "X,Y,Z", arguments.grid, "Workgroups")->excludes(count);
+  AddText(command, "--repeat", "N", arguments.repeat, "Dispatch N times on the same inputs");
+  AddText(command, "--output-cache", "MODE", arguments.output_cache,
+          "auto (default), off or verify");
+  command.add_flag("--stats", arguments.stats, "Print the device's counters as JSON");
+  command.callback([&] { RunCommand(arguments); });
+}
+
+void AddBench(CLI::App& app, BenchArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("bench", "Measure a backend against baselines");
+  AddBackend(command, arguments.backend);
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.add_option("NAME", arguments.names, "The benchmarks to run (default: all)")
+      ->type_name("");
+  command.footer("Benchmarks:\n" + DescribeBenchmarks());
+  command.callback([&] { BenchCommand(arguments); });
+}
+
+void ParseAndRun(int count, char** words) {
+  CLI::App app("Runs compute kernels on a GPU or on the CPU, with the same results.", "davit");
+  app.set_version_flag("--version", std::string("davit ") + davit_version());
+  app.require_subcommand(0, 1);
+  DevicesArguments devices;
+  PlanArguments plan;
+  CompileArguments compile;
+  RunArguments run;
+  BenchArguments bench;
+  AddDevices(app, devices);
+  AddPlan(app, plan);
+  AddCompile(app, compile);
+  AddRun(app, run);
+  AddBench(app, bench);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) {
+      app.exit(error);
+      return;
+    }
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
+    throw UsageError(std::string(error.what()) + "; see davit " + command + "--help");
+  }
+  if (app.get_subcommands().empty()) throw UsageError("name a subcommand\n\n" + app.help());
+}
+
+int Complain(const char* message, int status) {
+  std::cerr << "davit: " << message << '\n';
+  return status;
+}
+
+int Main(int count, char** words) {
+  // A closed pipe or a file size limit is then a failed write, which is reported and cleaned up.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    ParseAndRun(count, words);
+    if (!std::cout.flush()) ThrowFileError("standard output", "cannot write it");
+    return 0;
+  } catch (const UsageError& error) {
+    return Complain(error.what(), kExitWrongCall);
+  } catch (const std::bad_alloc&) {
+    return Complain("out of host memory", kExitFailure);
+  } catch (const std::exception& error) {
+    return Complain(error.what(), kExitFailure);
+  }
+}
+
+}  // namespace
+}  // namespace davit::cli
+
+int main(int count, char** words) { return davit::cli::Main(count, words); }

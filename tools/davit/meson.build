@@ -1,0 +1,81 @@
+embedded_files = [files('../../examples/matmul.comp', '../../examples/saxpy.comp')]
+if nvcc.found()
+  # Machine code for sm_90 where nvcc knows it, and PTX for the driver to compile on other GPUs.
+  twin_targets = ['-gencode', 'arch=compute_75,code=compute_75']
+  if 'sm_90' in run_command(nvcc, '--list-gpu-code', check: false).stdout().split()
+    twin_targets += ['-gencode', 'arch=compute_90,code=[sm_90,compute_90]']
+  endif
+  embedded_files += custom_target(
+    'twins.fatbin',
+    input: 'bench/twins.cu',
+    output: 'twins.fatbin',
+    command: [nvcc, '-O3', '--fatbin', twin_targets, '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endif
+embedded_source = custom_target(
+  'embedded.cc',
+  input: embedded_files,
+  output: 'embedded.cc',
+  command: [find_program('bench/embed.py'), '@OUTPUT@', '@INPUT@'],
+)
+
+# The parts that need no device, which the unit tests link too.
+command_core = static_library(
+  'davit_command',
+  'bench/measure.cc',
+  'bench/workload.cc',
+  'console.cc',
+  'data/binding_data.cc',
+  'data/host_memory.cc',
+  'data/npy.cc',
+  'data/output_file.cc',
+  'data/python_literal.cc',
+  'data/values.cc',
+  dependencies: [abi_dep, abseil_dep],
+  include_directories: root_include,
+  implicit_include_directories: false,
+  kwargs: hidden,
+)
+
+davit_command = executable(
+  'davit',
+  'bench/bench.cc',
+  'bench/benchmarks.cc',
+  'bench/contenders.cc',
+  'bench/raw_cuda.cc',
+  'bench/twin.cc',
+  'compile.cc',
+  'devices.cc',
+  'json.cc',
+  'kernel.cc',
+  'main.cc',
+  'plan.cc',
+  'run/names.cc',
+  'run/run.cc',
+  'run/slots.cc',
+  embedded_source,
+  dependencies: [davit_dep, abseil_dep, cli11_dep, json_dep, dl_dep],
+  link_with: command_core,
+  include_directories: root_include,
+  implicit_include_directories: false,
+  install: true,
+  install_rpath: program_rpath,
+  kwargs: hidden,
+)
+
+if build_tests
+  command_tests = executable(
+    'command_tests',
+    'bench/measure_test.cc',
+    'data/npy_test.cc',
+    'data/values_test.cc',
+    dependencies: [abi_dep, abseil_dep, gtest_dep, gtest_main_dep],
+    link_with: command_core,
+    include_directories: root_include,
+    implicit_include_directories: false,
+  )
+  test('command', command_tests, protocol: 'gtest')
+  if build_null
+    subdir('tests')
+  endif
+endif

@@ -1,0 +1,210 @@
+// davit run
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <iostream>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/checked.h"
+#include "davit/davit.hpp"
+#include "tools/davit/commands.h"
+#include "tools/davit/console.h"
+#include "tools/davit/data/binding_data.h"
+#include "tools/davit/data/host_memory.h"
+#include "tools/davit/data/npy.h"
+#include "tools/davit/data/output_file.h"
+#include "tools/davit/data/values.h"
+#include "tools/davit/devices.h"
+#include "tools/davit/errors.h"
+#include "tools/davit/json.h"
+#include "tools/davit/kernel.h"
+#include "tools/davit/run/names.h"
+#include "tools/davit/run/slots.h"
+
+namespace davit::cli {
+namespace {
+
+// The options of `run` that mean the same for any kernel.
+struct RunRequest {
+  std::optional<uint64_t> count;
+  std::optional<std::array<uint64_t, 3>> grid;
+  uint64_t repeat = 1;
+  OutputCache output_cache = OutputCache::kAuto;
+};
+
+OutputCache ParseCacheMode(const std::string& text) {
+  if (text == "auto") return OutputCache::kAuto;
+  if (text == "off") return OutputCache::kOff;
+  if (text == "verify") return OutputCache::kVerify;
+  throw UsageError("--output-cache " + text + ": choose auto, off or verify");
+}
+
+RunRequest ParseRequest(const RunArguments& arguments) {
+  RunRequest request = {.repeat = ParseCount(arguments.repeat, "--repeat " + arguments.repeat),
+                        .output_cache = ParseCacheMode(arguments.output_cache)};
+  if (request.repeat == 0) throw UsageError("--repeat 0: it must be 1 or more");
+  if (arguments.count) request.count = ParseCount(*arguments.count, "--count " + *arguments.count);
+  if (arguments.grid) request.grid = ParseExtent(*arguments.grid, "--grid " + *arguments.grid);
+  return request;
+}
+
+// The files named by --out.
+class Destinations {
+ public:
+  Destinations(const std::vector<Slot>& slots, bool prints_stats) {
+    for (const Slot& slot : slots) {
+      if (slot.output) Add(slot, *slot.output, prints_stats);
+    }
+  }
+
+  void Write(const std::vector<Slot>& slots) {
+    std::vector<NpyLayout> layouts;
+    for (const Slot& slot : slots) {
+      if (slot.input_layout) layouts.push_back(*slot.input_layout);
+    }
+    std::vector<OutputFile::Contents> contents;
+    for (Entry& entry : entries_) {
+      const Slot& slot = *entry.slot;
+      contents.push_back({&entry.file, "", slot.output_data.bytes()});
+      if (!HasNpyExtension(entry.argument.value)) continue;
+      const NpyLayout* own = slot.input_layout ? &*slot.input_layout : nullptr;
+      contents.back().header = EncodeNpyHeader(
+          OutputLayout(slot.binding, slot.output_data.bytes().size(), own, layouts));
+    }
+    OutputFile::WriteAll(contents);
+  }
+
+ private:
+  struct Entry {
+    Entry(const Slot& source, const Assignment& output)
+        : slot(&source), argument(output), file(output.value) {}
+
+    const Slot* slot;
+    Assignment argument;
+    OutputFile file;
+  };
+
+  void Add(const Slot& slot, const Assignment& output, bool prints_stats) {
+    const OutputFile& file = entries_.emplace_back(slot, output).file;
+    if (prints_stats && file.CollidesWithStandardOutput()) {
+      throw UsageError(output.context + ": --stats prints to the same place; name another file");
+    }
+    for (size_t i = 0; i + 1 < entries_.size(); ++i) {
+      if (!file.Collides(entries_[i].file)) continue;
+      throw UsageError(absl::StrFormat("%s: %s names the same file; give each output its own",
+                                       output.context, entries_[i].argument.context));
+    }
+  }
+
+  std::deque<Entry> entries_;
+};
+
+uint64_t InvocationsIn(const std::array<uint64_t, 3>& grid, const BindingPlan& plan) {
+  uint64_t total = 1;
+  for (size_t axis = 0; axis < grid.size(); ++axis) {
+    total = SaturatingMultiply(total, SaturatingMultiply(grid[axis], plan.workgroup_size[axis]));
+  }
+  return total;
+}
+
+// Sets the launch's extent, and gives the number of elements in an output that has no size of its
+// own.
+std::optional<uint64_t> ChooseExtent(const RunRequest& request, const BindingPlan& plan,
+                                     const std::vector<Slot>& slots, LaunchPlan& launch) {
+  const std::optional<uint64_t> count = request.count ? request.count : ImpliedCount(slots);
+  if (request.grid) {
+    launch.grid = *request.grid;
+    return count.value_or(InvocationsIn(*request.grid, plan));
+  }
+  if (count) {
+    launch.element_count = *count;
+  } else {
+    launch.grid = {1};
+  }
+  return count;
+}
+
+void NoteGuessedExtent(const RunRequest& request, const BindingPlan& plan, bool has_count) {
+  if (request.count || request.grid) return;
+  const std::string size = absl::StrJoin(plan.workgroup_size, " x ");
+  if (!has_count) {
+    PrintNote("no input gives a count, so one workgroup of " + size +
+              " runs; --count or --grid runs more");
+  } else if (plan.workgroup_size[1] > 1 || plan.workgroup_size[2] > 1) {
+    PrintNote("workgroups of " + size +
+              " are laid along x only; --grid lays them along y and z too");
+  }
+}
+
+void AllocateOutputs(std::vector<Slot>& slots, std::optional<uint64_t> count,
+                     const DeviceInfo& device) {
+  for (Slot& slot : slots) {
+    if (!gives_output(slot.binding.role)) continue;
+    const uint64_t size = OutputSize(slot, count);
+    if (size > device.max_buffer_bytes) {
+      throw Failure(absl::StrFormat("%s would have %d bytes, but the device's limit is %d",
+                                    DescribeBinding(slot.binding), size, device.max_buffer_bytes));
+    }
+    slot.output_data = HostMemory::Zeros(size);
+  }
+}
+
+Pipeline CreatePipeline(const Device& device, const Kernel& kernel,
+                        const std::vector<Slot>& slots) {
+  BindingPlan plan = kernel.plan;
+  for (size_t i = 0; i < slots.size(); ++i) plan.bindings[i].role = slots[i].binding.role;
+  PipelineOptions options = kernel.options;
+  options.plan = plan.renumber();
+  return device.create_pipeline(kernel.program, options);
+}
+
+void DispatchSlots(const Pipeline& pipeline, const LaunchPlan& launch,
+                   const std::vector<Slot>& slots, uint64_t repeat) {
+  std::vector<Bytes> inputs;
+  std::vector<MutableBytes> outputs;
+  for (const Slot& slot : slots) {
+    if (takes_input(slot.binding.role)) inputs.emplace_back(slot.input_data.bytes());
+    if (gives_output(slot.binding.role)) outputs.emplace_back(slot.output_data.bytes());
+  }
+  for (uint64_t round = 0; round < repeat; ++round)
+    dispatch_into(pipeline, launch, inputs, outputs);
+}
+
+}  // namespace
+
+void RunCommand(const RunArguments& arguments) {
+  // The quick checks come first, so that a slip is not reported only after gigabytes are read.
+  const RunRequest request = ParseRequest(arguments);
+  Kernel kernel = LoadKernel(arguments.kernel);
+  kernel.options.output_cache = request.output_cache;
+  std::vector<Slot> slots = AssignSlots(kernel.plan, arguments);
+  LaunchPlan launch = {
+      .parameters = PackParameters(kernel.plan, ParseAssignments("--param", arguments.parameters))};
+  Destinations destinations(slots, arguments.stats);
+  const Device device = OpenDevice(arguments.backend);
+  const Pipeline pipeline = CreatePipeline(device, kernel, slots);
+
+  ReadInputs(slots);
+  const std::optional<uint64_t> count = ChooseExtent(request, kernel.plan, slots, launch);
+  AllocateOutputs(slots, count, device.info());
+  NoteGuessedExtent(request, kernel.plan, count.has_value());
+  DispatchSlots(pipeline, launch, slots, request.repeat);
+
+  // Writing is the last step that can fail, so a failed run has changed no file.
+  if (arguments.stats) {
+    PrintCountersJson(device.counters());
+    if (!std::cout.flush()) ThrowFileError("standard output", "cannot write it");
+  }
+  destinations.Write(slots);
+  if (arguments.outputs.empty() && !arguments.stats) {
+    PrintNote("the kernel ran, but no --out NAME=FILE keeps a result");
+  }
+}
+
+}  // namespace davit::cli

@@ -1,0 +1,44 @@
+// What the command line gives each binding, and the roles and sizes that follow from it.
+
+#ifndef DAVIT_TOOLS_DAVIT_RUN_SLOTS_H_
+#define DAVIT_TOOLS_DAVIT_RUN_SLOTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "davit/plan.hpp"
+#include "tools/davit/commands.h"
+#include "tools/davit/data/host_memory.h"
+#include "tools/davit/data/npy.h"
+#include "tools/davit/data/values.h"
+
+namespace davit::cli {
+
+struct Slot {
+  Binding binding;   // With the role that it has in this run.
+  std::string name;  // How a message tells the user to name it.
+  std::optional<Assignment> input;
+  std::optional<Assignment> output;
+  std::optional<Assignment> size;
+
+  HostMemory input_data;
+  std::optional<NpyLayout> input_layout;
+  HostMemory output_data;
+};
+
+// One for each binding, in the plan's order. Touches no file.
+std::vector<Slot> AssignSlots(const BindingPlan& plan, const RunArguments& arguments);
+
+void ReadInputs(std::vector<Slot>& slots);
+
+// The number of elements in the first runtime-sized input, or else in the first such --size.
+std::optional<uint64_t> ImpliedCount(const std::vector<Slot>& slots);
+
+// `count` is the number of elements where nothing nearer says.
+uint64_t OutputSize(const Slot& slot, std::optional<uint64_t> count);
+
+}  // namespace davit::cli
+
+#endif  // DAVIT_TOOLS_DAVIT_RUN_SLOTS_H_

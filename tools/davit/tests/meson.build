@@ -1,0 +1,33 @@
+# The first Python on the path is often one without the system's packages.
+test_python = disabler()
+foreach name : ['python3', '/usr/bin/python3']
+  candidate = find_program(name, required: false)
+  if is_disabler(test_python) and candidate.found()
+    if run_command(candidate, '-c', 'import numpy, pytest', check: false).returncode() == 0
+      test_python = candidate
+    endif
+  endif
+endforeach
+summary(
+  'pytest and NumPy, to test the command',
+  not is_disabler(test_python),
+  section: 'Dependencies',
+  bool_yn: true,
+)
+
+test_environment = {
+  'DAVIT_TEST_COMMAND': davit_command.full_path(),
+  'DAVIT_TEST_KERNELS': meson.project_source_root() / 'examples',
+  'PYTHONDONTWRITEBYTECODE': '1',
+}
+if build_examples
+  test_environment += {'DAVIT_TEST_HOSTS': meson.project_build_root() / 'examples'}
+endif
+test(
+  'command-line',
+  test_python,
+  args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir()],
+  env: test_environment,
+  depends: [davit_command, plugins, build_examples ? example_hosts : []],
+  timeout: 900,
+)
