@@ -148,6 +148,11 @@ constexpr bool IsArithmetic(Op op) { return FormOf(op) <= Form::kConvert; }
 // Has one result, no effect, and gives the same for the same operands within one invocation.
 constexpr bool IsPure(Op op) { return FormOf(op) <= Form::kSize; }
 
+// Pure, and about one instruction on a GPU: worth running needlessly to save a branch.
+constexpr bool IsCheap(Op op) {
+  return IsPure(op) && (op < Op::kUDiv || op > Op::kSRem) && op != Op::kFDiv && op != Op::kSqrt;
+}
+
 constexpr bool IsAccess(Op op) { return FormOf(op) >= Form::kLoad && FormOf(op) <= Form::kAtomic; }
 constexpr bool UsesObject(Op op) { return IsAccess(op) || op == Op::kSize; }
 constexpr bool IsWrite(Op op) { return op == Op::kStore || FormOf(op) == Form::kAtomic; }

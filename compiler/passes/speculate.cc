@@ -11,27 +11,19 @@ namespace {
 // Instructions in both branches together, and results.
 constexpr size_t kMostSpeculated = 6;
 
-bool IsCheap(const Instruction& instruction) {
-  switch (instruction.op) {
-    case Op::kUDiv:
-    case Op::kSDiv:
-    case Op::kURem:
-    case Op::kSRem:
-    case Op::kFDiv:
-    case Op::kSqrt:
-      return false;
-    default:
-      return IsPure(instruction.op);
-  }
-}
-
-bool CanSpeculate(const Instruction& branch) {
+bool CanSpeculate(const Module& module, const Instruction& branch) {
+  // A parameter is as good as a register, and glslang branches around one in `i < m && j < n`.
+  const auto is_cheap = [&](const Instruction& instruction) {
+    return IsCheap(instruction.op) ||
+           (instruction.op == Op::kLoad && instruction.access.stride == 0 &&
+            module.ObjectOf(instruction).space == Space::kParameters);
+  };
   if (branch.op != Op::kIf || branch.results.size() > kMostSpeculated) return false;
   size_t count = 0;
   for (const Region& region : branch.regions) {
     count += region.body.size() - 1;
     if (count > kMostSpeculated || region.body.back().label != branch.label ||
-        !std::all_of(region.body.begin(), region.body.end() - 1, IsCheap)) {
+        !std::all_of(region.body.begin(), region.body.end() - 1, is_cheap)) {
       return false;
     }
   }
@@ -54,10 +46,11 @@ void AppendSpeculated(Instruction& branch, std::vector<Instruction>& body) {
 }  // namespace
 
 void SpeculateBranches(Module& module) {
-  ForEachRegion(module.body, [](Region& region) {
-    if (std::ranges::none_of(region.body, CanSpeculate)) return;
+  const auto can_speculate = [&](const Instruction& each) { return CanSpeculate(module, each); };
+  ForEachRegion(module.body, [&](Region& region) {
+    if (std::ranges::none_of(region.body, can_speculate)) return;
     for (Instruction& instruction : std::exchange(region.body, {})) {
-      if (CanSpeculate(instruction)) {
+      if (can_speculate(instruction)) {
         AppendSpeculated(instruction, region.body);
       } else {
         region.body.push_back(std::move(instruction));

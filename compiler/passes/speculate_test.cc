@@ -6,7 +6,7 @@
 namespace davit::ir {
 namespace {
 
-TEST(SpeculateBranches, SelectsBetweenCheapValuesButNeverLoads) {
+TEST(SpeculateBranches, SelectsBetweenCheapValuesButDoesNotLoadFromBuffers) {
   ExpectPass(SpeculateBranches, R"(
     %c:bool = load @v[0] within 1
     %a:i32 = if $1 %c {

@@ -10,8 +10,6 @@
 namespace davit::spirv {
 namespace {
 
-using Kind = DataType::Kind;
-
 uint32_t PublicScalarType(ir::Type type, bool is_signed) {
   constexpr std::array<std::array<uint32_t, 2>, ir::kTypeCount> kTypes = {{
       {DAVIT_TYPE_BOOL, DAVIT_TYPE_BOOL},
@@ -36,7 +34,7 @@ void CompleteSequence(DataType& type) {
   type.common_scalar_type = element.common_scalar_type;
   type.packed_bytes = SaturatingMultiply(type.length, element.packed_bytes);
   type.packed_alignment = element.packed_alignment;
-  if (type.is(Kind::kVector) && (type.length == 2 || type.length == 4)) {
+  if (type.is(DataType::Kind::kVector) && (type.length == 2 || type.length == 4)) {
     type.packed_alignment = std::min<uint64_t>(type.packed_bytes, 16);  // For vector accesses.
   }
 }
@@ -65,15 +63,15 @@ void CompleteStruct(DataType& type) {
 }  // namespace
 
 void CompleteType(DataType& type) {
-  if (type.is(Kind::kScalar)) {
+  if (type.is(DataType::Kind::kScalar)) {
     type.scalars = 1;
     type.common_scalar_type = PublicScalarType(type.scalar, type.is_signed);
     type.packed_bytes = type.packed_alignment = ir::BytesOf(type.scalar);
-  } else if (type.is(Kind::kStruct)) {
+  } else if (type.is(DataType::Kind::kStruct)) {
     CompleteStruct(type);
-  } else if (type.is(Kind::kPointer)) {
+  } else if (type.is(DataType::Kind::kPointer)) {
     type.holds_pointer = true;
-  } else if (!type.is(Kind::kOpaque)) {
+  } else if (!type.is(DataType::Kind::kOpaque)) {
     CompleteSequence(type);
   }
   if (type.depth > compiler::kMaxNesting) {
@@ -97,8 +95,9 @@ View View::Element() const {
 uint64_t View::ElementStride() const {
   const uint64_t packed = Element().type->packed_bytes;
   if (!decorated) return packed;
-  if (type->is(Kind::kVector)) return row_major ? matrix_stride : packed;
-  if (type->is(Kind::kMatrix)) return row_major ? ir::BytesOf(type->scalar) : matrix_stride;
+  if (type->is(DataType::Kind::kVector)) return row_major ? matrix_stride : packed;
+  if (type->is(DataType::Kind::kMatrix))
+    return row_major ? ir::BytesOf(type->scalar) : matrix_stride;
   return type->array_stride;
 }
 
@@ -118,8 +117,8 @@ uint64_t View::MemberOffset(uint64_t index) const {
 }
 
 uint64_t View::Extent() const {
-  if (!decorated || type->is(Kind::kScalar)) return type->packed_bytes;
-  if (type->is(Kind::kStruct)) return type->decorated_bytes;
+  if (!decorated || type->is(DataType::Kind::kScalar)) return type->packed_bytes;
+  if (type->is(DataType::Kind::kStruct)) return type->decorated_bytes;
   if (type->scalars == 0) return 0;
   return SaturatingAdd(SaturatingMultiply(type->length - 1, ElementStride()), Element().Extent());
 }
@@ -127,9 +126,9 @@ uint64_t View::Extent() const {
 void View::ForEachScalar(uint64_t offset,
                          absl::FunctionRef<void(const View&, uint64_t)> visit) const {
   if (type->scalars == 0) return;
-  if (type->is(Kind::kScalar)) return visit(*this, offset);
+  if (type->is(DataType::Kind::kScalar)) return visit(*this, offset);
   for (uint64_t index = 0; index < type->length; ++index) {
-    if (type->is(Kind::kStruct)) {
+    if (type->is(DataType::Kind::kStruct)) {
       Member(index).ForEachScalar(offset + MemberOffset(index), visit);
     } else {
       Element().ForEachScalar(offset + index * ElementStride(), visit);

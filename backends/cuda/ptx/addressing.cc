@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 
@@ -38,6 +39,17 @@ void Addressing::InScope(absl::FunctionRef<void()> emit) {
   const size_t outer_count = in_scope_.size();
   emit();
   for (; in_scope_.size() > outer_count; in_scope_.pop_back()) remembered_.erase(in_scope_.back());
+}
+
+void Addressing::OnlyIf(const std::string& condition, absl::FunctionRef<void()> emit) {
+  std::string outer = std::exchange(condition_, AndCondition(condition));
+  emit();
+  condition_ = std::move(outer);
+}
+
+std::string Addressing::AndCondition(const std::string& predicate) {
+  if (condition_.empty()) return predicate;
+  return writer_.Compute(ir::Type::kBool, "and.pred", {condition_, predicate});
 }
 
 std::string Addressing::Remembered(const Key& key, absl::FunctionRef<std::string()> compute) {
@@ -114,9 +126,9 @@ std::string Addressing::Size(uint32_t object) {
 
 std::string Addressing::Guard(const ir::Instruction& access) {
   const ir::Access& place = access.access;
-  if (!place.checked) return "";
-  return Remembered({place.object, access.operands[0], place.stride, place.extent},
-                    [&] { return Check(access); });
+  if (!place.checked) return condition_;
+  return AndCondition(Remembered({place.object, access.operands[0], place.stride, place.extent},
+                                 [&] { return Check(access); }));
 }
 
 // One comparison of the index with a limit, which is a constant or comes from the host.

@@ -29,6 +29,8 @@ class Addressing {
   // A 64-bit operand.
   std::string Size(uint32_t object);
 
+  // The accesses that `emit` writes take place only where the predicate `condition` holds.
+  void OnlyIf(const std::string& condition, absl::FunctionRef<void()> emit);
   // Addresses and guards that `emit` computes are reused until it returns.
   void InScope(absl::FunctionRef<void()> emit);
 
@@ -45,6 +47,7 @@ class Addressing {
   using Key = std::tuple<uint32_t, ir::Value, uint64_t, uint64_t>;
 
   std::string Remembered(const Key& key, absl::FunctionRef<std::string()> compute);
+  std::string AndCondition(const std::string& predicate);
   uint32_t SlotOf(uint32_t object) const;
   std::string Symbol(uint32_t object) const;
   std::string Base(uint32_t object);
@@ -59,6 +62,7 @@ class Addressing {
   const bool small_;
   const ir::Layout shared_;
   bool shared_is_dynamic_ = false;
+  std::string condition_;           // From OnlyIf; empty outside it.
   std::vector<std::string> bases_;  // By object.
   absl::flat_hash_map<Key, std::string> remembered_;
   std::vector<Key> in_scope_;

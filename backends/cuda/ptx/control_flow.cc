@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
+#include "backends/cuda/ptx/predication.h"
 #include "compiler/analysis/uniformity.h"
 
 namespace davit::ptx {
@@ -151,6 +152,7 @@ class BodyEmitter {
   }
 
   void EmitConstruct(const ir::Instruction& construct) {
+    if (CanPredicate(construct)) return EmitPredicated(writer_, addressing_, construct, emit_);
     constructs_[construct.label] = &construct;
     if (construct.op == ir::Op::kIf) {
       EmitIf(construct);

@@ -65,6 +65,24 @@ TEST(Emit, ABarrierThatSomeHaveLeftIsNotTheAlignedForm) {
   EXPECT_THAT(text, testing::ContainsRegex("bar\\.sync 0;.*barrier\\.sync 0;"));
 }
 
+TEST(Emit, AShortBranchAroundALoadJoinsItsCheckInOnePredicate) {
+  const std::string text = Emitted(R"(
+    %t:i32 = local_id i32(0)
+    %early:bool = ult %t, i32(40)
+    %x:f32 = if $1 %early {
+      %loaded:f32 = load @in[%t * 4 + 0] within 4
+      exit $1 %loaded
+    } else {
+      exit $1 f32(0)
+    }
+    store @out[%t * 4 + 0] within 4 %x
+    exit $0)")
+                               .text;
+  EXPECT_THAT(text, HasSubstr("and.pred"));
+  EXPECT_THAT(text, Not(HasSubstr("bra")));
+  EXPECT_THAT(text, Not(HasSubstr("selp")));
+}
+
 TEST(Emit, WorkgroupMemoryAbove48KiBIsDynamic) {
   const auto dynamic_bytes = [](int size) {
     return Emitted(absl::StrCat("workgroup @big size ", size,

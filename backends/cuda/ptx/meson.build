@@ -9,6 +9,7 @@ ptx_lib = static_library(
   'emitter.cc',
   'float.cc',
   'integer.cc',
+  'predication.cc',
   'signature.cc',
   'writer.cc',
   dependencies: compiler_dep,
