@@ -8,6 +8,7 @@ driver_lib = static_library(
   'frontend/glslang.cc',
   'frontend/glslang_log.cc',
   'frontend/hlsl.cc',
+  'frontend/hlsl_parameters.cc',
   'frontend/macro_limits.cc',
   'frontend/program.cc',
   'frontend/scanner.cc',

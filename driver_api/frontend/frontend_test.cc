@@ -199,6 +199,27 @@ TEST_F(FrontEnd, HlslRegistersOfDifferentLettersNeverAlias) {
                  Program::from_source(declare({"", "", "", ""}) + body, "k.hlsl"));
 }
 
+TEST_F(FrontEnd, HlslPushConstantsAreParametersOrRefused) {
+  const auto plan_of = [&](const std::string& declaration) {
+    return reflect(Program::from_file(
+        Save("k.hlsl", "struct Params { float a; uint n; };\n" + declaration +
+                           "\nRWStructuredBuffer<float> result;"
+                           "[numthreads(8, 1, 1)] void main() { result[p.n] = p.a; }")));
+  };
+  Save("p.h", "[[vk::push_constant]] Params p;\n");
+  for (const char* declaration :
+       {"[[vk::push_constant]] Params p;", "[[ vk::push_constant ]] // Note.\nconst Params\np;",
+        "[[vk::push_constant]] ConstantBuffer<Params> p;", "#include \"p.h\""}) {
+    const BindingPlan plan = plan_of(declaration);
+    EXPECT_EQ(plan.bindings.size(), 1U) << declaration;
+    EXPECT_EQ(plan.parameter("n").offset, 4U) << declaration;
+  }
+  EXPECT_INVALID("k.hlsl:3: [[vk::push_constant]] cannot",
+                 plan_of("#define PUSH [[vk::push_constant]]\nPUSH Params p;"));
+  EXPECT_INVALID("k.hlsl:2: [[vk::push_constant]] cannot",
+                 plan_of("[[vk::push_constant]] struct Other { float a; uint n; } p;"));
+}
+
 TEST_F(FrontEnd, HlslMayPassBuffersToFunctions) {
   const BindingPlan plan = reflect(Program::from_source(R"(
     StructuredBuffer<float> source : register(t0);

@@ -1,6 +1,7 @@
 #include "driver_api/frontend/glslang.h"
 
 #include <cstddef>
+#include <forward_list>
 #include <memory>
 #include <string>
 
@@ -15,6 +16,7 @@
 #include "driver_api/frontend/deep_stack.h"
 #include "driver_api/frontend/glslang_log.h"
 #include "driver_api/frontend/hlsl.h"
+#include "driver_api/frontend/hlsl_parameters.h"
 #include "driver_api/frontend/macro_limits.h"
 #include "driver_api/frontend/scanner.h"
 #include "driver_api/frontend/source_file.h"
@@ -44,7 +46,12 @@ bool HasPragmaOnce(absl::string_view text) {
 class LimitedIncluder : public glslang::TShader::Includer {
  public:
   LimitedIncluder(const Source& source, IncludedFiles& files)
-      : files_(files), bytes_(source.file.text.size()) {}
+      : files_(files), is_hlsl_(source.is_hlsl), bytes_(source.file.text.size()) {}
+
+  // What glslang is given for a file. It lives as long as this does.
+  const std::string& TextOf(const SourceFile& file) {
+    return is_hlsl_ ? respelled_.emplace_front(RespellParameters(file.text)) : file.text;
+  }
 
   IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override {
     return Include(name, true, includer, depth);
@@ -68,8 +75,8 @@ class LimitedIncluder : public glslang::TShader::Includer {
     if (!failure_.ok()) return nullptr;
     const SourceFile& file = **found;
     const bool skip = !included_.insert(&file).second && HasPragmaOnce(file.text);
-    return std::make_unique<IncludeResult>(file.path, file.text.data(), skip ? 0 : file.text.size(),
-                                           nullptr)
+    const std::string& text = TextOf(file);
+    return std::make_unique<IncludeResult>(file.path, text.data(), skip ? 0 : text.size(), nullptr)
         .release();
   }
 
@@ -89,7 +96,9 @@ class LimitedIncluder : public glslang::TShader::Includer {
   }
 
   IncludedFiles& files_;
+  bool is_hlsl_;
   uint64_t bytes_;
+  std::forward_list<std::string> respelled_;
   absl::flat_hash_set<const SourceFile*> included_;
   absl::Status failure_;
 };
@@ -120,11 +129,12 @@ class GlslangPass {
   GlslangPass(const Source& source, IncludedFiles& files, uint32_t version)
       : source_(source),
         includer_(source, files),
-        text_(source.file.text.c_str()),
-        length_(static_cast<int>(source.file.text.size())),
         path_(source.file.path.c_str()),
         preamble_(
             absl::StrCat("#extension GL_GOOGLE_include_directive : enable\n", source.preamble)) {
+    const std::string& text = includer_.TextOf(source.file);
+    text_ = text.c_str();
+    length_ = static_cast<int>(text.size());
     shader_.setStringsWithLengthsAndNames(&text_, &length_, &path_, 1);
     shader_.setPreamble(preamble_.c_str());
     shader_.setEnvInput(source.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl,
@@ -190,8 +200,8 @@ class GlslangPass {
   const Source& source_;
   LimitedIncluder includer_;
   // The shader points to these four.
-  const char* text_;
-  int length_;
+  const char* text_ = nullptr;
+  int length_ = 0;
   const char* path_;
   std::string preamble_;
   glslang::TShader shader_{EShLangCompute};
@@ -200,7 +210,9 @@ class GlslangPass {
 absl::Status CompileAsVersion(const Source& source, IncludedFiles& files, uint32_t version,
                               std::vector<uint32_t>& words) {
   const std::string& path = source.file.path;
-  DAVIT_RETURN_IF_ERROR(CheckSourceNesting(GlslangPass(source, files, version).Preprocess(), path));
+  const std::string preprocessed = GlslangPass(source, files, version).Preprocess();
+  DAVIT_RETURN_IF_ERROR(CheckSourceNesting(preprocessed, path));
+  if (source.is_hlsl) DAVIT_RETURN_IF_ERROR(CheckParameters(preprocessed, path));
   DAVIT_ASSIGN_OR_RETURN(words, GlslangPass(source, files, version).Compile());
   DAVIT_RETURN_IF_ERROR(CheckProgramSize(words.size() * sizeof(uint32_t), path));
   if (source.is_hlsl) DAVIT_RETURN_IF_ERROR(At(path, AssignRegisters(words)));

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 
 namespace davit::driver {
 namespace {
@@ -58,6 +59,14 @@ bool Scanner::NextLine(Tokens& tokens) {
     tokens.push_back(Take(TokenLength()));
   }
   return !tokens.empty();
+}
+
+void SourcePlace::Follow(const Tokens& line, int64_t number) {
+  number_ = number;
+  int32_t next = 0;
+  if (!IsDirective(line, "line") || line.size() < 3 || !absl::SimpleAtoi(line[2], &next)) return;
+  shift_ = next - (number + 1);
+  if (line.size() > 3 && line[3][0] == '"') path_ = line[3].substr(1, line[3].size() - 2);
 }
 
 }  // namespace davit::driver

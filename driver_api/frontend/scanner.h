@@ -40,6 +40,22 @@ inline bool IsDirective(const Tokens& line, absl::string_view name) {
   return line.size() >= 2 && line[0] == "#" && line[1] == name;
 }
 
+// Follows the #line directives of preprocessed text back to the file and line that were written.
+class SourcePlace {
+ public:
+  explicit SourcePlace(absl::string_view path) : path_(path) {}
+
+  // Takes each line in turn, with the scanner's number for it.
+  void Follow(const Tokens& line, int64_t number);
+  absl::string_view path() const { return path_; }
+  int64_t line() const { return number_ + shift_; }
+
+ private:
+  absl::string_view path_;
+  int64_t number_ = 0;
+  int64_t shift_ = 0;
+};
+
 }  // namespace davit::driver
 
 #endif  // DAVIT_DRIVER_API_FRONTEND_SCANNER_H_

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "compiler/program_limits.h"
@@ -113,17 +112,13 @@ absl::Status CheckSourceNesting(absl::string_view text, absl::string_view path) 
   Scanner scanner(text);
   NestingMeter meter;
   Tokens line;
-  int64_t line_shift = 0;
+  SourcePlace place(path);
   while (scanner.NextLine(line)) {
-    if (int32_t next = 0;
-        IsDirective(line, "line") && line.size() > 2 && absl::SimpleAtoi(line[2], &next)) {
-      line_shift = next - (scanner.line() + 1);
-      if (line.size() > 3 && line[3][0] == '"') path = line[3].substr(1, line[3].size() - 2);
-    }
+    place.Follow(line, scanner.line());
     if (line[0] == "#") continue;
     for (const absl::string_view token : line) {
       if (const absl::Status status = meter.Add(token); !status.ok()) {
-        return At(absl::StrCat(path, ":", scanner.line() + line_shift), status);
+        return At(absl::StrCat(place.path(), ":", place.line()), status);
       }
     }
   }
