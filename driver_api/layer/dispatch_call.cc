@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/checked.h"
 #include "base/status.h"
 #include "davit/abi.h"
 #include "driver_api/descriptor.h"
@@ -53,6 +54,9 @@ bool FitsBinding(const DavitBinding& binding, uint64_t size) {
   if (size < binding.fixed_bytes) return false;
   const uint64_t rest = size - binding.fixed_bytes;
   const uint64_t element = binding.element_size;
+  if (element == 0 && binding.role == DAVIT_ROLE_UNIFORM) {
+    return size <= RoundUp(binding.fixed_bytes, kLargestStructAlignment);
+  }
   if (element == 0 || binding.element_count != 0) return rest == element * binding.element_count;
   // Most sizes are powers of two, and a division would be the slowest step of the whole check.
   return ((element & (element - 1)) == 0 ? rest & (element - 1) : rest % element) == 0;

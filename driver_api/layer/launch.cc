@@ -80,7 +80,6 @@ absl::Status ResolveGrid(const DavitDeviceInfo& limits, Grid source, DavitLaunch
 }
 
 absl::Status ResolveParameters(const Plan& plan, DavitBytes& parameters) {
-  constexpr uint64_t kLargestStructAlignment = 16;
   DAVIT_RETURN_IF_ERROR(CheckArray(parameters.data, parameters.size, "DavitLaunchPlan.parameters"));
   if (parameters.size < plan.parameter_bytes ||
       parameters.size > RoundUp(plan.parameter_bytes, kLargestStructAlignment)) {

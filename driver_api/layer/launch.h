@@ -12,6 +12,9 @@
 
 namespace davit::driver {
 
+// A host's struct for the parameters or a uniform block may be padded to a multiple of this.
+inline constexpr uint64_t kLargestStructAlignment = 16;
+
 enum class Grid : uint8_t { kFromLaunch, kIndirect };
 
 // Sets `launch` to what a plugin gets: see DavitLaunchPlan. An indirect grid stays zero.

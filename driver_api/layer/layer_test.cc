@@ -97,6 +97,22 @@ TEST_F(Layer, AWrongDispatchNamesTheBinding) {
   EXPECT_INVALID("null input", dispatch(pipeline, SaxpyLaunch(2), {{nullptr, 8}, two}));
 }
 
+TEST_F(Layer, AUniformBlockMayHaveAStructsPadding) {
+  AcceptSpirv();
+  const Pipeline pipeline = Open().create_pipeline(Program::from_source(R"(
+    layout(binding = 0) uniform U { vec4 scale; float bias; };
+    layout(binding = 1) buffer B { float result; };
+    void main() { result = scale.x + bias; })"));
+  const auto run = [&](size_t size) {
+    const std::string block(size, '\0');
+    dispatch(pipeline, {.element_count = 1}, {block});
+  };
+  EXPECT_NO_THROW(run(20));
+  EXPECT_NO_THROW(run(32));
+  EXPECT_INVALID("holds 20 bytes, but its input has 16", run(16));
+  EXPECT_INVALID("holds 20 bytes, but its input has 36", run(36));
+}
+
 TEST_F(Layer, LaunchesReachThePluginResolved) {
   static DavitLaunchPlan seen;
   table.dispatch = [](DavitDevice, const DavitDispatch* items, uint32_t, uint32_t) -> DavitError* {

@@ -16,8 +16,9 @@ extern "C" {
 // One kernel launch from host memory to host memory.
 //
 // Each input and output holds its binding's fixed bytes and a whole number of elements; one that
-// the kernel never touches may be empty. An output may be the same memory as an input, since all
-// inputs are read before any output is written, but outputs may not overlap each other.
+// the kernel never touches may be empty, and a uniform block may have a C struct's padding, up to a
+// multiple of 16. An output may be the same memory as an input, since all inputs are read before
+// any output is written, but outputs may not overlap each other.
 typedef struct DavitDispatch {
   uint32_t size;
   uint32_t input_count;

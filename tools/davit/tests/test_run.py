@@ -138,3 +138,9 @@ def test_auto_says_what_it_chose(davit, saxpy, no_gpu, monkeypatch):
     result = davit(f"{saxpy} --out result=r.npy")
     assert "null" in result.stderr
     assert result.stdout == b""
+
+
+def test_a_uniform_block_may_be_padded_to_16_bytes(davit, backend):
+    davit.kernel(OUTPUT + "layout(binding = 1) uniform U { uint u[2]; };", "o[i] = u[i];")
+    padded = np.uint32([[7, 0, 0, 0], [8, 0, 0, 0]])
+    assert davit.arrays("k.comp --count 2", "o", u=padded).tolist() == [7, 8]
