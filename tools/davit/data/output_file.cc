@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <random>
 #include <span>
 #include <string>
@@ -184,13 +185,15 @@ void OutputFile::Undo() {
   if (state_ == State::kExchanged && !Exchange(temporary_, target_)) temporary_.clear();
 }
 
-void OutputFile::WriteAll(std::span<const Contents> outputs) {
+void OutputFile::WriteAll(std::span<const Contents> outputs,
+                          const std::function<void()>& print_report) {
   for (const Contents& output : outputs) {
     if (!output.file->IsStream()) output.file->WriteTemporary(output);
   }
   for (const Contents& output : outputs) {
     if (output.file->IsStream()) output.file->WriteStream(output);
   }
+  if (print_report) print_report();
   try {
     for (const Contents& output : outputs) {
       if (!output.file->IsStream()) output.file->Install();

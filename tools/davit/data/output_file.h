@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,8 +37,10 @@ class OutputFile {
     std::span<const std::byte> data;
   };
   // If it throws, every regular file is as it was. What reached a stream cannot be taken back, so
-  // streams are written only once all the new files are complete.
-  static void WriteAll(std::span<const Contents> outputs);
+  // streams are written only once all the new files are complete. `print_report` counts as the last
+  // stream: only renames follow it.
+  static void WriteAll(std::span<const Contents> outputs,
+                       const std::function<void()>& print_report = nullptr);
 
  private:
   enum class State : uint8_t { kUntouched, kCreated, kExchanged, kOverwritten };

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -63,7 +64,7 @@ class Destinations {
     }
   }
 
-  void Write(const std::vector<Slot>& slots) {
+  void Write(const std::vector<Slot>& slots, const std::function<void()>& print_report) {
     std::vector<NpyLayout> layouts;
     for (const Slot& slot : slots) {
       if (slot.input_layout) layouts.push_back(*slot.input_layout);
@@ -77,7 +78,7 @@ class Destinations {
       contents.back().header = EncodeNpyHeader(
           OutputLayout(slot.binding, slot.output_data.bytes().size(), own, layouts));
     }
-    OutputFile::WriteAll(contents);
+    OutputFile::WriteAll(contents, print_report);
   }
 
  private:
@@ -197,11 +198,11 @@ void RunCommand(const RunArguments& arguments) {
   DispatchSlots(pipeline, launch, slots, request.repeat);
 
   // Writing is the last step that can fail, so a failed run has changed no file.
-  if (arguments.stats) {
+  destinations.Write(slots, [&] {
+    if (!arguments.stats) return;
     PrintCountersJson(device.counters());
     if (!std::cout.flush()) ThrowFileError("standard output", "cannot write it");
-  }
-  destinations.Write(slots);
+  });
   if (arguments.outputs.empty() && !arguments.stats) {
     PrintNote("the kernel ran, but no --out NAME=FILE keeps a result");
   }

@@ -118,6 +118,12 @@ def test_stats_do_not_share_standard_output(davit, saxpy):
     davit.refuses(f"{saxpy} --out result=/dev/stdout --stats", 2, "--stats")
 
 
+def test_stats_and_outputs_fail_together(davit, saxpy):
+    davit.refuses(f"{saxpy} --out result=/dev/full --stats", 1, "/dev/full: cannot write")
+    with open("/dev/full", "wb") as full:
+        davit.refuses(f"{saxpy} --out result=old.bin --stats", 1, "standard output", stdout=full)
+
+
 def test_an_input_may_be_the_output(davit, saxpy):
     davit(f"{saxpy} --out result=y.npy")
     assert np.load("y.npy").tobytes() == RESULT
