@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <span>
 #include <string>
-#include <system_error>
 
 #include "absl/strings/match.h"
 #include "davit/davit.hpp"
@@ -66,10 +64,7 @@ std::string CompileTo(const std::string& form, const CompileArguments& arguments
 
 void CompileCommand(const CompileArguments& arguments) {
   const std::string form = ChooseForm(arguments);
-  std::error_code absent;
-  if (std::filesystem::equivalent(arguments.kernel.path, arguments.output, absent)) {
-    throw UsageError("-o " + arguments.output + ": that is the kernel itself; name another file");
-  }
+  CheckSparesKernel(arguments.kernel, arguments.output, "-o " + arguments.output);
   OutputFile file(arguments.output);
   const std::string code = CompileTo(form, arguments);
   const OutputFile::Contents contents = {&file, "", std::as_bytes(std::span(code))};

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -105,6 +107,14 @@ Kernel LoadKernel(const KernelArguments& arguments) {
   Respecialize(constants, kernel);
   if (arguments.block) SetWorkgroupSize(*arguments.block, constants, kernel);
   return kernel;
+}
+
+void CheckSparesKernel(const KernelArguments& kernel, const std::string& output,
+                       const std::string& context) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(kernel.path, output, absent)) {
+    throw UsageError(context + ": that is the kernel itself; name another file");
+  }
 }
 
 }  // namespace davit::cli

@@ -3,6 +3,8 @@
 #ifndef DAVIT_TOOLS_DAVIT_KERNEL_H_
 #define DAVIT_TOOLS_DAVIT_KERNEL_H_
 
+#include <string>
+
 #include "davit/pipeline.hpp"
 #include "davit/plan.hpp"
 #include "davit/program.hpp"
@@ -17,6 +19,10 @@ struct Kernel {
 };
 
 Kernel LoadKernel(const KernelArguments& arguments);
+
+// Throws a UsageError that starts with `context` if writing to `output` would replace the kernel.
+void CheckSparesKernel(const KernelArguments& kernel, const std::string& output,
+                       const std::string& context);
 
 }  // namespace davit::cli
 

@@ -58,9 +58,11 @@ RunRequest ParseRequest(const RunArguments& arguments) {
 // The files named by --out.
 class Destinations {
  public:
-  Destinations(const std::vector<Slot>& slots, bool prints_stats) {
+  Destinations(const std::vector<Slot>& slots, const RunArguments& arguments) {
     for (const Slot& slot : slots) {
-      if (slot.output) Add(slot, *slot.output, prints_stats);
+      if (!slot.output) continue;
+      CheckSparesKernel(arguments.kernel, slot.output->value, slot.output->context);
+      Add(slot, *slot.output, arguments.stats);
     }
   }
 
@@ -187,7 +189,7 @@ void RunCommand(const RunArguments& arguments) {
   std::vector<Slot> slots = AssignSlots(kernel.plan, arguments);
   LaunchPlan launch = {
       .parameters = PackParameters(kernel.plan, ParseAssignments("--param", arguments.parameters))};
-  Destinations destinations(slots, arguments.stats);
+  Destinations destinations(slots, arguments);
   const Device device = OpenDevice(arguments.backend);
   const Pipeline pipeline = CreatePipeline(device, kernel, slots);
 

@@ -124,6 +124,10 @@ def test_stats_and_outputs_fail_together(davit, saxpy):
         davit.refuses(f"{saxpy} --out result=old.bin --stats", 1, "standard output", stdout=full)
 
 
+def test_the_kernel_may_not_be_the_output(davit, saxpy):
+    davit.refuses(f"{saxpy} --out result=./saxpy.comp", 2, "the kernel itself")
+
+
 def test_an_input_may_be_the_output(davit, saxpy):
     davit(f"{saxpy} --out result=y.npy")
     assert np.load("y.npy").tobytes() == RESULT
