@@ -50,6 +50,7 @@ davit_command = executable(
   'kernel.cc',
   'main.cc',
   'plan.cc',
+  'run/guesses.cc',
   'run/names.cc',
   'run/run.cc',
   'run/slots.cc',

@@ -25,6 +25,7 @@
 #include "tools/davit/errors.h"
 #include "tools/davit/json.h"
 #include "tools/davit/kernel.h"
+#include "tools/davit/run/guesses.h"
 #include "tools/davit/run/names.h"
 #include "tools/davit/run/slots.h"
 
@@ -197,6 +198,8 @@ void RunCommand(const RunArguments& arguments) {
   const std::optional<uint64_t> count = ChooseExtent(request, kernel.plan, slots, launch);
   AllocateOutputs(slots, count, device.info());
   NoteGuessedExtent(request, kernel.plan, count.has_value());
+  if (!request.count) NoteGuessedOutputs(slots);
+  if (!request.count && !request.grid) NoteShortLaunch(slots);
   DispatchSlots(pipeline, launch, slots, request.repeat);
 
   // Writing is the last step that can fail, so a failed run has changed no file.

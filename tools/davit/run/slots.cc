@@ -87,10 +87,6 @@ uint64_t RequestedSize(const Assignment& request, const Binding& binding) {
   return size;
 }
 
-uint64_t ElementsIn(uint64_t size, const Binding& binding) {
-  return size < binding.fixed_bytes ? 0 : (size - binding.fixed_bytes) / binding.element_size;
-}
-
 void ReadInput(const std::string& path, Slot& slot) {
   slot.input_data = HostMemory::ReadFile(path);
   if (HasNpyExtension(path)) {
@@ -119,6 +115,10 @@ void ReadInput(const std::string& path, Slot& slot) {
 
 }  // namespace
 
+uint64_t ElementsIn(uint64_t size, const Binding& binding) {
+  return size < binding.fixed_bytes ? 0 : (size - binding.fixed_bytes) / binding.element_size;
+}
+
 std::vector<Slot> AssignSlots(const BindingPlan& plan, const RunArguments& arguments) {
   std::vector<Slot> slots;
   slots.reserve(plan.bindings.size());
@@ -145,14 +145,21 @@ void ReadInputs(std::vector<Slot>& slots) {
   }
 }
 
-std::optional<uint64_t> ImpliedCount(const std::vector<Slot>& slots) {
+const Slot* CountedInput(const std::vector<Slot>& slots) {
   // One that the kernel ignores says less than one that it uses.
   for (const bool touched : {true, false}) {
     for (const Slot& slot : slots) {
-      if (!slot.input || slot.binding.element_size == 0 || IsTouched(slot.binding) != touched)
-        continue;
-      return ElementsIn(slot.input_data.bytes().size(), slot.binding);
+      if (slot.input && slot.binding.element_size != 0 && IsTouched(slot.binding) == touched) {
+        return &slot;
+      }
     }
+  }
+  return nullptr;
+}
+
+std::optional<uint64_t> ImpliedCount(const std::vector<Slot>& slots) {
+  if (const Slot* slot = CountedInput(slots)) {
+    return ElementsIn(slot->input_data.bytes().size(), slot->binding);
   }
   for (const Slot& slot : slots) {
     if (!slot.size || slot.binding.element_size == 0) continue;

@@ -28,12 +28,18 @@ struct Slot {
   HostMemory output_data;
 };
 
+// How many elements `size` bytes give a binding that has a runtime-sized array.
+uint64_t ElementsIn(uint64_t size, const Binding& binding);
+
 // One for each binding, in the plan's order. Touches no file.
 std::vector<Slot> AssignSlots(const BindingPlan& plan, const RunArguments& arguments);
 
 void ReadInputs(std::vector<Slot>& slots);
 
-// The number of elements in the first runtime-sized input, or else in the first such --size.
+// The first runtime-sized input, or null.
+const Slot* CountedInput(const std::vector<Slot>& slots);
+
+// The number of elements in that input, or else in the first runtime-sized --size.
 std::optional<uint64_t> ImpliedCount(const std::vector<Slot>& slots);
 
 // `count` is the number of elements where nothing nearer says.

@@ -144,3 +144,26 @@ def test_a_uniform_block_may_be_padded_to_16_bytes(davit, backend):
     davit.kernel(OUTPUT + "layout(binding = 1) uniform U { uint u[2]; };", "o[i] = u[i];")
     padded = np.uint32([[7, 0, 0, 0], [8, 0, 0, 0]])
     assert davit.arrays("k.comp --count 2", "o", u=padded).tolist() == [7, 8]
+
+
+@pytest.mark.parametrize("m, k, n, doubted", [(5, 3, 7, True), (3, 2, 3, True), (3, 3, 3, False)])
+def test_a_size_guessed_from_unlike_inputs_gets_a_note(davit, m, k, n, doubted):
+    np.save("a.npy", np.ones((m, k), "f4"))
+    np.save("b.npy", np.ones((k, n), "f4"))
+    line = "run matmul.comp --in a=a.npy --in b=b.npy --out c=c.npy"
+    line += f" --param m={m} --param n={n} --param k={k}"
+    for launch in ["", "--grid 1"]:
+        assert (f'"c" has {m * k} elements' in davit(f"{line} {launch}").stderr) == doubted
+    assert davit(f"{line} --count {m * n}").stderr == ""
+
+
+def test_a_guessed_launch_shorter_than_an_output_gets_a_note(davit):
+    davit.kernel(
+        "layout(binding = 0) buffer T { uint t[]; }; layout(binding = 1) buffer O { uint o[]; };",
+        "o[i] = t[o[i]];",
+    )
+    np.save("t.npy", np.uint32([5, 6]))
+    np.save("o.npy", np.zeros(100, "u4"))
+    line = "run k.comp --in t=t.npy --in o=o.npy --out o=r.npy"
+    assert "a launch of 2 invocations" in davit(line).stderr
+    assert davit(f"{line} --count 100").stderr == ""
