@@ -6,10 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/checked.h"
 #include "davit/plan.hpp"
+#include "davit/scalar.hpp"
 #include "tools/davit/commands.h"
 #include "tools/davit/console.h"
 #include "tools/davit/data/binding_data.h"
@@ -87,21 +89,54 @@ uint64_t RequestedSize(const Assignment& request, const Binding& binding) {
   return size;
 }
 
+// Either reading follows the rules, but the user may well have meant the other.
+void NoteDoubtfulDtype(const Dtype& dtype, const Binding& binding, const std::string& path) {
+  if (dtype.is_record || binding.element_size == 1) return;
+  const ScalarType held = dtype.runs[0].type;
+  const ScalarType wanted = binding.scalar_type;
+  if (wanted == ScalarType::kMixed && size_of(held) > 1) {
+    PrintNote(absl::StrFormat(
+        "%s: its %s values are passed as bytes, unconverted, as %s holds several types; a "
+        "structured dtype gives each member its own",
+        path, dtype.name, DescribeBinding(binding)));
+  } else if (held == ScalarType::kUint8 && wanted == ScalarType::kUint32) {
+    PrintNote(
+        absl::StrFormat("%s: each byte is widened to a uint32 for %s; to pack four in each, save "
+                        ".view(numpy.uint32)",
+                        path, DescribeBinding(binding)));
+  }
+}
+
+// What to do about a raw file that ends partway through an element; else nothing.
+std::string PaddingRemedy(const Slot& slot, uint64_t size) {
+  const Binding& binding = slot.binding;
+  if (slot.input_layout || binding.element_size == 0 || size < binding.fixed_bytes) return "";
+  return absl::StrFormat(
+      "; pad it to %d, or declare an array of uint8_t to read files of any length",
+      binding.fixed_bytes + RoundUp(size - binding.fixed_bytes, binding.element_size));
+}
+
 void ReadInput(const std::string& path, Slot& slot) {
   slot.input_data = HostMemory::ReadFile(path);
   if (HasNpyExtension(path)) {
-    NpyArray array = FitToBinding(DecodeNpy(std::move(slot.input_data), path), slot.binding, path);
+    NpyArray array = DecodeNpy(std::move(slot.input_data), path);
+    const Dtype saved = array.layout.dtype;
+    array = FitToBinding(std::move(array), slot.binding, path);
+    NoteDoubtfulDtype(saved, slot.binding, path);
     slot.input_layout = std::move(array.layout);
     slot.input_data = std::move(array.data);
   } else if (HasNpyMagic(slot.input_data)) {
     PrintNote(path +
               " is read as raw bytes, its .npy header included, as its name does not end in .npy");
+  } else if (absl::EndsWithIgnoreCase(path, ".npz")) {
+    PrintNote(path + " is read as raw bytes, not unpacked; save each array with numpy.save");
   }
   const uint64_t size = slot.input_data.bytes().size();
   if (const auto rule = SizeRuleBroken(slot.binding, size)) {
     const std::string& origin = slot.binding.origin;
-    throw Failure(absl::StrFormat("%s%s%s, but %s has %d bytes", origin, origin.empty() ? "" : ": ",
-                                  *rule, path, size));
+    throw Failure(absl::StrFormat("%s%s%s, but %s has %d bytes%s", origin,
+                                  origin.empty() ? "" : ": ", *rule, path, size,
+                                  PaddingRemedy(slot, size)));
   }
   if (slot.size && RequestedSize(*slot.size, slot.binding) != size) {
     throw UsageError(

@@ -167,3 +167,20 @@ def test_a_guessed_launch_shorter_than_an_output_gets_a_note(davit):
     line = "run k.comp --in t=t.npy --in o=o.npy --out o=r.npy"
     assert "a launch of 2 invocations" in davit(line).stderr
     assert davit(f"{line} --count 100").stderr == ""
+
+
+def test_an_input_that_may_be_meant_otherwise_gets_a_note(davit):
+    davit.kernel(
+        OUTPUT + "layout(binding = 1) uniform U { uint n; float s; };", "o[i] += n + uint(s);"
+    )
+    np.save("bytes.npy", np.uint8([1, 2, 3, 4]))
+    np.save("words.npy", np.uint32([1, 2]))
+    np.save("record.npy", np.array((1, 2), "u4,f4"))
+    np.savez("archive.npz", np.uint32([1]))
+    Path("odd").write_bytes(b"12345")
+    line = "run k.comp --out o=r.npy --in U={} --in o={}".format
+    assert davit(line("record.npy", "words.npy")).stderr == ""
+    assert "widened" in davit(line("record.npy", "bytes.npy")).stderr
+    assert "unconverted" in davit(line("words.npy", "words.npy")).stderr
+    assert "not unpacked" in davit("run histogram.comp --in data=archive.npz").stderr
+    davit.refuses(line("record.npy", "odd"), 1, "pad it to 8", "uint8_t")
