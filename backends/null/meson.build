@@ -28,7 +28,7 @@ if build_tests
     'null_test',
     'queue_test.cc',
     link_with: null_lib,
-    dependencies: [executor_dep, gtest_main_dep],
+    dependencies: [common_dep, executor_dep, gtest_main_dep],
   )
   test('null', null_test, protocol: 'gtest', suite: 'threads')
 endif
