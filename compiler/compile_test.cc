@@ -111,6 +111,20 @@ TEST(Reflect, DescribesBindingsInOrder) {
   EXPECT_EQ(in.element_size, 4);
 }
 
+TEST(Reflect, AnArrayInAStorageBlockEndsWithItsLastStride) {
+  const absl::StatusOr<Interface> interface = ReflectSource({.declarations = R"(
+    OpDecorate %points ArrayStride 16
+    OpMemberDecorate %shape 0 Offset 0
+    OpDecorate %corners DescriptorSet 2
+    %four = OpConstant %uint 4
+    %points = OpTypeArray %uvec3 %four
+    %shape = OpTypeStruct %points
+    %shape_pointer = OpTypePointer StorageBuffer %shape
+    %corners = OpVariable %shape_pointer StorageBuffer)"});
+  ASSERT_TRUE(interface.ok()) << interface.status();
+  EXPECT_EQ(interface->bindings.back().fixed_bytes, 64);
+}
+
 TEST(Reflect, FollowsSpecialisation) {
   const absl::StatusOr<Interface> interface =
       ReflectSource({.body = kCopyAndWriteBackByMode,

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/checked.h"
 
 namespace davit::spirv {
 namespace {
@@ -73,6 +74,12 @@ Binding DescribeBuffer(const Binary& binary, Id variable, const DataType& block,
       members_write_only = false;
     if (block.members[index].type->is(DataType::Kind::kRuntimeArray)) {
       binding.element_size = view.Member(index).ElementStride();
+    } else if (!uniform && block.members[index].type->is(DataType::Kind::kArray)) {
+      // A host's array has the last element's padding too: 64 bytes for four of vec3, not 60.
+      const uint64_t bytes =
+          SaturatingMultiply(block.members[index].type->length, view.Member(index).ElementStride());
+      binding.fixed_bytes =
+          std::max(binding.fixed_bytes, SaturatingAdd(view.MemberOffset(index), bytes));
     }
   }
   binding.declared_write_only =
