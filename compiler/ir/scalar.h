@@ -53,8 +53,13 @@ T SignedRemainder(T left, T right) {
 
 template <typename T>
 T MultiplyHigh(T left, T right) {
-  using Wide = std::conditional_t<sizeof(T) == 8, __uint128_t, uint64_t>;
-  // A signed operand is sign-extended here, which gives the signed product's bits.
+  // No wider than need be, and with the operands' sign: through 64 bits, GCC 12 vectorises the
+  // signed 16-bit case as the unsigned one.
+  using Signed = std::conditional_t<sizeof(T) == 8, __int128_t,
+                                    std::conditional_t<sizeof(T) == 4, int64_t, int32_t>>;
+  using Unsigned = std::conditional_t<sizeof(T) == 8, __uint128_t,
+                                      std::conditional_t<sizeof(T) == 4, uint64_t, uint32_t>>;
+  using Wide = std::conditional_t<std::is_signed_v<T>, Signed, Unsigned>;
   return static_cast<T>((static_cast<Wide>(left) * static_cast<Wide>(right)) >> (8 * sizeof(T)));
 }
 
