@@ -19,6 +19,10 @@ glslang_dep = [
   dependency('glslang', static: true),
   cpp.find_library('glslang-default-resource-limits', static: true),
 ]
+# glslang is built without the type information that this one check needs.
+if get_option('b_sanitize').contains('undefined')
+  glslang_dep += declare_dependency(compile_args: '-fno-sanitize=vptr')
+endif
 
 # Headers alone, never the loader. No feature needs them, so only a request brings in the wrap.
 if 'vulkan-headers' in get_option('force_fallback_for')
