@@ -16,7 +16,7 @@ embedded_source = custom_target(
   'embedded.cc',
   input: embedded_files,
   output: 'embedded.cc',
-  command: [find_program('bench/embed.py'), '@OUTPUT@', '@INPUT@'],
+  command: [find_program('bench/embed_kernels.py'), '@OUTPUT@', '@INPUT@'],
 )
 
 # The parts that need no device, which the unit tests link too.

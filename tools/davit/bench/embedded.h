@@ -1,4 +1,4 @@
-// Files that the build puts inside the command; see embed.py.
+// Files that the build puts inside the command; see embed_kernels.py.
 
 #ifndef DAVIT_TOOLS_DAVIT_BENCH_EMBEDDED_H_
 #define DAVIT_TOOLS_DAVIT_BENCH_EMBEDDED_H_

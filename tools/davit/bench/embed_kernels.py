@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""embed.py OUTPUT FILE...: writes the C++ source that defines embedded.h's function."""
+"""embed_kernels.py OUTPUT FILE...: writes the C++ source that defines embedded.h's function."""
 
 import sys
 from pathlib import Path
