@@ -2,7 +2,9 @@ base_lib = static_library(
   'davit_base',
   'abi_bridge.cc',
   'fingerprint.cc',
-  dependencies: [abi_dep, abseil_dep, xxhash_dep],
+  'thread.cc',
+  'thread_pool.cc',
+  dependencies: [abi_dep, abseil_dep, threads_dep, xxhash_dep],
   include_directories: root_include,
   kwargs: hidden,
 )

@@ -15,8 +15,8 @@
 #include "backends/common/work.h"
 #include "backends/null/buffer.h"
 #include "backends/null/executable.h"
-#include "backends/null/executor/thread_pool.h"
 #include "base/status.h"
+#include "base/thread_pool.h"
 #include "davit/abi_plan.h"
 
 namespace davit::null {

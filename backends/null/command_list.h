@@ -14,7 +14,7 @@
 #include "backends/common/keep_alive.h"
 #include "backends/common/objects.h"
 #include "backends/common/work.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 #include "davit/abi_plan.h"
 
 namespace davit::null {

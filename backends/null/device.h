@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 #include "davit/abi_device.h"
 
 namespace davit::null {

@@ -6,8 +6,8 @@
 #include "absl/status/status.h"
 #include "backends/common/objects.h"
 #include "backends/null/executor/grid.h"
-#include "backends/null/executor/thread_pool.h"
 #include "base/status.h"
+#include "base/thread_pool.h"
 #include "davit/abi_plan.h"
 
 namespace davit::null {

@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "backends/common/objects.h"
 #include "backends/null/executor/lowering.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 #include "davit/abi_plan.h"
 
 namespace davit::null {

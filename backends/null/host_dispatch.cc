@@ -15,8 +15,8 @@
 #include "backends/null/buffer.h"
 #include "backends/null/executable.h"
 #include "backends/null/executor/allocation.h"
-#include "backends/null/executor/thread_pool.h"
 #include "base/status.h"
+#include "base/thread_pool.h"
 
 namespace davit::null {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "backends/common/work.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 
 namespace davit::null {
 

@@ -9,9 +9,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "backends/common/backend.h"
-#include "backends/null/executor/thread.h"
-#include "backends/null/executor/thread_pool.h"
 #include "backends/null/timeline.h"
+#include "base/thread.h"
+#include "base/thread_pool.h"
 #include "davit/abi_work.h"
 
 namespace davit::null {

@@ -17,7 +17,7 @@
 #include "backends/null/buffer.h"
 #include "backends/null/executable.h"
 #include "backends/null/executor/lowering.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 #include "compiler/ir/text.h"
 #include "davit/abi_device.h"
 

@@ -15,7 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "backends/null/command_list.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 #include "davit/abi_work.h"
 
 namespace davit::null {

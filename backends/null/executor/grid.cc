@@ -14,9 +14,9 @@
 #include "backends/null/executor/lowering.h"
 #include "backends/null/executor/memory_map.h"
 #include "backends/null/executor/step.h"
-#include "backends/null/executor/thread_pool.h"
 #include "base/checked.h"
 #include "base/float_environment.h"
+#include "base/thread_pool.h"
 
 namespace davit::null {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "backends/null/executor/test_kernel.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 
 namespace davit::null {
 namespace {

@@ -17,8 +17,6 @@ executor_lib = static_library(
   'lowering.cc',
   'memory_map.cc',
   'memory_steps.cc',
-  'thread.cc',
-  'thread_pool.cc',
   cpp_args: lane_loop_args,
   dependencies: ir_dep,
   kwargs: hidden,

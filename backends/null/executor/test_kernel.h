@@ -15,7 +15,7 @@
 #include "backends/null/executor/grid.h"
 #include "backends/null/executor/instruction_set.h"
 #include "backends/null/executor/lowering.h"
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 #include "compiler/ir/ir.h"
 #include "compiler/ir/text.h"
 

@@ -1,7 +1,7 @@
-// Threads that help whoever is running a grid.
+// Threads that help their caller with one large job, such as a grid or a copy.
 
-#ifndef DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_POOL_H_
-#define DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_POOL_H_
+#ifndef DAVIT_BASE_THREAD_POOL_H_
+#define DAVIT_BASE_THREAD_POOL_H_
 
 #include <cstdint>
 #include <list>
@@ -11,9 +11,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "backends/null/executor/thread.h"
+#include "base/thread.h"
 
-namespace davit::null {
+namespace davit {
 
 // $DAVIT_THREADS, or else the processors that this process may use.
 absl::StatusOr<uint32_t> ConfiguredThreadCount();
@@ -21,8 +21,9 @@ absl::StatusOr<uint32_t> ConfiguredThreadCount();
 // Starts each thread when it is first wanted. Any number of callers may share it at once.
 class ThreadPool {
  public:
-  // `threads` counts the caller.
-  explicit ThreadPool(uint32_t threads) : threads_(threads) {}
+  // `threads` counts the caller. `name` is a literal, as for Thread.
+  explicit ThreadPool(uint32_t threads, const char* name = "davit-helper")
+      : threads_(threads), name_(name) {}
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
@@ -31,11 +32,14 @@ class ThreadPool {
 
   // Runs `own` here, and meanwhile `help` on up to `helpers` other threads. Returns when all that
   // started have ended. None may come, so `own` must be able to do everything. Neither may throw.
-  void Share(uint32_t helpers, absl::FunctionRef<void()> own, absl::FunctionRef<void()> help);
+  // A free thread takes the job of the highest priority, and of those, the oldest.
+  void Share(uint32_t helpers, absl::FunctionRef<void()> own, absl::FunctionRef<void()> help,
+             uint32_t priority = 0);
 
  private:
   struct Job {
     absl::FunctionRef<void()> help;
+    uint32_t priority = 0;
     uint32_t wanted = 0;
     uint32_t running = 0;
   };
@@ -44,14 +48,15 @@ class ThreadPool {
   void Serve();
 
   const uint32_t threads_;
+  const char* const name_;
   absl::Mutex mutex_;
   absl::CondVar posted_;
   absl::CondVar helped_;
-  std::vector<Job*> jobs_ ABSL_GUARDED_BY(mutex_);  // Those that want more helpers.
+  std::vector<Job*> jobs_ ABSL_GUARDED_BY(mutex_);  // Those that want more, the next first.
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::list<Thread> helpers_ ABSL_GUARDED_BY(mutex_);  // Last, so that they end first.
 };
 
-}  // namespace davit::null
+}  // namespace davit
 
-#endif  // DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_POOL_H_
+#endif  // DAVIT_BASE_THREAD_POOL_H_

@@ -1,4 +1,4 @@
-#include "backends/null/executor/thread_pool.h"
+#include "base/thread_pool.h"
 
 #include <sched.h>
 
@@ -15,7 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 
-namespace davit::null {
+namespace davit {
 
 absl::StatusOr<uint32_t> ConfiguredThreadCount() {
   constexpr uint32_t kMaxThreads = 1024;
@@ -41,8 +41,8 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::Share(uint32_t helpers, absl::FunctionRef<void()> own,
-                       absl::FunctionRef<void()> help) {
-  Job job = {.help = help, .wanted = std::min(helpers, threads_ - 1)};
+                       absl::FunctionRef<void()> help, uint32_t priority) {
+  Job job = {.help = help, .priority = priority, .wanted = std::min(helpers, threads_ - 1)};
   if (job.wanted == 0) {
     own();
     return;
@@ -57,12 +57,13 @@ void ThreadPool::Share(uint32_t helpers, absl::FunctionRef<void()> own,
 void ThreadPool::Post(Job& job) {
   const absl::MutexLock lock(&mutex_);
   while (helpers_.size() < job.wanted) {
-    if (!helpers_.emplace_back().Start("davit-null", [this] { Serve(); })) {
+    if (!helpers_.emplace_back().Start(name_, [this] { Serve(); })) {
       helpers_.pop_back();
       break;
     }
   }
-  jobs_.push_back(&job);
+  const auto is_lower = [&](const Job* other) { return other->priority < job.priority; };
+  jobs_.insert(std::ranges::find_if(jobs_, is_lower), &job);
   for (uint32_t helper = 0; helper < job.wanted; ++helper) posted_.Signal();
 }
 
@@ -83,4 +84,4 @@ void ThreadPool::Serve() {
   }
 }
 
-}  // namespace davit::null
+}  // namespace davit

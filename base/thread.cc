@@ -1,4 +1,4 @@
-#include "backends/null/executor/thread.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <functional>
 #include <utility>
 
-namespace davit::null {
+namespace davit {
 
 Thread::~Thread() {
   if (started() && process_ == getpid()) pthread_join(handle_, nullptr);
@@ -33,4 +33,4 @@ bool Thread::Start(const char* name, std::function<void()> body) {
   return true;
 }
 
-}  // namespace davit::null
+}  // namespace davit

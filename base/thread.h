@@ -1,14 +1,14 @@
 // A thread that suits a library in someone else's process.
 
-#ifndef DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_H_
-#define DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_H_
+#ifndef DAVIT_BASE_THREAD_H_
+#define DAVIT_BASE_THREAD_H_
 
 #include <pthread.h>
 #include <sys/types.h>
 
 #include <functional>
 
-namespace davit::null {
+namespace davit {
 
 // It takes none of the host's signals. Its destructor waits for it, except in a forked child,
 // where it does not exist.
@@ -29,6 +29,6 @@ class Thread {
   pid_t process_ = 0;
 };
 
-}  // namespace davit::null
+}  // namespace davit
 
-#endif  // DAVIT_BACKENDS_NULL_EXECUTOR_THREAD_H_
+#endif  // DAVIT_BASE_THREAD_H_
