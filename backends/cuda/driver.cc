@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -85,6 +86,7 @@ absl::Status Driver::ToStatus(CUresult result, absl::string_view action) const {
   const std::string message = absl::StrCat("cuda: could not ", action, ": ", Describe(result));
   switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
       return absl::ResourceExhaustedError(message);
     case CUDA_ERROR_DEINITIALIZED:
@@ -110,8 +112,12 @@ absl::StatusOr<Driver> BindDriver(PFN_cuGetProcAddress_v11030 find, absl::string
     return Unavailable(absl::StrCat(path, " lacks ", binder.missing), kUpdateDriver);
   }
   DAVIT_CUDA_POOL_FUNCTIONS(DAVIT_CUDA_BIND)
+  driver.has_pools = std::exchange(binder.missing, nullptr) == nullptr;
+  DAVIT_CUDA_GRAPH_FUNCTIONS(DAVIT_CUDA_BIND)
+  driver.has_graphs = std::exchange(binder.missing, nullptr) == nullptr;
+  DAVIT_CUDA_LINK_FUNCTIONS(DAVIT_CUDA_BIND)
+  driver.has_linker = std::exchange(binder.missing, nullptr) == nullptr;
 #undef DAVIT_CUDA_BIND
-  driver.has_pools = binder.missing == nullptr;
   DAVIT_RETURN_IF_ERROR(Initialize(driver, path));
   return driver;
 }

@@ -13,54 +13,90 @@
 #include "absl/strings/string_view.h"
 
 // Each function with the version of its typedef, which is the version to ask the driver for.
-#define DAVIT_CUDA_REQUIRED_FUNCTIONS(X) \
-  X(GetErrorName, 6000)                  \
-  X(GetErrorString, 6000)                \
-  X(Init, 2000)                          \
-  X(DriverGetVersion, 2020)              \
-  X(DeviceGet, 2000)                     \
-  X(DeviceGetAttribute, 2000)            \
-  X(DeviceGetCount, 2000)                \
-  X(DeviceGetName, 2000)                 \
-  X(DeviceTotalMem, 3020)                \
-  X(DevicePrimaryCtxRetain, 7000)        \
-  X(DevicePrimaryCtxRelease, 11000)      \
-  X(CtxGetCurrent, 4000)                 \
-  X(CtxPushCurrent, 4000)                \
-  X(CtxPopCurrent, 4000)                 \
-  X(ModuleLoadDataEx, 2010)              \
-  X(ModuleGetFunction, 2000)             \
-  X(ModuleUnload, 2000)                  \
-  X(FuncGetAttribute, 2020)              \
-  X(FuncSetAttribute, 9000)              \
-  X(LaunchKernel, 4000)                  \
-  X(StreamCreate, 2000)                  \
-  X(StreamDestroy, 4000)                 \
-  X(StreamQuery, 2000)                   \
-  X(StreamSynchronize, 2000)             \
-  X(StreamWaitEvent, 3020)               \
-  X(EventCreate, 2000)                   \
-  X(EventDestroy, 4000)                  \
-  X(EventQuery, 2000)                    \
-  X(EventRecord, 2000)                   \
-  X(EventSynchronize, 2000)              \
-  X(MemAlloc, 3020)                      \
-  X(MemFree, 3020)                       \
-  X(MemHostAlloc, 2020)                  \
-  X(MemFreeHost, 2000)                   \
-  X(MemcpyAsync, 4000)                   \
-  X(MemsetD8Async, 3020)                 \
-  X(MemsetD16Async, 3020)                \
+#define DAVIT_CUDA_REQUIRED_FUNCTIONS(X)             \
+  X(GetErrorName, 6000)                              \
+  X(GetErrorString, 6000)                            \
+  X(Init, 2000)                                      \
+  X(DriverGetVersion, 2020)                          \
+  X(DeviceGet, 2000)                                 \
+  X(DeviceGetAttribute, 2000)                        \
+  X(DeviceGetCount, 2000)                            \
+  X(DeviceGetName, 2000)                             \
+  X(DeviceGetUuid, 11040)                            \
+  X(DeviceGetPCIBusId, 4010)                         \
+  X(DeviceCanAccessPeer, 4000)                       \
+  X(DeviceTotalMem, 3020)                            \
+  X(DevicePrimaryCtxRetain, 7000)                    \
+  X(DevicePrimaryCtxRelease, 11000)                  \
+  X(CtxGetCurrent, 4000)                             \
+  X(CtxPushCurrent, 4000)                            \
+  X(CtxPopCurrent, 4000)                             \
+  X(ModuleLoadDataEx, 2010)                          \
+  X(ModuleGetFunction, 2000)                         \
+  X(ModuleUnload, 2000)                              \
+  X(FuncGetAttribute, 2020)                          \
+  X(FuncSetAttribute, 9000)                          \
+  X(LaunchKernel, 4000)                              \
+  X(LaunchCooperativeKernel, 9000)                   \
+  X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+  X(StreamCreateWithPriority, 5050)                  \
+  X(StreamGetCtx, 9020)                              \
+  X(StreamGetPriority, 5050)                         \
+  X(StreamCreate, 2000)                              \
+  X(StreamDestroy, 4000)                             \
+  X(StreamQuery, 2000)                               \
+  X(StreamSynchronize, 2000)                         \
+  X(StreamWaitEvent, 3020)                           \
+  X(EventCreate, 2000)                               \
+  X(EventDestroy, 4000)                              \
+  X(EventQuery, 2000)                                \
+  X(EventRecord, 2000)                               \
+  X(EventSynchronize, 2000)                          \
+  X(MemAlloc, 3020)                                  \
+  X(MemAllocManaged, 6000)                           \
+  X(MemGetInfo, 3020)                                \
+  X(PointerGetAttributes, 7000)                      \
+  X(MemFree, 3020)                                   \
+  X(MemHostAlloc, 2020)                              \
+  X(MemFreeHost, 2000)                               \
+  X(MemcpyAsync, 4000)                               \
+  X(MemcpyPeerAsync, 4000)                           \
+  X(MemsetD8Async, 3020)                             \
+  X(MemsetD16Async, 3020)                            \
   X(MemsetD32Async, 3020)
 
 // Optional: without any one of these, device memory comes from MemAlloc.
 #define DAVIT_CUDA_POOL_FUNCTIONS(X) \
   X(MemPoolCreate, 11020)            \
   X(MemPoolDestroy, 11020)           \
+  X(MemPoolGetAttribute, 11020)      \
+  X(MemPoolSetAccess, 11020)         \
   X(MemPoolSetAttribute, 11020)      \
   X(MemPoolTrimTo, 11020)            \
   X(MemAllocFromPoolAsync, 11020)    \
   X(MemFreeAsync, 11020)
+
+// Optional: without any one of these, libdavit submits a prepared list command by command.
+#define DAVIT_CUDA_GRAPH_FUNCTIONS(X)    \
+  X(GraphCreate, 10000)                  \
+  X(GraphDestroy, 10000)                 \
+  X(GraphAddKernelNode, 10000)           \
+  X(GraphAddMemcpyNode, 10000)           \
+  X(GraphAddMemsetNode, 10000)           \
+  X(GraphKernelNodeSetAttribute, 11000)  \
+  X(GraphInstantiateWithFlags, 11040)    \
+  X(GraphExecDestroy, 10000)             \
+  X(GraphExecKernelNodeSetParams, 10010) \
+  X(GraphExecMemcpyNodeSetParams, 10020) \
+  X(GraphExecMemsetNodeSetParams, 10020) \
+  X(GraphLaunch, 10000)
+
+// Optional: without any one of these, the driver compiles PTX as it loads it, and gives no binary.
+#define DAVIT_CUDA_LINK_FUNCTIONS(X) \
+  X(LinkCreate, 6050)                \
+  X(LinkAddData, 6050)               \
+  X(LinkComplete, 5050)              \
+  X(LinkDestroy, 5050)
 
 namespace davit::cuda {
 
@@ -74,9 +110,13 @@ struct Driver {
 #define DAVIT_CUDA_DECLARE(name, version) PFN_cu##name##_v##version name = nullptr;
   DAVIT_CUDA_REQUIRED_FUNCTIONS(DAVIT_CUDA_DECLARE)
   DAVIT_CUDA_POOL_FUNCTIONS(DAVIT_CUDA_DECLARE)
+  DAVIT_CUDA_GRAPH_FUNCTIONS(DAVIT_CUDA_DECLARE)
+  DAVIT_CUDA_LINK_FUNCTIONS(DAVIT_CUDA_DECLARE)
 #undef DAVIT_CUDA_DECLARE
 
   bool has_pools = false;
+  bool has_graphs = false;
+  bool has_linker = false;
   int version = 0;  // 12040 for CUDA 12.4.
 };
 

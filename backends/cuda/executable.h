@@ -21,7 +21,6 @@
 #include "backends/cuda/ptx/signature.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/ir/ir.h"
-#include "davit/abi_plan.h"
 
 namespace davit::cuda {
 
@@ -44,7 +43,9 @@ class Executable final : public backend::Executable {
   // What the kernel does with one binding.
   const ir::ObjectUse& UseOf(size_t slot) const;
 
-  absl::StatusOr<const Variant*> VariantFor(absl::Span<const ptx::BoundRange> bindings);
+  // `broken` has the assumptions that the launch breaks, whatever its bindings.
+  absl::StatusOr<const Variant*> VariantFor(absl::Span<const ptx::BoundRange> bindings,
+                                            uint32_t broken = 0);
 
  private:
   absl::StatusOr<const Variant*> CompileVariant(uint32_t assumptions);
@@ -63,17 +64,6 @@ class Executable final : public backend::Executable {
 inline Executable& ExecutableOf(const backend::Pipeline& pipeline) {
   return static_cast<Executable&>(pipeline.executable());
 }
-
-// A launch is made in two steps, so that a list can fail before any of it has started. The first
-// does all that can be refused; the second takes what the first gave, with the same arguments.
-struct KernelLaunch {
-  absl::StatusOr<const Variant*> Prepare() const;
-  absl::Status Enqueue(const Variant& variant, Stream& stream) const;
-
-  const backend::Pipeline& pipeline;
-  const DavitLaunchPlan& plan;
-  absl::Span<const ptx::BoundRange> bindings;
-};
 
 }  // namespace davit::cuda
 

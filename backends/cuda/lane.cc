@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "backends/cuda/executable.h"
+#include "backends/cuda/launch.h"
 #include "backends/cuda/memory.h"
 #include "base/checked.h"
 #include "base/status.h"

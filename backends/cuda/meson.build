@@ -13,6 +13,7 @@ cuda_lib = static_library(
   'executable.cc',
   'function.cc',
   'lane.cc',
+  'launch.cc',
   'launch_log.cc',
   'memory.cc',
   'properties.cc',

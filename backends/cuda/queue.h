@@ -13,7 +13,7 @@
 #include "backends/common/backend.h"
 #include "backends/cuda/block_pool.h"
 #include "backends/cuda/clock.h"
-#include "backends/cuda/executable.h"
+#include "backends/cuda/launch.h"
 #include "backends/cuda/staging.h"
 #include "backends/cuda/stream.h"
 #include "backends/cuda/timeline.h"

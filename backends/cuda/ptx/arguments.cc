@@ -1,16 +1,18 @@
 #include "backends/cuda/ptx/arguments.h"
 
+#include "backends/cuda/ptx/steering.h"
 #include "base/checked.h"
 #include "compiler/program_limits.h"
 
 namespace davit::ptx {
 namespace {
 
-constexpr uint32_t kMostLimits = 96;
+constexpr uint32_t kMostLimits = 88;
 
 // Every argument may take 8 bytes with its padding. Besides the limits, there are two for each
 // binding, the shared size, and four for the grid.
-static_assert(compiler::kMaxParameterBytes + 8 * (kMostLimits + 2 * compiler::kMaxBindings + 5) <=
+static_assert(compiler::kMaxParameterBytes + 8 * (kMostLimits + 2 * compiler::kMaxBindings + 5) +
+                  sizeof(Steering) <=
               kMaxArgumentBytes);
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "backends/cuda/ptx/predication.h"
+#include "backends/cuda/ptx/resident_loop.h"
 #include "compiler/analysis/uniformity.h"
 
 namespace davit::ptx {
@@ -20,14 +21,24 @@ std::string StartOf(ir::Label label, size_t region) {
 
 class BodyEmitter {
  public:
-  BodyEmitter(Writer& writer, Addressing& addressing,
+  BodyEmitter(Writer& writer, Addressing& addressing, bool resident,
               absl::FunctionRef<void(const ir::Instruction&)> emit)
       : writer_(writer),
         module_(writer.module()),
         addressing_(addressing),
+        resident_(resident),
         emit_(emit),
         uniformity_(module_),
         constructs_(module_.label_count()) {}
+
+  void EmitKernel() {
+    if (resident_) OpenResidentLoop(writer_);
+    EmitRegion(module_.body, ir::kKernelLabel, /*is_last=*/true);
+    if (resident_) CloseResidentLoop(writer_, has_barrier_);
+  }
+
+ private:
+  using Cases = std::vector<std::pair<uint64_t, size_t>>;  // (value, region)
 
   // `is_last` says that the owner's end comes straight after.
   void EmitRegion(const ir::Region& region, ir::Label owner, bool is_last) {
@@ -40,8 +51,7 @@ class BodyEmitter {
           EmitConstruct(instruction);
           together = together && !uniformity_.Leaks(instruction.label);
         } else if (instruction.op == ir::Op::kBarrier) {
-          // The first form needs every thread of a warp to run this very instruction.
-          writer_.Write(together ? "bar.sync" : "barrier.sync", {0});
+          EmitBarrier(/*aligned=*/together);
         } else if (!IsCoveredByBarrier(region, i)) {
           emit_(instruction);
         }
@@ -50,14 +60,18 @@ class BodyEmitter {
     EmitJump(region.body.back(), is_last && region.body.back().label == owner);
   }
 
- private:
-  using Cases = std::vector<std::pair<uint64_t, size_t>>;  // (value, region)
-
   static bool IsCoveredByBarrier(const ir::Region& region, size_t i) {
     const ir::Instruction& fence = region.body[i];
     return fence.op == ir::Op::kFence && fence.access.scope == ir::Scope::kWorkgroup &&
            (region.body[i + 1].op == ir::Op::kBarrier ||
             (i > 0 && region.body[i - 1].op == ir::Op::kBarrier));
+  }
+
+  // The aligned form needs every thread of a warp to run this very instruction.
+  void EmitBarrier(bool aligned) {
+    has_barrier_ = true;
+    if (resident_) return EmitResidentBarrier(writer_, aligned);
+    writer_.Write(aligned ? "bar.sync" : "barrier.sync", {0});
   }
 
   void NoteLine(ir::Location location) {
@@ -86,7 +100,9 @@ class BodyEmitter {
   }
 
   void EmitJump(const ir::Instruction& jump, bool falls_there) {
-    if (jump.label == ir::kKernelLabel) return writer_.Write("ret");
+    if (jump.label == ir::kKernelLabel) {
+      return resident_ ? EmitResidentExit(writer_) : writer_.Write("ret");
+    }
     const ir::Instruction& target = *constructs_[jump.label];
     if (jump.op == ir::Op::kRepeat) {
       Assign(target.regions[0].parameters, jump.operands);
@@ -168,18 +184,19 @@ class BodyEmitter {
   Writer& writer_;
   const ir::Module& module_;
   Addressing& addressing_;
+  const bool resident_;
   const absl::FunctionRef<void(const ir::Instruction&)> emit_;
   const ir::Uniformity uniformity_;
   std::vector<const ir::Instruction*> constructs_;  // By label.
   ir::Location line_;
+  bool has_barrier_ = false;
 };
 
 }  // namespace
 
-void EmitBody(Writer& writer, Addressing& addressing,
+void EmitBody(Writer& writer, Addressing& addressing, bool resident,
               absl::FunctionRef<void(const ir::Instruction&)> emit) {
-  BodyEmitter(writer, addressing, emit)
-      .EmitRegion(writer.module().body, ir::kKernelLabel, /*is_last=*/true);
+  BodyEmitter(writer, addressing, resident, emit).EmitKernel();
 }
 
 }  // namespace davit::ptx

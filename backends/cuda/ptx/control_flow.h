@@ -10,8 +10,9 @@
 
 namespace davit::ptx {
 
-// Writes the module's body, calling `emit` for each instruction that is not about control.
-void EmitBody(Writer& writer, Addressing& addressing,
+// Writes the module's body, calling `emit` for each instruction that is not about control. If
+// it is `resident`, the body is inside the loop of resident_loop.h.
+void EmitBody(Writer& writer, Addressing& addressing, bool resident,
               absl::FunctionRef<void(const ir::Instruction&)> emit);
 
 }  // namespace davit::ptx

@@ -13,6 +13,8 @@
 #include "backends/cuda/ptx/arguments.h"
 #include "backends/cuda/ptx/arithmetic.h"
 #include "backends/cuda/ptx/control_flow.h"
+#include "backends/cuda/ptx/resident_loop.h"
+#include "backends/cuda/ptx/steering.h"
 #include "backends/cuda/ptx/writer.h"
 #include "base/checked.h"
 #include "base/status.h"
@@ -79,7 +81,8 @@ class KernelEmitter {
   absl::StatusOr<Kernel> Run(const Target& target) {
     DAVIT_RETURN_IF_ERROR(CheckSizes(module_, addressing_.shared_bytes()));
     Survey();
-    EmitBody(writer_, addressing_, [&](const ir::Instruction& each) { EmitInstruction(each); });
+    EmitBody(writer_, addressing_, resident(),
+             [&](const ir::Instruction& each) { EmitInstruction(each); });
     kernel_.entry = EntryName(module_);
     kernel_.text = Text(target);
     if (addressing_.shared_is_dynamic()) kernel_.dynamic_shared_bytes = addressing_.shared_bytes();
@@ -87,6 +90,8 @@ class KernelEmitter {
   }
 
  private:
+  bool resident() const { return (assumptions_ & kPlainLaunch) == 0; }
+
   // Finds what the signature needs before any argument is placed.
   void Survey() {
     Signature& signature = kernel_.signature;
@@ -114,7 +119,8 @@ class KernelEmitter {
     const bool has_vectors =
         std::ranges::any_of(signature.slots, [](const auto& slot) { return slot.alignment > 1; });
     const bool all_written = std::ranges::all_of(signature.slots, &Signature::Slot::written);
-    signature.relies_on = assumptions_ & (all_written && !has_vectors ? kSmall : kAllAssumptions);
+    signature.relies_on =
+        assumptions_ & (all_written && !has_vectors ? kSmall | kPlainLaunch : kAllAssumptions);
   }
 
   void EmitPosition(const ir::Instruction& instruction) {
@@ -124,6 +130,10 @@ class KernelEmitter {
     const std::string result = writer_.Register(instruction.result());
     if (instruction.op == ir::Op::kLocalId) {
       writer_.Write("mov.u32", {result, absl::StrCat("%tid", kAxes[axis])});
+    } else if (resident()) {
+      const bool is_count = instruction.op == ir::Op::kGroupCount;
+      writer_.Write("mov.u32",
+                    {result, is_count ? ResidentGroupCount(axis) : ResidentGroupId(axis)});
     } else if (instruction.op == ir::Op::kGroupCount) {
       writer_.Write("mov.u32", {result, axis == 0 ? "%nctaid.x" : arguments_.GroupCount(axis)});
     } else {
@@ -165,10 +175,14 @@ class KernelEmitter {
     std::string text = absl::StrCat(
         ".version ", target.version, "\n.target sm_", target.architecture, "\n.address_size 64\n\n",
         addressing_.ModuleDeclarations(), ".visible .entry ", kernel_.entry, "(");
-    if (argument_bytes != 0) {
-      absl::StrAppend(&text, ".param .align 8 .b8 ", kArgumentsName, "[", argument_bytes, "]");
-    }
-    absl::StrAppend(&text, ")\n.reqntid ", absl::StrJoin(module_.workgroup_size, ", "), "\n{\n",
+    std::vector<std::string> parameters;
+    const auto declare = [&](const char* name, size_t bytes) {
+      parameters.push_back(absl::StrCat(".param .align 8 .b8 ", name, "[", bytes, "]"));
+    };
+    if (argument_bytes != 0) declare(kArgumentsName, argument_bytes);
+    if (resident()) declare(kSteeringName, sizeof(Steering));
+    absl::StrAppend(&text, absl::StrJoin(parameters, ", "), ")\n.reqntid ",
+                    absl::StrJoin(module_.workgroup_size, ", "), "\n{\n",
                     addressing_.KernelDeclarations(), writer_.Finish(), "}\n");
     return text;
   }

@@ -45,8 +45,8 @@ TEST(Emit, NamesTheLowestVersionForTheNewestKnownTarget) {
 
 TEST(Emit, UsesVectorsAndReadOnlyLoadsOnlyUnderTheirAssumptions) {
   EXPECT_THAT(Emitted(kCopyPairs).text, HasSubstr("ld.global.nc.v2.f32"));
-  EXPECT_THAT(Emitted(kCopyPairs, 90, kDisjoint | kSmall).text, Not(HasSubstr(".v2")));
-  EXPECT_THAT(Emitted(kCopyPairs, 90, kAligned | kSmall).text, Not(HasSubstr(".nc")));
+  EXPECT_THAT(Emitted(kCopyPairs, 90, kAllAssumptions & ~kAligned).text, Not(HasSubstr(".v2")));
+  EXPECT_THAT(Emitted(kCopyPairs, 90, kAllAssumptions & ~kDisjoint).text, Not(HasSubstr(".nc")));
 }
 
 TEST(Emit, ABarrierThatSomeHaveLeftIsNotTheAlignedForm) {
@@ -107,10 +107,10 @@ TEST(Signature, ALaunchLosesOnlyTheAssumptionsThatItBreaks) {
     return signature.VariantFor({in, out});
   };
   EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, 0x100}), kAllAssumptions);
-  EXPECT_EQ(variant({0x1004, 0x10}, {0x1100, 0x100}), kDisjoint | kSmall);
-  EXPECT_EQ(variant({0x1000, 0x101}, {0x1100, 0x100}), kAligned | kSmall);
-  EXPECT_EQ(variant({0x1008, 0x101}, {0x1100, 0x100}), kSmall);
-  EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, uint64_t{1} << 32}), kAligned | kDisjoint);
+  EXPECT_EQ(variant({0x1004, 0x10}, {0x1100, 0x100}), kAllAssumptions & ~kAligned);
+  EXPECT_EQ(variant({0x1000, 0x101}, {0x1100, 0x100}), kAllAssumptions & ~kDisjoint);
+  EXPECT_EQ(variant({0x1008, 0x101}, {0x1100, 0x100}), kSmall | kPlainLaunch);
+  EXPECT_EQ(variant({0x1000, 0x100}, {0x1100, uint64_t{1} << 32}), kAllAssumptions & ~kSmall);
   EXPECT_EQ(variant({0x1104, 0}, {0x1100, 0x100}), kAllAssumptions);
 }
 

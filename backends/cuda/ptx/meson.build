@@ -10,6 +10,7 @@ ptx_lib = static_library(
   'float.cc',
   'integer.cc',
   'predication.cc',
+  'resident_loop.cc',
   'signature.cc',
   'writer.cc',
   dependencies: compiler_dep,

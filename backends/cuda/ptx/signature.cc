@@ -34,8 +34,7 @@ uint64_t ValueOf(const Signature::Argument& argument, const Launch& launch) {
 
 }  // namespace
 
-uint32_t Signature::VariantFor(absl::Span<const BoundRange> bindings) const {
-  uint32_t broken = 0;
+uint32_t Signature::VariantFor(absl::Span<const BoundRange> bindings, uint32_t broken) const {
   bool all_aligned = true;
   for (const Slot& slot : slots) {
     const BoundRange& range = bindings[slot.slot];

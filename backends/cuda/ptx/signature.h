@@ -18,8 +18,10 @@ enum Assumption : uint32_t {
   kAligned = 1,   // Bindings that are accessed by vectors start on 16 bytes.
   kDisjoint = 2,  // No binding overlaps another that is written.
   kSmall = 4,     // Bindings are shorter than 4 GiB.
+  // One round, on a grid that the host gives. Otherwise the kernel also takes a Steering.
+  kPlainLaunch = 8,
 };
-inline constexpr uint32_t kAllAssumptions = kAligned | kDisjoint | kSmall;
+inline constexpr uint32_t kAllAssumptions = kAligned | kDisjoint | kSmall | kPlainLaunch;
 
 // The most that a kernel's arguments take.
 inline constexpr size_t kMaxArgumentBytes = 4096;
@@ -67,8 +69,9 @@ struct Signature {
   };
 
   // Which variant may run on `bindings`: kAllAssumptions, less those that this kernel relies on and
-  // that do not hold. Ask the signature of the kAllAssumptions variant.
-  uint32_t VariantFor(absl::Span<const BoundRange> bindings) const;
+  // that do not hold. The launch itself has `broken` some. Ask the signature of the
+  // kAllAssumptions variant.
+  uint32_t VariantFor(absl::Span<const BoundRange> bindings, uint32_t broken = 0) const;
 
   // Writes `argument_bytes` bytes to `block`, which is aligned to 16.
   void Pack(const Launch& launch, std::byte* block) const;

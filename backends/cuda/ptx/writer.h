@@ -49,6 +49,8 @@ class Writer {
   // The same, at the start of the kernel.
   std::string ComputeAtEntry(ir::Type type, absl::string_view opcode, Operands sources);
   void Move(absl::string_view target, ir::Value source);
+  // Whole lines of code.
+  void Append(absl::string_view text) { absl::StrAppend(&body_, text); }
   void Place(absl::string_view label);
   void Comment(absl::string_view text);
 
