@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "davit/abi_base.h"
 
 namespace davit {
@@ -55,6 +56,11 @@ void WriteDescriptor(const Descriptor& value, Descriptor* target) {
 template <typename Descriptor>
 const Descriptor* ElementAt(const Descriptor* array, uint32_t stride, size_t index) {
   return reinterpret_cast<const Descriptor*>(reinterpret_cast<const char*>(array) + index * stride);
+}
+
+inline absl::Duration DurationOf(uint64_t timeout_ns) {
+  return timeout_ns > INT64_MAX ? absl::InfiniteDuration()
+                                : absl::Nanoseconds(static_cast<int64_t>(timeout_ns));
 }
 
 inline absl::string_view OrEmpty(const char* text) { return text == nullptr ? "" : text; }

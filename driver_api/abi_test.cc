@@ -67,15 +67,31 @@ TEST(FrozenAbi, BackendInfo) {
 
 TEST(FrozenAbi, DeviceInfo) {
   using T = DavitDeviceInfo;
-  EXPECT_EQ(sizeof(T), 136U);
-  ExpectFields({FIELD(size, 0, 4), FIELD(kind, 4, 4), FIELD(name, 8, 8), FIELD(architecture, 16, 8),
-                FIELD(driver, 24, 8), FIELD(capabilities, 32, 8), FIELD(capability_count, 40, 4),
-                FIELD(compute_units, 44, 4), FIELD(memory_bytes, 48, 8),
-                FIELD(timestamp_period_ns, 56, 8), FIELD(max_buffer_bytes, 64, 8),
-                FIELD(max_shared_bytes, 72, 8), FIELD(max_grid, 80, 24),
-                FIELD(max_workgroup_size, 104, 12), FIELD(max_workgroup_invocations, 116, 4),
-                FIELD(max_parameter_bytes, 120, 4), FIELD(max_bindings, 124, 4),
-                FIELD(subgroup_size, 128, 4), FIELD(min_binding_alignment, 132, 4)});
+  EXPECT_EQ(sizeof(T), 168U);
+  ExpectFields({FIELD(size, 0, 4),
+                FIELD(kind, 4, 4),
+                FIELD(name, 8, 8),
+                FIELD(architecture, 16, 8),
+                FIELD(driver, 24, 8),
+                FIELD(capabilities, 32, 8),
+                FIELD(capability_count, 40, 4),
+                FIELD(compute_units, 44, 4),
+                FIELD(memory_bytes, 48, 8),
+                FIELD(timestamp_period_ns, 56, 8),
+                FIELD(max_buffer_bytes, 64, 8),
+                FIELD(max_shared_bytes, 72, 8),
+                FIELD(max_grid, 80, 24),
+                FIELD(max_workgroup_size, 104, 12),
+                FIELD(max_workgroup_invocations, 116, 4),
+                FIELD(max_parameter_bytes, 120, 4),
+                FIELD(max_bindings, 124, 4),
+                FIELD(subgroup_size, 128, 4),
+                FIELD(min_binding_alignment, 132, 4),
+                FIELD(max_queue_priority, 136, 4),
+                FIELD(attribute_count, 140, 4),
+                FIELD(attributes, 144, 8),
+                FIELD(uuid, 152, 8),
+                FIELD(pci_address, 160, 8)});
 }
 
 TEST(FrozenAbi, DeviceDesc) {
@@ -93,15 +109,16 @@ TEST(FrozenAbi, Counter) {
 
 TEST(FrozenAbi, BufferDesc) {
   using T = DavitBufferDesc;
-  EXPECT_EQ(sizeof(T), 16U);
-  ExpectFields({FIELD(size, 0, 4), FIELD(memory, 4, 4), FIELD(bytes, 8, 8)});
+  EXPECT_EQ(sizeof(T), 40U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(memory, 4, 4), FIELD(bytes, 8, 8), FIELD(imported, 16, 8),
+                FIELD(release, 24, 8), FIELD(release_context, 32, 8)});
 }
 
 TEST(FrozenAbi, BufferInfo) {
   using T = DavitBufferInfo;
-  EXPECT_EQ(sizeof(T), 24U);
-  ExpectFields(
-      {FIELD(size, 0, 4), FIELD(memory, 4, 4), FIELD(bytes, 8, 8), FIELD(host_pointer, 16, 8)});
+  EXPECT_EQ(sizeof(T), 32U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(memory, 4, 4), FIELD(bytes, 8, 8),
+                FIELD(host_pointer, 16, 8), FIELD(address, 24, 8)});
 }
 
 TEST(FrozenAbi, Binding) {
@@ -133,11 +150,12 @@ TEST(FrozenAbi, BindingPlan) {
 
 TEST(FrozenAbi, LaunchPlan) {
   using T = DavitLaunchPlan;
-  EXPECT_EQ(sizeof(T), 80U);
+  EXPECT_EQ(sizeof(T), 104U);
   ExpectFields({FIELD(size, 0, 4), FIELD(flags, 4, 4), FIELD(grid, 8, 24),
                 FIELD(element_count, 32, 8), FIELD(workgroup_size, 40, 12),
                 FIELD(fixpoint_iterations, 52, 4), FIELD(parameters, 56, 16),
-                FIELD(shared_bytes, 72, 8)});
+                FIELD(shared_bytes, 72, 8), FIELD(changed_offset, 80, 8),
+                FIELD(changed_slot, 88, 4), FIELD(feedback_count, 92, 4), FIELD(feedback, 96, 8)});
 }
 
 TEST(FrozenAbi, Specialization) {
@@ -178,30 +196,34 @@ TEST(FrozenAbi, CompileDesc) {
 
 TEST(FrozenAbi, CompileExtension) {
   using T = DavitCompileExtension;
-  EXPECT_EQ(sizeof(T), 16U);
-  ExpectFields({FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(compile, 8, 8)});
+  EXPECT_EQ(sizeof(T), 24U);
+  ExpectFields(
+      {FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(compile, 8, 8), FIELD(warm, 16, 8)});
 }
 
 TEST(FrozenAbi, Dispatch) {
   using T = DavitDispatch;
-  EXPECT_EQ(sizeof(T), 56U);
+  EXPECT_EQ(sizeof(T), 64U);
   ExpectFields({FIELD(size, 0, 4), FIELD(input_count, 4, 4), FIELD(output_count, 8, 4),
                 FIELD(persistent_count, 12, 4), FIELD(pipeline, 16, 8), FIELD(launch, 24, 8),
-                FIELD(inputs, 32, 8), FIELD(outputs, 40, 8), FIELD(persistent, 48, 8)});
+                FIELD(inputs, 32, 8), FIELD(outputs, 40, 8), FIELD(persistent, 48, 8),
+                FIELD(label, 56, 8)});
 }
 
 TEST(FrozenAbi, QueueDesc) {
   using T = DavitQueueDesc;
-  EXPECT_EQ(sizeof(T), 8U);
-  ExpectFields({FIELD(size, 0, 4), FIELD(reserved, 4, 4)});
+  EXPECT_EQ(sizeof(T), 32U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(priority, 4, 4), FIELD(flags, 8, 4),
+                FIELD(reserved, 12, 4), FIELD(stream, 16, 8), FIELD(label, 24, 8)});
 }
 
 TEST(FrozenAbi, Command) {
   using T = DavitCommand;
-  EXPECT_EQ(sizeof(T), 96U);
+  EXPECT_EQ(sizeof(T), 104U);
   ExpectFields({FIELD(size, 0, 4), FIELD(kind, 4, 4), FIELD(pipeline, 8, 8), FIELD(launch, 16, 8),
                 FIELD(bindings, 24, 8), FIELD(binding_count, 32, 4), FIELD(pattern_bytes, 36, 4),
-                FIELD(pattern, 40, 8), FIELD(source, 48, 24), FIELD(target, 72, 24)});
+                FIELD(pattern, 40, 8), FIELD(source, 48, 24), FIELD(target, 72, 24),
+                FIELD(list, 96, 8)});
 }
 
 TEST(FrozenAbi, Wait) {
@@ -212,14 +234,49 @@ TEST(FrozenAbi, Wait) {
 
 TEST(FrozenAbi, Submission) {
   using T = DavitSubmission;
+  EXPECT_EQ(sizeof(T), 40U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(command_count, 4, 4), FIELD(command_stride, 8, 4),
+                FIELD(wait_count, 12, 4), FIELD(commands, 16, 8), FIELD(waits, 24, 8),
+                FIELD(label, 32, 8)});
+}
+
+TEST(FrozenAbi, Feedback) {
+  using T = DavitFeedback;
+  EXPECT_EQ(sizeof(T), 8U);
+  ExpectFields({FIELD(source_slot, 0, 4), FIELD(target_slot, 4, 4)});
+}
+
+TEST(FrozenAbi, MemoryBudget) {
+  using T = DavitMemoryBudget;
+  EXPECT_EQ(sizeof(T), 40U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(total_bytes, 8, 8),
+                FIELD(available_bytes, 16, 8), FIELD(used_bytes, 24, 8), FIELD(idle_bytes, 32, 8)});
+}
+
+TEST(FrozenAbi, QueueInfo) {
+  using T = DavitQueueInfo;
+  EXPECT_EQ(sizeof(T), 16U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(priority, 4, 4), FIELD(stream, 8, 8)});
+}
+
+TEST(FrozenAbi, ListDesc) {
+  using T = DavitListDesc;
   EXPECT_EQ(sizeof(T), 32U);
   ExpectFields({FIELD(size, 0, 4), FIELD(command_count, 4, 4), FIELD(command_stride, 8, 4),
-                FIELD(wait_count, 12, 4), FIELD(commands, 16, 8), FIELD(waits, 24, 8)});
+                FIELD(reserved, 12, 4), FIELD(commands, 16, 8), FIELD(label, 24, 8)});
+}
+
+TEST(FrozenAbi, ListUpdate) {
+  using T = DavitListUpdate;
+  EXPECT_EQ(sizeof(T), 48U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(index, 4, 4), FIELD(launch, 8, 8), FIELD(bindings, 16, 8),
+                FIELD(binding_count, 24, 4), FIELD(reserved, 28, 4), FIELD(source, 32, 8),
+                FIELD(target, 40, 8)});
 }
 
 TEST(FrozenAbi, Api) {
   using T = DavitApi;
-  EXPECT_EQ(sizeof(T), 184U);
+  EXPECT_EQ(sizeof(T), 240U);
   ExpectFields({FIELD(size, 0, 4),
                 FIELD(abi_major, 4, 2),
                 FIELD(abi_minor, 6, 2),
@@ -244,7 +301,14 @@ TEST(FrozenAbi, Api) {
                 FIELD(queue_wait, 152, 8),
                 FIELD(queue_write, 160, 8),
                 FIELD(queue_read, 168, 8),
-                FIELD(dispatch, 176, 8)});
+                FIELD(dispatch, 176, 8),
+                FIELD(device_budget, 184, 8),
+                FIELD(device_trim, 192, 8),
+                FIELD(pipeline_residency, 200, 8),
+                FIELD(queue_info, 208, 8),
+                FIELD(list_prepare, 216, 8),
+                FIELD(list_update, 224, 8),
+                FIELD(list_destroy, 232, 8)});
 }
 
 TEST(FrozenAbi, ProgramDesc) {
@@ -310,6 +374,7 @@ static_assert(DAVIT_DEVICE_GPU == 2);
 
 static_assert(DAVIT_MEMORY_DEVICE == 0);
 static_assert(DAVIT_MEMORY_HOST == 1);
+static_assert(DAVIT_MEMORY_MANAGED == 2);
 
 static_assert(DAVIT_ROLE_INPUT == 1);
 static_assert(DAVIT_ROLE_OUTPUT == 2);
@@ -322,6 +387,9 @@ static_assert(DAVIT_ACCESS_READ == 1);
 static_assert(DAVIT_ACCESS_WRITE == 2);
 
 static_assert(DAVIT_LAUNCH_COOPERATIVE == 1);
+static_assert(DAVIT_LAUNCH_UNTIL_UNCHANGED == 2);
+
+static_assert(DAVIT_QUEUE_IMPORT == 1);
 
 static_assert(DAVIT_FORMAT_SPIRV == 1);
 static_assert(DAVIT_FORMAT_BUILTIN == 2);
@@ -338,6 +406,7 @@ static_assert(DAVIT_COMMAND_DISPATCH_INDIRECT == 2);
 static_assert(DAVIT_COMMAND_COPY == 3);
 static_assert(DAVIT_COMMAND_FILL == 4);
 static_assert(DAVIT_COMMAND_TIMESTAMP == 5);
+static_assert(DAVIT_COMMAND_REPLAY == 6);
 
 static_assert(DAVIT_LANGUAGE_BY_EXTENSION == 0);
 static_assert(DAVIT_LANGUAGE_SPIRV == 1);
@@ -369,6 +438,12 @@ TEST(FrozenAbi, Names) {
   EXPECT_STREQ(DAVIT_CAP_HOST_MEMORY, "host_memory");
   EXPECT_STREQ(DAVIT_CAP_PIPELINE_CACHE, "pipeline_cache");
   EXPECT_STREQ(DAVIT_CAP_OUTPUT_CACHE, "output_cache");
+  EXPECT_STREQ(DAVIT_CAP_DISK_CACHE, "disk_cache");
+  EXPECT_STREQ(DAVIT_CAP_MANAGED_MEMORY, "managed_memory");
+  EXPECT_STREQ(DAVIT_CAP_MEMORY_BUDGET, "memory_budget");
+  EXPECT_STREQ(DAVIT_CAP_PEERS, "peers");
+  EXPECT_STREQ(DAVIT_CAP_INTEROP, "interop");
+  EXPECT_STREQ(DAVIT_CAP_GRAPHS, "graphs");
   EXPECT_STREQ(DAVIT_EXTENSION_COMPILE, "davit.compile");
   EXPECT_STREQ(DAVIT_PLUGIN_SYMBOL, "davit_plugin");
 }

@@ -49,6 +49,13 @@ const DavitApi* davit_api() {
       .queue_write = Exported<driver::WriteBuffer>::Call,
       .queue_read = Exported<driver::ReadBuffer>::Call,
       .dispatch = Exported<driver::Dispatch>::Call,
+      .device_budget = Exported<driver::GetBudget>::Call,
+      .device_trim = Exported<driver::TrimDevice>::Call,
+      .pipeline_residency = Exported<driver::GetResidency>::Call,
+      .queue_info = Exported<driver::GetQueueInfo>::Call,
+      .list_prepare = Exported<driver::PrepareList>::Call,
+      .list_update = Exported<driver::UpdateList>::Call,
+      .list_destroy = Exported<driver::DestroyList>::Call,
   };
   return &kApi;
 }
@@ -100,4 +107,26 @@ DavitError* davit_plan_output_size(const DavitBindingPlan* plan, const DavitLaun
         *bytes, driver::UsualOutputSize(plan, launch, {inputs, input_count}, output_index));
     return absl::OkStatus();
   });
+}
+
+DavitError* davit_queue_notify(DavitQueue queue, DavitTicket ticket, DavitCallback callback,
+                               void* context) {
+  return driver::Exported<driver::NotifyOfTicket>::Call(queue, ticket, callback, context);
+}
+
+DavitError* davit_task_start(DavitDevice device, const DavitDispatch* items, uint32_t count,
+                             uint32_t stride, DavitTask* task) {
+  return driver::Exported<driver::StartTask>::Call(device, items, count, stride, task);
+}
+
+DavitError* davit_task_wait(DavitTask task, uint64_t timeout_ns, uint32_t* complete) {
+  return driver::Exported<driver::WaitForTask>::Call(task, timeout_ns, complete);
+}
+
+DavitError* davit_task_notify(DavitTask task, DavitCallback callback, void* context) {
+  return driver::Exported<driver::NotifyOfTask>::Call(task, callback, context);
+}
+
+DavitError* davit_task_destroy(DavitTask task) {
+  return driver::Exported<driver::DestroyTask>::Call(task);
 }

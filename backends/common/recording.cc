@@ -18,8 +18,12 @@ absl::string_view ParametersOf(const DavitLaunchPlan& launch) {
   return AsText(launch.parameters.data, launch.parameters.size);
 }
 
-std::array<uint64_t, 10> LaunchWords(const DavitLaunchPlan& launch) {
-  static_assert(sizeof(DavitLaunchPlan) == 80, "a new field of the launch belongs in the key");
+absl::string_view FeedbackOf(const DavitLaunchPlan& launch) {
+  return AsText(launch.feedback, launch.feedback_count * sizeof(DavitFeedback));
+}
+
+std::array<uint64_t, 12> LaunchWords(const DavitLaunchPlan& launch) {
+  static_assert(sizeof(DavitLaunchPlan) == 104, "a new field of the launch belongs in the key");
   return {launch.flags,
           launch.grid[0],
           launch.grid[1],
@@ -29,7 +33,9 @@ std::array<uint64_t, 10> LaunchWords(const DavitLaunchPlan& launch) {
           launch.workgroup_size[1],
           launch.workgroup_size[2],
           launch.fixpoint_iterations,
-          launch.shared_bytes};
+          launch.shared_bytes,
+          launch.changed_offset,
+          launch.changed_slot};
 }
 
 // Takes a short input whole, and of a long one, evenly spaced runs that include both ends.
@@ -67,7 +73,9 @@ uint64_t SampledHash(const HostDispatch& dispatch) {
 }
 
 Recording::Recording(const HostDispatch& dispatch)
-    : launch_(LaunchWords(dispatch.launch)), parameters_(ParametersOf(dispatch.launch)) {
+    : launch_(LaunchWords(dispatch.launch)),
+      parameters_(ParametersOf(dispatch.launch)),
+      feedback_(FeedbackOf(dispatch.launch)) {
   slots_.reserve(dispatch.bindings.size());
   contents_.reserve(RecordedBytes(dispatch));
   const auto append = [this](const void* data, uint64_t size) {
@@ -91,6 +99,7 @@ bool Recording::Matches(const HostDispatch& dispatch) const {
            AsText(binding.input, slot.size) == AsText(&contents_[slot.input_offset], slot.size);
   };
   return LaunchWords(dispatch.launch) == launch_ && ParametersOf(dispatch.launch) == parameters_ &&
+         FeedbackOf(dispatch.launch) == feedback_ &&
          std::ranges::equal(dispatch.bindings, slots_, same_size) &&
          std::ranges::equal(dispatch.bindings, slots_, same_input);
 }

@@ -49,8 +49,9 @@ class Recording {
     uint64_t result_offset = 0;
   };
 
-  std::array<uint64_t, 10> launch_;
+  std::array<uint64_t, 12> launch_;
   std::string parameters_;
+  std::string feedback_;
   std::vector<Slot> slots_;
   std::string contents_;
 };

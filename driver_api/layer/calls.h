@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "base/abi_bridge.h"
-#include "davit/abi.h"
+#include "davit/davit.h"
 
 namespace davit::driver {
 
@@ -25,6 +25,10 @@ absl::Status OpenDevice(DavitBackend handle, const DavitDeviceDesc* given, Davit
 absl::Status CloseDevice(DavitDevice handle);
 absl::Status GetCounters(DavitDevice handle, DavitCounter* counters, uint32_t capacity,
                          uint32_t* count);
+absl::Status GetBudget(DavitDevice handle, DavitMemoryBudget* result);
+absl::Status TrimDevice(DavitDevice handle);
+
+// buffer_calls.cc
 absl::Status CreateBuffer(DavitDevice handle, const DavitBufferDesc* given, DavitBuffer* result);
 absl::Status DestroyBuffer(DavitBuffer handle);
 absl::Status GetBufferInfo(DavitBuffer handle, DavitBufferInfo* result);
@@ -34,18 +38,35 @@ absl::Status CreatePipeline(DavitDevice handle, const DavitPipelineDesc* given,
                             DavitPipeline* result);
 absl::Status DestroyPipeline(DavitPipeline handle);
 absl::Status GetPipelineInfo(DavitPipeline handle, DavitPipelineInfo* result);
+absl::Status GetResidency(DavitPipeline handle, const DavitLaunchPlan* given, uint64_t* result);
 absl::Status CompileOffline(DavitBackend handle, const DavitCompileDesc* given,
                             void (*sink)(void* context, DavitBytes result), void* context);
 
 // queue_calls.cc
 absl::Status CreateQueue(DavitDevice handle, const DavitQueueDesc* given, DavitQueue* result);
 absl::Status DestroyQueue(DavitQueue handle);
+absl::Status GetQueueInfo(DavitQueue handle, DavitQueueInfo* result);
 absl::Status Submit(DavitQueue handle, const DavitSubmission* given, DavitTicket* result);
 absl::Status Wait(DavitQueue handle, DavitTicket ticket, uint64_t timeout_ns, uint32_t* result);
+absl::Status NotifyOfTicket(DavitQueue handle, DavitTicket ticket, DavitCallback callback,
+                            void* context);
 absl::Status WriteBuffer(DavitQueue handle, const DavitBufferRange* target, const void* source);
 absl::Status ReadBuffer(DavitQueue handle, const DavitBufferRange* source, void* target);
 
-// dispatch_call.cc
+// list_calls.cc
+absl::Status PrepareList(DavitDevice handle, const DavitListDesc* given, DavitList* result);
+absl::Status UpdateList(DavitList handle, const DavitListUpdate* given, uint32_t count,
+                        uint32_t stride);
+absl::Status DestroyList(DavitList handle);
+
+// task_calls.cc
+absl::Status StartTask(DavitDevice handle, const DavitDispatch* items, uint32_t count,
+                       uint32_t stride, DavitTask* result);
+absl::Status WaitForTask(DavitTask handle, uint64_t timeout_ns, uint32_t* result);
+absl::Status NotifyOfTask(DavitTask handle, DavitCallback callback, void* context);
+absl::Status DestroyTask(DavitTask handle);
+
+// batch.cc
 absl::Status Dispatch(DavitDevice handle, const DavitDispatch* items, uint32_t count,
                       uint32_t stride);
 

@@ -7,28 +7,11 @@
 #include "base/status.h"
 #include "davit/abi.h"
 #include "driver_api/descriptor.h"
-#include "driver_api/errors.h"
 #include "driver_api/layer/calls.h"
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/objects.h"
 
 namespace davit::driver {
-namespace {
-
-absl::Status CheckBufferDesc(const Device& device, const DavitBufferDesc& desc) {
-  if (desc.memory == DAVIT_MEMORY_HOST) {
-    DAVIT_RETURN_IF_ERROR(device.Require(DAVIT_CAP_HOST_MEMORY, "a buffer in host memory"));
-  } else if (desc.memory != DAVIT_MEMORY_DEVICE) {
-    return Invalid("DavitBufferDesc.memory is %d, which is no DavitMemory", desc.memory);
-  }
-  if (desc.bytes > device.info.max_buffer_bytes) {
-    return PastLimit("a buffer of %d bytes is past the device's limit of %d", desc.bytes,
-                     device.info.max_buffer_bytes);
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 absl::Status OpenDevice(DavitBackend handle, const DavitDeviceDesc* given, DavitDevice* result) {
   DAVIT_ACQUIRE(Backend, backend, handle);
@@ -64,32 +47,22 @@ absl::Status GetCounters(DavitDevice handle, DavitCounter* counters, uint32_t ca
       device->plugin.device_counters(device->inner.get(), counters, capacity, count));
 }
 
-absl::Status CreateBuffer(DavitDevice handle, const DavitBufferDesc* given, DavitBuffer* result) {
+absl::Status GetBudget(DavitDevice handle, DavitMemoryBudget* result) {
   DAVIT_ACQUIRE(Device, device, handle);
   DAVIT_RETURN_IF_ERROR(device->Health());
-  DavitBufferDesc desc;
-  DAVIT_RETURN_IF_ERROR(Read(given, "DavitBufferDesc", desc));
-  DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`buffer`"));
-  DAVIT_RETURN_IF_ERROR(CheckBufferDesc(*device, desc));
-  auto buffer = std::make_unique<Buffer>(*device);
-  DAVIT_RETURN_IF_ERROR(device->Note(
-      device->plugin.buffer_create(device->inner.get(), &desc, buffer->inner.receive())));
-  DavitBufferInfo reported = {.size = sizeof(DavitBufferInfo)};
-  if (desc.memory == DAVIT_MEMORY_HOST) {
-    DAVIT_RETURN_IF_ERROR(device->Note(device->plugin.buffer_info(buffer->inner.get(), &reported)));
-  }
-  buffer->info = {
-      .memory = desc.memory, .bytes = desc.bytes, .host_pointer = reported.host_pointer};
-  return Publish(std::move(buffer), result);
+  DAVIT_RETURN_IF_ERROR(CheckWritable(result, "DavitMemoryBudget"));
+  DAVIT_RETURN_IF_ERROR(device->Require(DAVIT_CAP_MEMORY_BUDGET, "a memory budget"));
+  DavitMemoryBudget budget = {.size = sizeof(DavitMemoryBudget)};
+  DAVIT_RETURN_IF_ERROR(device->Note(device->plugin.device_budget(device->inner.get(), &budget)));
+  WriteDescriptor(budget, result);
+  return absl::OkStatus();
 }
 
-absl::Status DestroyBuffer(DavitBuffer handle) { return Handles::Close(Kind::kBuffer, handle); }
-
-absl::Status GetBufferInfo(DavitBuffer handle, DavitBufferInfo* result) {
-  DAVIT_ACQUIRE(Buffer, buffer, handle);
-  DAVIT_RETURN_IF_ERROR(CheckWritable(result, "DavitBufferInfo"));
-  WriteDescriptor(buffer->info, result);
-  return absl::OkStatus();
+absl::Status TrimDevice(DavitDevice handle) {
+  DAVIT_ACQUIRE(Device, device, handle);
+  DAVIT_RETURN_IF_ERROR(device->Health());
+  if (device->plugin.device_trim == nullptr) return absl::OkStatus();
+  return device->Note(device->plugin.device_trim(device->inner.get()));
 }
 
 }  // namespace davit::driver

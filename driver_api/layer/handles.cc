@@ -24,8 +24,8 @@ FreeSlots& TheFreeSlots() {
 }
 
 const char* NameOfKind(Kind kind) {
-  constexpr std::array<const char*, 5> kNames = {"backend", "device", "buffer", "pipeline",
-                                                 "queue"};
+  constexpr std::array<const char*, 7> kNames = {"backend", "device", "buffer", "pipeline",
+                                                 "queue",   "list",   "task"};
   return kNames[static_cast<size_t>(kind) - 1];
 }
 
@@ -93,7 +93,7 @@ absl::Status Handles::Refusal(Kind kind, const void* handle) {
   const Slot* slot = Find(bits & kIndexMask);
   const Kind given = KindOf(bits);
   const uint64_t generation = bits >> kGenerationShift;
-  if (slot == nullptr || given < Kind::kBackend || given > Kind::kQueue ||
+  if (slot == nullptr || given < Kind::kBackend || given > Kind::kTask ||
       generation < kFirstGeneration ||
       generation > slot->state.load(std::memory_order_relaxed) >> kGenerationShift) {
     return Invalid("0x%x is not a %s handle that libdavit gave out", bits, wanted);

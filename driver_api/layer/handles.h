@@ -15,7 +15,7 @@
 
 namespace davit::driver {
 
-enum class Kind : uint8_t { kBackend = 1, kDevice, kBuffer, kPipeline, kQueue };
+enum class Kind : uint8_t { kBackend = 1, kDevice, kBuffer, kPipeline, kQueue, kList, kTask };
 
 struct Slot;
 

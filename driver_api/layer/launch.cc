@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "driver_api/descriptor.h"
 #include "driver_api/errors.h"
+#include "driver_api/layer/rounds.h"
 #include "driver_api/plans/plan.h"
 
 namespace davit::driver {
@@ -19,7 +20,8 @@ std::string Axes(const T* size) {
 }
 
 absl::Status CheckLaunchOptions(const Device& device, const DavitLaunchPlan& launch) {
-  DAVIT_RETURN_IF_ERROR(CheckFlags(launch.flags, DAVIT_LAUNCH_COOPERATIVE, "DavitLaunchPlan"));
+  DAVIT_RETURN_IF_ERROR(CheckFlags(
+      launch.flags, DAVIT_LAUNCH_COOPERATIVE | DAVIT_LAUNCH_UNTIL_UNCHANGED, "DavitLaunchPlan"));
   if ((launch.flags & DAVIT_LAUNCH_COOPERATIVE) != 0 && !device.has_cooperative) {
     return device.Require(DAVIT_CAP_COOPERATIVE, "a cooperative launch");
   }
@@ -59,6 +61,10 @@ absl::Status ResolveGrid(const DavitDeviceInfo& limits, Grid source, DavitLaunch
   uint64_t* grid = launch.grid;
   const bool given = (grid[0] | grid[1] | grid[2]) != 0;
   if (source == Grid::kIndirect) {
+    if ((launch.flags & DAVIT_LAUNCH_COOPERATIVE) != 0) {
+      return Invalid(
+          "a cooperative launch cannot be indirect, since its grid could not be checked");
+    }
     if (!given && launch.element_count == 0) return absl::OkStatus();
     return Invalid(
         "an indirect dispatch reads its grid from a buffer, so its launch can give no grid and no "
@@ -120,8 +126,14 @@ absl::Status ResolveEachPart(const Pipeline& pipeline, const DavitLaunchPlan* gi
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitLaunchPlan", launch));
   DAVIT_RETURN_IF_ERROR(CheckLaunchOptions(*pipeline.device, launch));
   DAVIT_RETURN_IF_ERROR(ResolveWorkgroupSize(pipeline, launch));
-  DAVIT_RETURN_IF_ERROR(ResolveGrid(pipeline.device->info, grid, launch));
-  DAVIT_RETURN_IF_ERROR(ResolveParameters(*pipeline.plan, launch.parameters));
+  if (grid == Grid::kIrrelevant) {
+    launch.grid[0] = launch.grid[1] = launch.grid[2] = 1;
+    launch.parameters = {};
+  } else {
+    DAVIT_RETURN_IF_ERROR(ResolveGrid(pipeline.device->info, grid, launch));
+    DAVIT_RETURN_IF_ERROR(ResolveParameters(*pipeline.plan, launch.parameters));
+  }
+  if (ActsBetweenRounds(launch)) DAVIT_RETURN_IF_ERROR(CheckRoundSlots(pipeline, launch));
   return CheckSharedBytes(pipeline, launch.shared_bytes);
 }
 

@@ -15,7 +15,11 @@ namespace davit::driver {
 // A host's struct for the parameters or a uniform block may be padded to a multiple of this.
 inline constexpr uint64_t kLargestStructAlignment = 16;
 
-enum class Grid : uint8_t { kFromLaunch, kIndirect };
+enum class Grid : uint8_t {
+  kFromLaunch,
+  kIndirect,
+  kIrrelevant,  // So are the parameters. The launch gets one workgroup, and none of them.
+};
 
 // Sets `launch` to what a plugin gets: see DavitLaunchPlan. An indirect grid stays zero.
 absl::Status ResolveLaunch(const Pipeline& pipeline, const DavitLaunchPlan* given, Grid grid,

@@ -226,7 +226,7 @@ TEST_F(Layer, DescriptorsOfOtherSizesWorkAndNothingInThemIsIgnored) {
   };
   EXPECT_EQ(create().size(), 12U);
   desc.newer = 1;
-  EXPECT_INVALID("field at byte 16", create());
+  EXPECT_INVALID("field at byte 40", create());
   desc.known.size = offsetof(DavitBufferDesc, bytes);
   EXPECT_EQ(create().size(), 0U);
   desc.known.size = 0;

@@ -1,6 +1,7 @@
 #include "driver_api/layer/objects.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -9,6 +10,28 @@
 #include "driver_api/errors.h"
 
 namespace davit::driver {
+namespace {
+
+absl::Status CheckPromisedFunctions(const DavitApi& table, const DavitDeviceInfo& info) {
+#define DAVIT_PROMISE(capability, name) std::tuple(capability, #name, table.name != nullptr)
+  for (const auto& [capability, name, present] :
+       {DAVIT_PROMISE(DAVIT_CAP_HOST_MEMORY, buffer_info),
+        DAVIT_PROMISE(DAVIT_CAP_MANAGED_MEMORY, buffer_info),
+        DAVIT_PROMISE(DAVIT_CAP_INTEROP, buffer_info), DAVIT_PROMISE(DAVIT_CAP_INTEROP, queue_info),
+        DAVIT_PROMISE(DAVIT_CAP_MEMORY_BUDGET, device_budget),
+        DAVIT_PROMISE(DAVIT_CAP_COOPERATIVE, pipeline_residency),
+        DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_prepare), DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_update),
+        DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_destroy)}) {
+    if (!present && HasCapability(info, capability)) {
+      return absl::FailedPreconditionError(
+          absl::StrFormat("the plugin reports \"%s\", but its table lacks %s", capability, name));
+    }
+  }
+#undef DAVIT_PROMISE
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<uint32_t> Backend::CountDevices() const {
   uint32_t count = 0;
@@ -29,16 +52,14 @@ absl::StatusOr<const DavitDeviceInfo*> Backend::DescribeDevice(uint32_t ordinal)
   DavitDeviceInfo info = {.size = sizeof(DavitDeviceInfo)};
   DAVIT_RETURN_IF_ERROR(TakeError(plugin.device_info(inner.get(), ordinal, &info)));
   info.size = sizeof(DavitDeviceInfo);
-  for (const char** text : {&info.name, &info.architecture, &info.driver}) {
+  for (const char** text :
+       {&info.name, &info.architecture, &info.driver, &info.uuid, &info.pci_address}) {
     if (*text == nullptr) *text = "";
   }
   if (info.capabilities == nullptr) info.capability_count = 0;
   info.min_binding_alignment = std::max(info.min_binding_alignment, 1U);
-  if (HasCapability(info, DAVIT_CAP_HOST_MEMORY) && plugin.buffer_info == nullptr) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(path, ": the plugin reports \"" DAVIT_CAP_HOST_MEMORY
-                           "\", but its table lacks buffer_info"));
-  }
+  if (info.attributes == nullptr) info.attribute_count = 0;
+  DAVIT_RETURN_IF_ERROR(At(path, CheckPromisedFunctions(plugin, info)));
   return &devices_.emplace(ordinal, info).first->second;
 }
 
@@ -55,7 +76,10 @@ Device::Device(Backend& parent, const DavitDeviceInfo& description)
       has_cooperative(HasCapability(info, DAVIT_CAP_COOPERATIVE)),
       has_fixpoint(HasCapability(info, DAVIT_CAP_FIXPOINT)),
       has_indirect_dispatch(HasCapability(info, DAVIT_CAP_INDIRECT_DISPATCH)),
-      has_timestamps(HasCapability(info, DAVIT_CAP_TIMESTAMPS)) {}
+      has_timestamps(HasCapability(info, DAVIT_CAP_TIMESTAMPS)),
+      has_peers(HasCapability(info, DAVIT_CAP_PEERS)),
+      has_interop(HasCapability(info, DAVIT_CAP_INTEROP)),
+      has_graphs(HasCapability(info, DAVIT_CAP_GRAPHS)) {}
 
 absl::Status Device::Require(absl::string_view capability, absl::string_view what) const {
   if (HasCapability(info, capability)) return absl::OkStatus();

@@ -19,6 +19,8 @@
 #include "base/abi_bridge.h"
 #include "davit/abi.h"
 #include "driver_api/layer/handles.h"
+#include "driver_api/layer/notifier.h"
+#include "driver_api/layer/task_queue.h"
 #include "driver_api/plans/plan.h"
 
 namespace davit::driver {
@@ -99,11 +101,15 @@ class Device final : public Object {
   const DavitApi& plugin;
   const DavitDeviceInfo& info;
   Inner<Handle> inner;
-  // The capabilities that submissions ask about, looked up once.
+  // The capabilities that frequent calls ask about, looked up once.
   const bool has_cooperative;
   const bool has_fixpoint;
   const bool has_indirect_dispatch;
   const bool has_timestamps;
+  const bool has_peers;
+  const bool has_interop;
+  const bool has_graphs;
+  const std::shared_ptr<TaskQueue> tasks = std::make_shared<TaskQueue>();
 
  private:
   absl::Status Loss() const;
@@ -124,6 +130,7 @@ struct Buffer final : Object {
   const Ref<Device> device;
   Inner<Handle> inner;
   DavitBufferInfo info = {};
+  uint64_t imported = 0;  // Its address, if that may be less aligned than the backend's own.
 };
 
 struct Pipeline final : Object {
@@ -156,6 +163,9 @@ struct Queue final : Object {
   const Ref<Device> device;
   Inner<Handle> inner;
   std::atomic<DavitTicket> last_ticket = 0;
+  uint32_t priority = 0;
+  std::string label;
+  Notifier notifier;
 };
 
 }  // namespace davit::driver

@@ -165,6 +165,21 @@ absl::Status GetPipelineInfo(DavitPipeline handle, DavitPipelineInfo* result) {
   return absl::OkStatus();
 }
 
+absl::Status GetResidency(DavitPipeline handle, const DavitLaunchPlan* given, uint64_t* result) {
+  DAVIT_ACQUIRE(Pipeline, pipeline, handle);
+  Device& device = *pipeline->device;
+  DAVIT_RETURN_IF_ERROR(device.Health());
+  DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`workgroups`"));
+  DAVIT_RETURN_IF_ERROR(device.Require(DAVIT_CAP_COOPERATIVE, "a cooperative launch"));
+  DavitLaunchPlan launch;
+  DAVIT_RETURN_IF_ERROR(ResolveLaunch(*pipeline, given, Grid::kIrrelevant, launch));
+  uint64_t workgroups = 0;
+  DAVIT_RETURN_IF_ERROR(
+      device.Note(device.plugin.pipeline_residency(pipeline->inner.get(), &launch, &workgroups)));
+  *result = workgroups;
+  return absl::OkStatus();
+}
+
 absl::Status CompileOffline(DavitBackend handle, const DavitCompileDesc* given,
                             void (*sink)(void* context, DavitBytes result), void* context) {
   DAVIT_ACQUIRE(Backend, backend, handle);

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -12,6 +13,7 @@
 #include "driver_api/layer/calls.h"
 #include "driver_api/layer/commands.h"
 #include "driver_api/layer/handles.h"
+#include "driver_api/layer/imports.h"
 #include "driver_api/layer/objects.h"
 #include "driver_api/layer/translation.h"
 
@@ -34,12 +36,40 @@ void RecordTicket(Queue& queue, DavitTicket ticket) {
 // Leaves out a wait that the order of `waiting` already meets.
 absl::Status AddWait(const DavitWait& wait, const Queue& waiting, Translation& translation) {
   if (wait.queue == nullptr && wait.ticket == 0) return absl::OkStatus();
-  const Queue* queue = translation.Find<Queue>(wait.queue);
-  if (queue == nullptr) return translation.Refusal<Queue>(wait.queue, "queue");
+  const Queue* queue = translation.Find<Queue>(wait.queue, Reach::kPeers);
+  if (queue == nullptr) return translation.Refusal<Queue>(wait.queue, "queue", Reach::kPeers);
   DAVIT_RETURN_IF_ERROR(CheckTicket(*queue, wait.ticket));
   if (queue != &waiting && wait.ticket != 0)
     translation.storage().waits.push_back({queue->inner.get(), wait.ticket});
   return absl::OkStatus();
+}
+
+absl::Status CheckQueueDesc(const Device& device, const DavitQueueDesc& desc) {
+  DAVIT_RETURN_IF_ERROR(CheckReserved(desc.reserved, "DavitQueueDesc"));
+  DAVIT_RETURN_IF_ERROR(CheckFlags(desc.flags, DAVIT_QUEUE_IMPORT, "DavitQueueDesc"));
+  if ((desc.flags & DAVIT_QUEUE_IMPORT) != 0) {
+    if (desc.priority != 0) return Invalid("an imported stream keeps its own priority; give none");
+    return device.Require(DAVIT_CAP_INTEROP, "importing a stream");
+  }
+  if (desc.stream != nullptr) {
+    return Invalid("DavitQueueDesc has a stream, but lacks DAVIT_QUEUE_IMPORT");
+  }
+  if (desc.priority > device.info.max_queue_priority) {
+    return PastLimit("a queue priority of %d is past the device's limit of %d", desc.priority,
+                     device.info.max_queue_priority);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> WaitFor(Queue& queue, DavitTicket ticket, uint64_t timeout_ns) {
+  Device& device = *queue.device;
+  DAVIT_RETURN_IF_ERROR(device.Health());
+  uint32_t complete = 1;
+  if (ticket != 0) {
+    DAVIT_RETURN_IF_ERROR(
+        device.Note(device.plugin.queue_wait(queue.inner.get(), ticket, timeout_ns, &complete)));
+  }
+  return complete != 0;
 }
 
 // `copy` calls the plugin, with its queue and its range.
@@ -52,7 +82,8 @@ absl::Status Transfer(DavitQueue handle, const DavitBufferRange* given, const vo
   DAVIT_RETURN_IF_ERROR(CheckGiven(given, "the DavitBufferRange"));
   DavitBufferRange range = *given;
   Translation translation(device);
-  DAVIT_RETURN_IF_ERROR(translation.Translate(range));
+  uint64_t start = 0;
+  DAVIT_RETURN_IF_ERROR(translation.Translate(range, start));
   DAVIT_RETURN_IF_ERROR(CheckArray(host_memory, range.size, "the host memory"));
   return device.Note(copy(device.plugin, queue->inner.get(), range));
 }
@@ -64,21 +95,36 @@ absl::Status CreateQueue(DavitDevice handle, const DavitQueueDesc* given, DavitQ
   DAVIT_RETURN_IF_ERROR(device->Health());
   DavitQueueDesc desc;
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitQueueDesc", desc));
-  DAVIT_RETURN_IF_ERROR(CheckReserved(desc.reserved, "DavitQueueDesc"));
+  DAVIT_RETURN_IF_ERROR(CheckQueueDesc(*device, desc));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`queue`"));
   auto queue = std::make_unique<Queue>(*device);
+  queue->priority = desc.priority;
+  queue->label = std::string(OrEmpty(desc.label));
   DAVIT_RETURN_IF_ERROR(device->Note(
       device->plugin.queue_create(device->inner.get(), &desc, queue->inner.receive())));
   return Publish(std::move(queue), result);
 }
 
 absl::Status DestroyQueue(DavitQueue handle) {
+  const ReleasesAtEnd releases;
   // The plugin's own wait would come too late if another thread's call kept the queue alive.
   if (const Ref<Queue> queue(handle); queue.get() != nullptr) {
-    uint32_t complete = 0;
-    Wait(handle, queue->last_ticket.load(), DAVIT_FOREVER, &complete).IgnoreError();
+    WaitFor(*queue, queue->last_ticket.load(), DAVIT_FOREVER).IgnoreError();
+    queue->notifier.Drain();
   }
   return Handles::Close(Kind::kQueue, handle);
+}
+
+absl::Status GetQueueInfo(DavitQueue handle, DavitQueueInfo* result) {
+  DAVIT_ACQUIRE(Queue, queue, handle);
+  DAVIT_RETURN_IF_ERROR(CheckWritable(result, "DavitQueueInfo"));
+  Device& device = *queue->device;
+  DavitQueueInfo info = {.size = sizeof(DavitQueueInfo), .priority = queue->priority};
+  if (device.has_interop) {
+    DAVIT_RETURN_IF_ERROR(device.Note(device.plugin.queue_info(queue->inner.get(), &info)));
+  }
+  WriteDescriptor(info, result);
+  return absl::OkStatus();
 }
 
 absl::Status Submit(DavitQueue handle, const DavitSubmission* given, DavitTicket* result) {
@@ -114,17 +160,25 @@ absl::Status Submit(DavitQueue handle, const DavitSubmission* given, DavitTicket
 
 absl::Status Wait(DavitQueue handle, DavitTicket ticket, uint64_t timeout_ns, uint32_t* result) {
   DAVIT_ACQUIRE(Queue, queue, handle);
-  Device& device = *queue->device;
-  DAVIT_RETURN_IF_ERROR(device.Health());
+  DAVIT_RETURN_IF_ERROR(queue->device->Health());
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`complete`"));
   DAVIT_RETURN_IF_ERROR(CheckTicket(*queue, ticket));
-  uint32_t complete = 1;
-  if (ticket != 0) {
-    DAVIT_RETURN_IF_ERROR(
-        device.Note(device.plugin.queue_wait(queue->inner.get(), ticket, timeout_ns, &complete)));
-  }
-  *result = complete;
+  DAVIT_ASSIGN_OR_RETURN(const bool ended, WaitFor(*queue, ticket, timeout_ns));
+  *result = ended ? 1 : 0;
   return absl::OkStatus();
+}
+
+absl::Status NotifyOfTicket(DavitQueue handle, DavitTicket ticket, DavitCallback callback,
+                            void* context) {
+  DAVIT_ACQUIRE(Queue, queue, handle);
+  if (callback == nullptr) return Invalid("`callback` is null");
+  DAVIT_RETURN_IF_ERROR(CheckTicket(*queue, ticket));
+  // Asked here too, so that a backend which marks only wanted tickets learns of this one in time.
+  WaitFor(*queue, ticket, /*timeout_ns=*/0).IgnoreError();
+  auto poll = [kept = std::make_shared<const Ref<Queue>>(*queue)](DavitTicket awaited) {
+    return WaitFor(**kept, awaited, /*timeout_ns=*/0);
+  };
+  return queue->notifier.Add(ticket, {.function = callback, .context = context}, std::move(poll));
 }
 
 absl::Status WriteBuffer(DavitQueue handle, const DavitBufferRange* target, const void* source) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "driver_api/plans/plan.h"
 
@@ -35,6 +37,11 @@ std::unique_ptr<TranslationStorage> TakeStorage() {
 
 }  // namespace
 
+std::string DescribeOffset(const DavitBufferRange& range, uint64_t start) {
+  if (start == range.offset) return absl::StrCat(start);
+  return absl::StrFormat("%d from the imported address 0x%x", range.offset, start - range.offset);
+}
+
 Translation::Translation(Device& device) : device_(device), storage_(TakeStorage()) {}
 
 Translation::~Translation() {
@@ -49,6 +56,7 @@ Translation::~Translation() {
   storage_->ranges.clear();
   storage_->waits.clear();
   storage_->outputs.clear();
+  storage_->owned.clear();
   if (spare.storage == nullptr && !spare.thread_is_ending) spare.storage = storage_.release();
 }
 
@@ -62,18 +70,65 @@ Object* Translation::Hold(Kind kind, const void* handle) {
   }
   // Room first: a reference must not be lost to a failed allocation.
   held.push_back({handle, nullptr, kind});
-  return held.back().object = Handles::Acquire(kind, handle);
+  Object* object = Handles::Acquire(kind, handle);
+  if (object == nullptr && lender_ != nullptr) [[unlikely]] {
+    for (const TranslationStorage::Held& lent : lender_->storage_->held) {
+      if (lent.handle == handle && lent.kind == kind) object = lent.object;
+    }
+    if (object != nullptr) Handles::Retain(*object);
+  }
+  return held.back().object = object;
 }
 
-absl::Status Translation::Translate(DavitBufferRange& range) {
+bool Translation::IsPeer(const Device& other) const {
+  return device_.has_peers && other.has_peers && other.backend.get() == device_.backend.get() &&
+         other.Health().ok();
+}
+
+absl::Status Translation::WhyNoPeer(const Device& other, const char* noun) const {
+  if (!device_.has_peers || !other.has_peers) {
+    return Invalid("the %s belongs to another device, and one of the two lacks \"%s\"", noun,
+                   DAVIT_CAP_PEERS);
+  }
+  if (other.backend.get() != device_.backend.get()) {
+    return Invalid(
+        "the %s belongs to another device, of another backend handle; open both from one", noun);
+  }
+  // Not as aborted, which would say that this device is lost.
+  return absl::FailedPreconditionError(
+      absl::StrCat("the ", noun, " belongs to a lost device: ", other.Health().message()));
+}
+
+void Translation::CopyBorrowed() {
+  const auto keep = [this]<typename T>(const T* data, size_t count) -> const T* {
+    if (count == 0) return nullptr;
+    auto copy = std::make_shared<const std::vector<T>>(data, data + count);
+    storage_->owned.push_back(copy);
+    return copy->data();
+  };
+  for (DavitLaunchPlan& launch : storage_->launches) {
+    launch.parameters.data =
+        keep(static_cast<const std::byte*>(launch.parameters.data), launch.parameters.size);
+    launch.feedback = keep(launch.feedback, launch.feedback_count);
+  }
+  for (DavitDispatch& item : storage_->items) {
+    item.inputs = keep(item.inputs, item.input_count);
+    item.outputs = keep(item.outputs, item.output_count);
+    if (item.label != nullptr) item.label = keep(item.label, std::strlen(item.label) + 1);
+  }
+}
+
+absl::Status Translation::Translate(DavitBufferRange& range, uint64_t& start, Reach reach) {
+  start = 0;
   if (range.buffer == nullptr && range.offset == 0 && range.size == 0) return absl::OkStatus();
-  const Buffer* buffer = Find<Buffer>(range.buffer);
-  if (buffer == nullptr) return Refusal<Buffer>(range.buffer, "buffer");
+  const Buffer* buffer = Find<Buffer>(range.buffer, reach);
+  if (buffer == nullptr) return Refusal<Buffer>(range.buffer, "buffer", reach);
   const uint64_t bytes = buffer->info.bytes;
   if (range.offset > bytes || range.size > bytes - range.offset) {
     return Invalid("a range of %d bytes at offset %d does not fit its buffer of %d bytes",
                    range.size, range.offset, bytes);
   }
+  start = buffer->imported + range.offset;
   range.buffer = buffer->inner.get();
   return absl::OkStatus();
 }
@@ -82,13 +137,14 @@ absl::Status Translation::TranslateBindings(absl::Span<const DavitBinding* const
                                             const DavitBufferRange* given) {
   for (const DavitBinding* binding : bindings) {
     DavitBufferRange& range = storage_->ranges.emplace_back(*given++);
-    if (const absl::Status status = Translate(range); !status.ok())
+    uint64_t start = 0;
+    if (const absl::Status status = Translate(range, start); !status.ok())
       return At(Describe(*binding), status);
-    if (range.offset == 0) continue;
+    if (start == 0) continue;
     for (const uint32_t alignment : {binding->alignment, device_.info.min_binding_alignment}) {
-      if (range.offset % alignment != 0) {
-        return Invalid("%s must be aligned to %d bytes, but its offset is %d", Describe(*binding),
-                       alignment, range.offset);
+      if (start % alignment != 0) {
+        return Invalid("%s must be aligned to %d bytes, but its offset is %s", Describe(*binding),
+                       alignment, DescribeOffset(range, start));
       }
     }
   }

@@ -4,8 +4,10 @@
 #ifndef DAVIT_DRIVER_API_LAYER_TRANSLATION_H_
 #define DAVIT_DRIVER_API_LAYER_TRANSLATION_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -38,7 +40,21 @@ struct TranslationStorage {
   std::vector<DavitBufferRange> ranges;
   std::vector<DavitWait> waits;
   std::vector<Extent> outputs;
+  std::vector<std::shared_ptr<const void>> owned;  // Whatever else the rest points into.
 };
+
+// Two ranges whose buffers are both the host's handles, or both the plugin's.
+inline bool Overlap(const DavitBufferRange& left, const DavitBufferRange& right) {
+  return left.buffer != nullptr && left.buffer == right.buffer &&
+         std::max(left.offset, right.offset) <
+             std::min(left.offset + left.size, right.offset + right.size);
+}
+
+// For messages. `start` is from Translation::Translate.
+std::string DescribeOffset(const DavitBufferRange& range, uint64_t start);
+
+// Which devices an object may belong to.
+enum class Reach : uint8_t { kOwnDevice, kPeers };
 
 // Keeps every object that it finds alive until it ends, whatever other threads destroy.
 class Translation {
@@ -52,29 +68,41 @@ class Translation {
   // Empty at first.
   TranslationStorage& storage() const { return *storage_; }
 
-  // Null unless it is a live object of this device: see Refusal.
+  // Null unless it is a live object within reach: see Refusal.
   template <typename T>
-  T* Find(typename T::Handle handle) {
+  T* Find(typename T::Handle handle, Reach reach = Reach::kOwnDevice) {
     T* object = static_cast<T*>(Hold(T::kKind, handle));
-    return object != nullptr && object->device.get() == &device_ ? object : nullptr;
+    if (object == nullptr || object->device.get() == &device_) return object;
+    return reach == Reach::kPeers && IsPeer(*object->device) ? object : nullptr;
   }
 
   template <typename T>
-  [[gnu::cold]] absl::Status Refusal(typename T::Handle handle, const char* noun) const {
+  [[gnu::cold]] absl::Status Refusal(typename T::Handle handle, const char* noun,
+                                     Reach reach = Reach::kOwnDevice) const {
     DAVIT_ACQUIRE(T, object, handle);
+    if (reach == Reach::kPeers) return WhyNoPeer(*object->device, noun);
     return Invalid("the %s belongs to another device", noun);
   }
 
-  // Checks that `range` lies in a buffer of this device, and puts the plugin's handle in it.
-  absl::Status Translate(DavitBufferRange& range);
+  // Checks that `range` lies in a buffer within reach, and puts the plugin's handle in it. Sets
+  // `start` to a number that is as aligned as the range is.
+  absl::Status Translate(DavitBufferRange& range, uint64_t& start, Reach reach = Reach::kOwnDevice);
   // The same for a range of each binding, which must be aligned too. Appends them to `ranges`.
   absl::Status TranslateBindings(absl::Span<const DavitBinding* const> bindings,
                                  const DavitBufferRange* given);
 
+  // Also finds the objects that `lender` holds, though the host may have destroyed their handles.
+  void BorrowFrom(const Translation* lender) { lender_ = lender; }
+  // Lets it outlive the call: copies all that it points to, but the memory of inputs and outputs.
+  void CopyBorrowed();
+
  private:
   Object* Hold(Kind kind, const void* handle);
+  bool IsPeer(const Device& other) const;
+  absl::Status WhyNoPeer(const Device& other, const char* noun) const;
 
   Device& device_;
+  const Translation* lender_ = nullptr;
   std::unique_ptr<TranslationStorage> storage_;
 };
 

@@ -1,7 +1,7 @@
 // The table of functions that a plugin implements and a host calls. See abi_base.h for the rules.
 //
 // A host gets its table from libdavit, which checks every call before it passes it on. A plugin
-// therefore only ever sees live handles of its own device, arguments within the limits and
+// therefore only ever sees live handles of the right device, arguments within the limits and
 // capabilities that it reported, and children destroyed before their parents.
 
 #ifndef DAVIT_ABI_H_
@@ -58,7 +58,7 @@ typedef struct DavitApi {
                                DavitBuffer* buffer);
   // Submitted work keeps the memory until it ends.
   DavitError* (*buffer_destroy)(DavitBuffer buffer);
-  // Optional without "host_memory".
+  // Optional without "host_memory", "managed_memory" and "interop".
   DavitError* (*buffer_info)(DavitBuffer buffer, DavitBufferInfo* info);
 
   DavitError* (*pipeline_create)(DavitDevice device, const DavitPipelineDesc* desc,
@@ -89,6 +89,26 @@ typedef struct DavitApi {
   // A host may pass a null `device`, for that of the first pipeline.
   DavitError* (*dispatch)(DavitDevice device, const DavitDispatch* items, uint32_t count,
                           uint32_t stride);
+
+  // Needs "memory_budget", and is optional without it.
+  DavitError* (*device_budget)(DavitDevice device, DavitMemoryBudget* budget);
+  // Optional. Gives the system back the memory of every kind that is kept for reuse.
+  DavitError* (*device_trim)(DavitDevice device);
+  // How many workgroups a cooperative launch may have, if it is otherwise like `launch`, whose grid
+  // and parameters do not matter. Bindings that overlap, are not aligned to 16 bytes or reach 4 GiB
+  // may lower it. Needs "cooperative", and is optional without it.
+  DavitError* (*pipeline_residency)(DavitPipeline pipeline, const DavitLaunchPlan* launch,
+                                    uint64_t* workgroups);
+  // Optional without "interop".
+  DavitError* (*queue_info)(DavitQueue queue, DavitQueueInfo* info);
+
+  // These three are optional without "graphs", and a host may call them on any device. A list keeps
+  // its buffers and pipelines alive, and submitted replays keep what the list then held.
+  DavitError* (*list_prepare)(DavitDevice device, const DavitListDesc* desc, DavitList* list);
+  // Makes all the updates, in order, or none. Replays submitted before it do not change.
+  DavitError* (*list_update)(DavitList list, const DavitListUpdate* updates, uint32_t count,
+                             uint32_t stride);
+  DavitError* (*list_destroy)(DavitList list);
 } DavitApi;
 
 // The one symbol that a plugin exports. The table is never freed, and a plugin is never unloaded.

@@ -65,6 +65,7 @@ typedef struct DavitDeviceObject* DavitDevice;
 typedef struct DavitBufferObject* DavitBuffer;
 typedef struct DavitPipelineObject* DavitPipeline;
 typedef struct DavitQueueObject* DavitQueue;
+typedef struct DavitListObject* DavitList;
 
 // Host memory that is read. `data` may be null when `size` is zero. Frozen.
 typedef struct DavitBytes {

@@ -34,9 +34,18 @@ extern "C" {
 #define DAVIT_CAP_INDIRECT_DISPATCH "indirect_dispatch"
 #define DAVIT_CAP_TIMESTAMPS "timestamps"
 #define DAVIT_CAP_HOST_MEMORY "host_memory"
+#define DAVIT_CAP_MANAGED_MEMORY "managed_memory"
+#define DAVIT_CAP_MEMORY_BUDGET "memory_budget"
+// Copies and waits between the devices of one backend handle.
+#define DAVIT_CAP_PEERS "peers"
+// Addresses and streams pass to and from the host's other libraries.
+#define DAVIT_CAP_INTEROP "interop"
+// The backend replays prepared lists itself. Without this, libdavit submits their commands.
+#define DAVIT_CAP_GRAPHS "graphs"
 // Caches, with their counters.
 #define DAVIT_CAP_PIPELINE_CACHE "pipeline_cache"
 #define DAVIT_CAP_OUTPUT_CACHE "output_cache"
+#define DAVIT_CAP_DISK_CACHE "disk_cache"
 
 // Strings live as long as the backend handle.
 typedef struct DavitBackendInfo {
@@ -48,6 +57,12 @@ typedef struct DavitBackendInfo {
   const char* path;
   const char* choice;
 } DavitBackendInfo;
+
+// Frozen. `name` lives as long as the backend handle.
+typedef struct DavitCounter {
+  const char* name;
+  uint64_t value;
+} DavitCounter;
 
 enum DavitDeviceKind {
   DAVIT_DEVICE_OTHER = 0,
@@ -78,6 +93,14 @@ typedef struct DavitDeviceInfo {
   uint32_t max_bindings;
   uint32_t subgroup_size;
   uint32_t min_binding_alignment;  // Bound offsets are multiples of this and of the plan's.
+  uint32_t max_queue_priority;
+
+  // Facts that only some devices have, such as "l2_cache_bytes".
+  uint32_t attribute_count;
+  const DavitCounter* attributes;
+  // These two tell one device from another, across processes and APIs. Empty if it has none.
+  const char* uuid;         // "GPU-6f1c…", as nvidia-smi writes it.
+  const char* pci_address;  // "0000:3b:00.0".
 } DavitDeviceInfo;
 
 #define DAVIT_DEFAULT_DEVICE UINT32_MAX
@@ -90,30 +113,46 @@ typedef struct DavitDeviceDesc {
   uint64_t output_cache_bytes;      // 256 MiB for all pipelines together. Needs "output_cache".
 } DavitDeviceDesc;
 
-// Frozen. `name` lives as long as the backend handle.
-typedef struct DavitCounter {
-  const char* name;
-  uint64_t value;
-} DavitCounter;
-
 enum DavitMemory {
   DAVIT_MEMORY_DEVICE = 0,
   // Host memory that kernels can use in place; pinned on a GPU. Needs "host_memory".
   DAVIT_MEMORY_HOST = 1,
+  // Memory that moves to whichever of the host and the device uses it. Needs "managed_memory".
+  DAVIT_MEMORY_MANAGED = 2,
 };
 
 typedef struct DavitBufferDesc {
   uint32_t size;
   uint32_t memory;  // DavitMemory.
   uint64_t bytes;   // May be zero.
+  // Unless zero, the address of the host's own memory, of that kind and at least that long, which
+  // the buffer uses in place. Needs "interop".
+  uint64_t imported;
+  // For imported memory, and optional. Called once, on any thread, when the buffer has been
+  // destroyed and the work that uses it is known to have ended; never if creation fails. A host's
+  // may call Davit. That which a plugin gets is safe to call under a lock.
+  void (*release)(void* context);
+  void* release_context;
 } DavitBufferDesc;
 
 typedef struct DavitBufferInfo {
   uint32_t size;
   uint32_t memory;  // DavitMemory.
   uint64_t bytes;
-  void* host_pointer;  // DAVIT_MEMORY_HOST only; valid until the buffer is destroyed.
+  // These two are valid until the buffer is destroyed, and may be zero if it is empty.
+  void* host_pointer;  // Null for DAVIT_MEMORY_DEVICE.
+  uint64_t address;    // Where the device finds it, such as a CUdeviceptr. Zero without "interop".
 } DavitBufferInfo;
+
+// DAVIT_MEMORY_DEVICE, at one moment.
+typedef struct DavitMemoryBudget {
+  uint32_t size;
+  uint32_t reserved;  // Zero.
+  uint64_t total_bytes;
+  uint64_t available_bytes;  // About how much more could be allocated. Includes `idle_bytes`.
+  uint64_t used_bytes;       // By this handle's buffers and running dispatches, imports aside.
+  uint64_t idle_bytes;       // Freed, and kept for reuse until `device_trim`.
+} DavitMemoryBudget;
 
 #ifdef __cplusplus
 }

@@ -89,6 +89,9 @@ typedef struct DavitCompileExtension {
   // On success, calls `sink` once with the result, which lives until `sink` returns.
   DavitError* (*compile)(DavitBackend backend, const DavitCompileDesc* desc,
                          void (*sink)(void* context, DavitBytes result), void* context);
+  // Optional. Puts the pipeline in the disk cache, where a device of that architecture will find
+  // it. `emit` is null or empty. Unlike the cache's other writes, it fails if it cannot.
+  DavitError* (*warm)(DavitBackend backend, const DavitCompileDesc* desc);
 } DavitCompileExtension;
 
 #ifdef __cplusplus

@@ -91,9 +91,25 @@ typedef struct DavitBindingPlan {
 } DavitBindingPlan;
 
 enum DavitLaunchFlag {
-  // Every workgroup is resident at once, or the launch fails. Needs "cooperative".
+  // Every workgroup is resident at once, so any may wait for any other; or the launch fails, and
+  // gives the limit. Needs "cooperative", and a grid that is not indirect.
   DAVIT_LAUNCH_COOPERATIVE = 1,
+  // The word at `changed_slot` and `changed_offset` is set to zero before each round, once an
+  // indirect grid has been read. A round that leaves it zero is the last. Needs "fixpoint".
+  DAVIT_LAUNCH_UNTIL_UNCHANGED = 2,
 };
+
+// A slot is a binding's position in its plan, not counting the SHARED one.
+//
+// Between two rounds, the whole of one slot is copied over another of the same size. A slot that is
+// a target overlaps no other target and no source, and holds neither the changed word nor an
+// indirect grid. In `dispatch` it may be an input, whose host memory is left as it is. Frozen.
+typedef struct DavitFeedback {
+  uint32_t source_slot;
+  uint32_t target_slot;
+} DavitFeedback;
+
+#define DAVIT_MAX_FEEDBACK 8
 
 // libdavit resolves a launch before a plugin sees it: `grid` and `workgroup_size` are filled in and
 // within the device's limits, and `parameters` is exactly as long as the plan says.
@@ -107,16 +123,23 @@ typedef struct DavitLaunchPlan {
   uint64_t element_count;
   // Zeros take the program's own. Where the program fixes it, any other value is an error.
   uint32_t workgroup_size[3];
-  // Rounds to run, each starting from the last one's state. Zero is an error, and more than one
-  // needs "fixpoint".
+  // Rounds to run. Each sees all that the last one wrote, and reads an indirect grid anew. Zero is
+  // an error, and more than one needs "fixpoint".
   uint32_t fixpoint_iterations;
   // The plan's `parameter_bytes`, or that with a C struct's padding: up to a multiple of 16.
   DavitBytes parameters;
   // The size of the SHARED binding. Must be zero when the plan has none.
   uint64_t shared_bytes;
+  // An aligned uint32_t, in a binding that the kernel writes. Zeros without
+  // DAVIT_LAUNCH_UNTIL_UNCHANGED.
+  uint64_t changed_offset;
+  uint32_t changed_slot;
+  uint32_t feedback_count;  // Up to DAVIT_MAX_FEEDBACK. Any needs "fixpoint".
+  const DavitFeedback* feedback;
 } DavitLaunchPlan;
 
-#define DAVIT_LAUNCH_PLAN_INIT {sizeof(DavitLaunchPlan), 0, {0, 0, 0}, 0, {0, 0, 0}, 1, {0, 0}, 0}
+#define DAVIT_LAUNCH_PLAN_INIT \
+  {sizeof(DavitLaunchPlan), 0, {0, 0, 0}, 0, {0, 0, 0}, 1, {0, 0}, 0, 0, 0, 0, 0}
 
 #ifdef __cplusplus
 }

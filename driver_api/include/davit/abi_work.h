@@ -29,26 +29,49 @@ typedef struct DavitDispatch {
   const DavitBytes* inputs;            // By `input_index`.
   const DavitMutableBytes* outputs;    // By `output_index`.
   const DavitBufferRange* persistent;  // In the plan's order.
+  const char* label;                   // For traces and profilers, like every label. May be null.
 } DavitDispatch;
+
+enum DavitQueueFlag {
+  // The queue's work goes to `stream`, in order with the host's own work there. The host keeps the
+  // stream until the queue is destroyed, and the priority is the stream's. Needs "interop".
+  DAVIT_QUEUE_IMPORT = 1,
+};
 
 typedef struct DavitQueueDesc {
   uint32_t size;
+  // Up to the device's `max_queue_priority`. Where queues compete, the higher one is served first.
+  uint32_t priority;
+  uint32_t flags;     // DavitQueueFlag bits.
   uint32_t reserved;  // Zero.
+  void* stream;       // On CUDA, a CUstream of the primary context; null is the default stream.
+  const char* label;
 } DavitQueueDesc;
+
+typedef struct DavitQueueInfo {
+  uint32_t size;
+  uint32_t priority;
+  void* stream;  // With "interop", what its work goes to. Valid until the queue is destroyed.
+} DavitQueueInfo;
 
 enum DavitCommandKind {
   // Runs `pipeline` with `launch` and `bindings`.
   DAVIT_COMMAND_DISPATCH = 1,
   // The same, with the grid read when it runs from the three uint32_t in `source`, whose offset is
-  // a multiple of 4. The launch gives no grid and no element count. Needs "indirect_dispatch".
+  // a multiple of 4. The launch gives no grid and no element count. A grid with a zero, or with an
+  // axis past the device's limit, runs nothing. Needs "indirect_dispatch".
   DAVIT_COMMAND_DISPATCH_INDIRECT = 2,
-  // Copies `source` to `target`. They have one size, and do not overlap.
+  // Copies `source` to `target`. They have one size, and do not overlap. With "peers", and outside
+  // a prepared list, either may be in another device of the backend.
   DAVIT_COMMAND_COPY = 3,
   // Repeats the low `pattern_bytes` (1, 2 or 4) of `pattern` over `target`, whose offset and size
   // are multiples of that.
   DAVIT_COMMAND_FILL = 4,
   // Writes the device's clock to the 8 aligned bytes of `target`. Needs "timestamps".
   DAVIT_COMMAND_TIMESTAMP = 5,
+  // Runs the commands of `list`, as they are when it is submitted. Not for a list's own commands.
+  // Replays of one list on different queues may wait for each other.
+  DAVIT_COMMAND_REPLAY = 6,
 };
 
 // A command list is an array of these: plain data that the host may reuse or change as soon as
@@ -66,14 +89,41 @@ typedef struct DavitCommand {
   uint64_t pattern;
   DavitBufferRange source;
   DavitBufferRange target;
+  DavitList list;
 } DavitCommand;
+
+// Commands that are checked once, and then cost little to submit. A plugin gets every one, even
+// those with an empty grid or range, so that their positions are the host's.
+typedef struct DavitListDesc {
+  uint32_t size;
+  uint32_t command_count;
+  uint32_t command_stride;
+  uint32_t reserved;  // Zero.
+  const DavitCommand* commands;
+  const char* label;
+} DavitListDesc;
+
+// New arguments for one command of a prepared list, which keeps its kind and its pipeline. Null
+// keeps what the command has. A plugin gets all that the kind takes, changed or not.
+typedef struct DavitListUpdate {
+  uint32_t size;
+  uint32_t index;
+  const DavitLaunchPlan* launch;
+  const DavitBufferRange* bindings;
+  uint32_t binding_count;
+  uint32_t reserved;  // Zero.
+  const DavitBufferRange* source;
+  const DavitBufferRange* target;
+} DavitListUpdate;
 
 // A queue's tickets rise with each submission. Zero is before the first, and always complete.
 typedef uint64_t DavitTicket;
 
 // Frozen.
 typedef struct DavitWait {
-  DavitQueue queue;  // Of the same device. A host may pass null with ticket zero, for no wait.
+  // Of the same device, or with "peers", of the same backend. A host may pass null with ticket
+  // zero, for no wait.
+  DavitQueue queue;
   DavitTicket ticket;
 } DavitWait;
 
@@ -86,6 +136,7 @@ typedef struct DavitSubmission {
   uint32_t wait_count;
   const DavitCommand* commands;
   const DavitWait* waits;  // Only tickets that have been returned, so no cycle can form.
+  const char* label;
 } DavitSubmission;
 
 #define DAVIT_FOREVER UINT64_MAX

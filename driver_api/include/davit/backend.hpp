@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdint>
 #include <exception>
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -39,6 +41,8 @@ enum class DeviceKind : uint32_t {
   kGpu = DAVIT_DEVICE_GPU,
 };
 
+using Counters = std::map<std::string, uint64_t, std::less<>>;
+
 // See DavitDeviceInfo.
 struct DeviceInfo {
   uint32_t ordinal = 0;
@@ -59,6 +63,10 @@ struct DeviceInfo {
   uint32_t max_bindings = 0;
   uint32_t subgroup_size = 0;
   uint32_t min_binding_alignment = 0;
+  uint32_t max_queue_priority = 0;
+  Counters attributes;
+  std::string uuid;
+  std::string pci_address;
 
   // Takes a DAVIT_CAP_ name.
   bool has(std::string_view capability) const {
@@ -78,6 +86,12 @@ struct CompileTarget {
 };
 
 namespace detail {
+
+inline Counters counters_from(const DavitCounter* raw, uint32_t count) {
+  Counters all;
+  for (uint32_t index = 0; index < count; ++index) all[raw[index].name] = raw[index].value;
+  return all;
+}
 
 // Carries a result out of a C callback, which no exception may leave.
 template <typename T>
@@ -163,7 +177,11 @@ class Backend {
             .max_parameter_bytes = raw.max_parameter_bytes,
             .max_bindings = raw.max_bindings,
             .subgroup_size = raw.subgroup_size,
-            .min_binding_alignment = raw.min_binding_alignment};
+            .min_binding_alignment = raw.min_binding_alignment,
+            .max_queue_priority = raw.max_queue_priority,
+            .attributes = detail::counters_from(raw.attributes, raw.attribute_count),
+            .uuid = raw.uuid,
+            .pci_address = raw.pci_address};
   }
 
   // The extension's C table, or null if the backend lacks it.

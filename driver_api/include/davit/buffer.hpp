@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "davit/abi.h"
 #include "davit/error.hpp"
@@ -17,6 +18,7 @@ namespace davit::inline v1 {
 enum class Memory : uint32_t {
   kDevice = DAVIT_MEMORY_DEVICE,
   kHost = DAVIT_MEMORY_HOST,
+  kManaged = DAVIT_MEMORY_MANAGED,
 };
 
 // Part of a buffer, which it does not own. A Buffer converts to the whole of itself.
@@ -24,6 +26,15 @@ struct BufferRange : DavitBufferRange {
   BufferRange() : DavitBufferRange{} {}
   BufferRange(DavitBuffer handle, uint64_t start, uint64_t length)
       : DavitBufferRange{handle, start, length} {}
+
+  // Part of this range; `start` counts from its beginning.
+  BufferRange range(uint64_t start, uint64_t bytes) const {
+    if (start > size || bytes > size - start) {
+      detail::reject("a range of " + std::to_string(bytes) + " bytes at offset " +
+                     std::to_string(start) + " does not fit a range of " + std::to_string(size));
+    }
+    return {buffer, offset + start, bytes};
+  }
 };
 static_assert(sizeof(BufferRange) == sizeof(DavitBufferRange));
 
@@ -46,11 +57,14 @@ class Buffer {
   }
   operator BufferRange() const { return range(); }
 
-  // The contents of a Memory::kHost buffer. Wait for work that uses it first.
+  // Where the device finds it, such as a CUdeviceptr. Zero without "interop".
+  uint64_t address() const { return info_.address; }
+
+  // The contents of a host or managed buffer. Wait for work that uses it first.
   template <Plain T>
   std::span<T> host() const {
-    if (!handle_ || memory() != Memory::kHost) {
-      detail::reject("the buffer is not in host memory; create it with Memory::kHost");
+    if (!handle_ || memory() == Memory::kDevice) {
+      detail::reject("the buffer is not in host memory; create it with Memory::kHost or kManaged");
     }
     return {static_cast<T*>(info_.host_pointer), size() / sizeof(T)};
   }

@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "davit/abi.h"
@@ -17,6 +18,7 @@
 #include "davit/handle.hpp"
 #include "davit/launch.hpp"
 #include "davit/pipeline.hpp"
+#include "davit/prepared_list.hpp"
 #include "davit/views.hpp"
 
 namespace davit::inline v1 {
@@ -68,6 +70,19 @@ class CommandList {
     return *this;
   }
 
+  // Runs a prepared list, as it is when this one is submitted.
+  CommandList& replay(const PreparedList& list) {
+    add(DAVIT_COMMAND_REPLAY).list = list.handle();
+    return *this;
+  }
+
+  // Names its submissions in traces and profilers.
+  CommandList& set_label(std::string label) {
+    label_ = std::move(label);
+    return *this;
+  }
+  const char* label() const { return detail::unless_empty(label_); }
+
   // These two change the dispatch that is command number `index`.
   CommandList& set_launch(size_t index, const LaunchPlan& launch) {
     Arguments& arguments = arguments_of(index);
@@ -112,6 +127,7 @@ class CommandList {
     return *arguments_[index];
   }
 
+  std::string label_;
   std::vector<DavitCommand> commands_;
   std::vector<std::unique_ptr<Arguments>> arguments_;  // By command; the commands point into them.
 };

@@ -91,6 +91,30 @@ DAVIT_EXPORT DavitError* davit_plan_output_size(const DavitBindingPlan* plan,
                                                 const DavitBytes* inputs, uint32_t input_count,
                                                 uint32_t output_index, uint64_t* bytes);
 
+// Called once, on a thread of libdavit, when some work has ended or failed. `error` is null for
+// success, and is borrowed. It may call any function of Davit.
+typedef void (*DavitCallback)(void* context, const DavitError* error);
+
+// A queue's callbacks run one at a time, lowest ticket first. Destroying the queue waits for them,
+// unless one of them destroys it. If this fails, `callback` is not called.
+DAVIT_EXPORT DavitError* davit_queue_notify(DavitQueue queue, DavitTicket ticket,
+                                            DavitCallback callback, void* context);
+
+// A batch that runs while its host does something else.
+typedef struct DavitTaskObject* DavitTask;
+
+// As DavitApi.dispatch, but returns once the batch has been checked. The memory of its inputs and
+// outputs is borrowed until the task has ended; all else is copied or kept alive. Tasks may run at
+// once, except that a device's tasks with persistent bindings run in the order of their starts.
+DAVIT_EXPORT DavitError* davit_task_start(DavitDevice device, const DavitDispatch* items,
+                                          uint32_t count, uint32_t stride, DavitTask* task);
+// As DavitApi.queue_wait. Once the task has failed, every call gives its error.
+DAVIT_EXPORT DavitError* davit_task_wait(DavitTask task, uint64_t timeout_ns, uint32_t* complete);
+// As davit_queue_notify.
+DAVIT_EXPORT DavitError* davit_task_notify(DavitTask task, DavitCallback callback, void* context);
+// Waits for the task first, and does not report how it ended.
+DAVIT_EXPORT DavitError* davit_task_destroy(DavitTask task);
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,19 +4,22 @@
 #define DAVIT_DEVICE_HPP_
 
 #include <cstdint>
-#include <functional>
-#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "davit/abi.h"
 #include "davit/backend.hpp"
 #include "davit/buffer.hpp"
+#include "davit/command_list.hpp"
 #include "davit/error.hpp"
 #include "davit/handle.hpp"
 #include "davit/pipeline.hpp"
+#include "davit/prepared_list.hpp"
 #include "davit/program.hpp"
 #include "davit/queue.hpp"
 
@@ -29,7 +32,21 @@ struct DeviceOptions {
   uint64_t output_cache_bytes = 0;      // Zero takes the default.
 };
 
-using Counters = std::map<std::string, uint64_t, std::less<>>;
+// See DavitMemoryBudget.
+struct MemoryBudget {
+  uint64_t total_bytes = 0;
+  uint64_t available_bytes = 0;
+  uint64_t used_bytes = 0;
+  uint64_t idle_bytes = 0;
+};
+
+// See DavitQueueDesc.
+struct QueueOptions {
+  uint32_t priority = 0;  // Up to DeviceInfo::max_queue_priority.
+  // The host's own stream, such as a cudaStream_t. It must outlive the queue.
+  std::optional<void*> stream{};
+  std::string label{};
+};
 
 // Each has objects, caches and counters of its own. They keep it open for as long as they need it.
 class Device {
@@ -55,10 +72,16 @@ class Device {
       raw.resize(count);
       check(detail::api().device_counters(handle(), raw.data(), count, &count));
     }
-    Counters all;
-    for (uint32_t index = 0; index < count; ++index) all[raw[index].name] = raw[index].value;
-    return all;
+    return detail::counters_from(raw.data(), count);
   }
+
+  MemoryBudget budget() const {
+    auto raw = detail::blank<DavitMemoryBudget>();
+    check(detail::api().device_budget(handle(), &raw));
+    return {raw.total_bytes, raw.available_bytes, raw.used_bytes, raw.idle_bytes};
+  }
+  // Gives the system back the memory that is kept for reuse.
+  void trim() const { check(detail::api().device_trim(handle())); }
 
   Pipeline create_pipeline(const Program& program, const PipelineOptions& options = {}) const {
     const RawPipelineDesc desc(program, options);
@@ -77,8 +100,46 @@ class Device {
     return Buffer(buffer);
   }
 
-  Queue create_queue() const {
-    const auto desc = detail::blank<DavitQueueDesc>();
+  // Uses the host's own memory in place. `owner` is held until the buffer is gone and its work has
+  // ended; without one, the host must keep the memory that long.
+  Buffer import_buffer(uint64_t address, uint64_t bytes, Memory memory = Memory::kDevice,
+                       std::shared_ptr<const void> owner = nullptr) const {
+    using Owner = std::shared_ptr<const void>;
+    if (address == 0 && bytes != 0) detail::reject("the address to import is null");
+    if (address == 0) return create_buffer(0, memory);
+    auto held = std::make_unique<Owner>(std::move(owner));
+    auto desc = detail::blank<DavitBufferDesc>();
+    desc.memory = static_cast<uint32_t>(memory);
+    desc.bytes = bytes;
+    desc.imported = address;
+    desc.release = [](void* context) {
+      const std::unique_ptr<Owner> end(static_cast<Owner*>(context));
+    };
+    desc.release_context = held.get();
+    DavitBuffer buffer = nullptr;
+    check(detail::api().buffer_create(handle(), &desc, &buffer));
+    std::ignore = held.release();
+    return Buffer(buffer);
+  }
+
+  // Checks the commands once. The result keeps their pipelines and buffers alive.
+  PreparedList prepare(const CommandList& commands) const {
+    auto desc = detail::blank<DavitListDesc>();
+    desc.commands = commands.raw().data();
+    desc.command_count = static_cast<uint32_t>(commands.size());
+    desc.command_stride = sizeof(DavitCommand);
+    desc.label = commands.label();
+    DavitList list = nullptr;
+    check(detail::api().list_prepare(handle(), &desc, &list));
+    return PreparedList(list);
+  }
+
+  Queue create_queue(const QueueOptions& options = {}) const {
+    auto desc = detail::blank<DavitQueueDesc>();
+    desc.priority = options.priority;
+    if (options.stream) desc.flags |= DAVIT_QUEUE_IMPORT;
+    desc.stream = options.stream.value_or(nullptr);
+    desc.label = detail::unless_empty(options.label);
     DavitQueue queue = nullptr;
     check(detail::api().queue_create(handle(), &desc, &queue));
     return Queue(queue);

@@ -132,7 +132,7 @@ namespace detail {
 
 inline DavitDispatch raw_dispatch(DavitPipeline pipeline, const DavitLaunchPlan& launch,
                                   List<Bytes> inputs, List<MutableBytes> outputs,
-                                  List<BufferRange> persistent) {
+                                  List<BufferRange> persistent, const char* label = nullptr) {
   auto item = blank<DavitDispatch>();
   item.pipeline = pipeline;
   item.launch = &launch;
@@ -142,6 +142,7 @@ inline DavitDispatch raw_dispatch(DavitPipeline pipeline, const DavitLaunchPlan&
   item.output_count = outputs.size();
   item.persistent = persistent.data();
   item.persistent_count = persistent.size();
+  item.label = label;
   return item;
 }
 
@@ -172,6 +173,7 @@ struct Dispatch {
   std::vector<Bytes> inputs{};
   std::vector<MutableBytes> outputs{};  // For `dispatch_into` only.
   std::vector<BufferRange> persistent{};
+  std::string label{};  // Names it in traces and profilers.
 };
 
 namespace detail {
@@ -182,8 +184,9 @@ inline const Pipeline& pipeline_of(const Dispatch& item) {
 }
 
 // `targets(index)` gives the storage of an item's outputs.
-template <typename Targets>
-void run_batch(List<Dispatch> batch, Targets targets) {
+// `use(items, count)` gets the batch as C sees it, unless it is empty.
+template <typename Targets, typename Use>
+void with_raw_batch(List<Dispatch> batch, Targets targets, Use use) {
   if (batch.size() == 0) return;
   std::vector<DavitLaunchPlan> launches;
   std::vector<DavitDispatch> items;
@@ -192,9 +195,16 @@ void run_batch(List<Dispatch> batch, Targets targets) {
   for (const Dispatch& item : batch) {
     items.push_back(raw_dispatch(pipeline_of(item).handle(),
                                  launches.emplace_back(item.launch.raw()), item.inputs,
-                                 targets(items.size()), item.persistent));
+                                 targets(items.size()), item.persistent, unless_empty(item.label)));
   }
-  check(api().dispatch(nullptr, items.data(), batch.size(), sizeof(DavitDispatch)));
+  use(items.data(), batch.size());
+}
+
+template <typename Targets>
+void run_batch(List<Dispatch> batch, Targets targets) {
+  with_raw_batch(batch, targets, [](const DavitDispatch* items, uint32_t count) {
+    check(api().dispatch(nullptr, items, count, sizeof(DavitDispatch)));
+  });
 }
 
 }  // namespace detail

@@ -44,6 +44,10 @@ const Descriptor& element(const Descriptor* array, uint32_t stride, size_t index
                                               index * stride);
 }
 
+inline const char* unless_empty(const std::string& label) {
+  return label.empty() ? nullptr : label.c_str();
+}
+
 inline std::string text(const char* characters) { return characters == nullptr ? "" : characters; }
 
 }  // namespace davit::inline v1::detail

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "davit/abi_plan.h"
@@ -48,6 +49,15 @@ struct Extent : std::array<T, 3> {
   Extent(const std::array<T, 3>& sizes) : std::array<T, 3>(sizes) {}
 };
 
+// A uint32_t in a binding. `Pipeline::word` finds one by name.
+struct Word {
+  uint32_t slot = 0;
+  uint64_t offset = 0;
+};
+
+// `Pipeline::feedback` makes one by name.
+using Feedback = DavitFeedback;
+
 // See DavitLaunchPlan.
 struct LaunchPlan {
   // Without a grid, enough workgroups along x cover this. Also the length of each output.
@@ -58,17 +68,25 @@ struct LaunchPlan {
   uint64_t shared_bytes = 0;  // The size of the plan's Shared binding.
   bool cooperative = false;
   uint32_t fixpoint_iterations = 1;
+  // Set to zero before each round. A round that leaves it zero is the last.
+  std::optional<Word> changed{};
+  std::vector<Feedback> feedback{};  // Copied between rounds.
 
-  // Points into `parameters`.
+  // Points into `parameters` and `feedback`.
   DavitLaunchPlan raw() const {
     return {.size = sizeof(DavitLaunchPlan),
-            .flags = cooperative ? uint32_t{DAVIT_LAUNCH_COOPERATIVE} : 0,
+            .flags = (cooperative ? uint32_t{DAVIT_LAUNCH_COOPERATIVE} : 0) |
+                     (changed ? uint32_t{DAVIT_LAUNCH_UNTIL_UNCHANGED} : 0),
             .grid = {grid[0], grid[1], grid[2]},
             .element_count = element_count,
             .workgroup_size = {workgroup_size[0], workgroup_size[1], workgroup_size[2]},
             .fixpoint_iterations = fixpoint_iterations,
             .parameters = {parameters.bytes.data(), parameters.bytes.size()},
-            .shared_bytes = shared_bytes};
+            .shared_bytes = shared_bytes,
+            .changed_offset = changed ? changed->offset : 0,
+            .changed_slot = changed ? changed->slot : 0,
+            .feedback_count = static_cast<uint32_t>(feedback.size()),
+            .feedback = feedback.data()};
   }
 };
 

@@ -109,6 +109,30 @@ class Pipeline {
   // {{"a", 2.0f}, {"n", count}}: each converted to the kernel's type, if it fits.
   Parameters parameters(List<Setting> settings) const { return plan_->pack(settings); }
 
+  // For LaunchPlan::changed: a binding that is one word or one array, or a place in any binding.
+  Word word(const Key& binding) const {
+    const Binding& found = plan_->at(binding);
+    if (found.fixed_bytes > (found.element_size == 0 ? sizeof(uint32_t) : 0)) {
+      detail::reject("the binding of \"" + binding.text() +
+                     "\" has several members; give the word's offset in it as well");
+    }
+    return word(binding, 0);
+  }
+  Word word(const Key& binding, uint64_t offset) const { return {plan_->slot(binding), offset}; }
+
+  // For LaunchPlan::feedback: each round finds in `target` what the last one left in `source`.
+  Feedback feedback(const Key& source, const Key& target) const {
+    return {plan_->slot(source), plan_->slot(target)};
+  }
+
+  // The most workgroups that a cooperative launch like this one may have.
+  uint64_t max_cooperative_workgroups(const LaunchPlan& launch = {}) const {
+    const DavitLaunchPlan raw = launch.raw();
+    uint64_t workgroups = 0;
+    check(detail::api().pipeline_residency(handle(), &raw, &workgroups));
+    return workgroups;
+  }
+
   DavitPipeline handle() const { return handle_.get(); }
   const DavitBindingPlan* raw_plan() const { return handle_ ? info_.plan : nullptr; }
 

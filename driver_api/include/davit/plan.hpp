@@ -103,6 +103,9 @@ struct BindingPlan {
   const Binding& at(const Key& key) const;
   Binding& at(const Key& key) { return const_cast<Binding&>(std::as_const(*this).at(key)); }
 
+  // A binding's position, not counting the Shared one: its place in a command's bindings.
+  uint32_t slot(const Key& key) const;
+
   // These three number the inputs and the outputs afresh, in the order of `bindings`.
   BindingPlan& set_role(const Key& key, Role role) {
     at(key).role = role;
@@ -290,6 +293,15 @@ inline const Binding* BindingPlan::find(const Key& key) const {
 inline const Binding& BindingPlan::at(const Key& key) const {
   if (const Binding* found = find(key)) return *found;
   detail::reject_key("binding", key, bindings, label);
+}
+
+inline uint32_t BindingPlan::slot(const Key& key) const {
+  const Binding& binding = at(key);
+  if (binding.role == Role::kShared) {
+    detail::reject("\"" + key.text() + "\" is workgroup memory, and no buffer");
+  }
+  return static_cast<uint32_t>(std::count_if(
+      bindings.data(), &binding, [](const Binding& each) { return each.role != Role::kShared; }));
 }
 
 inline BindingPlan& BindingPlan::renumber() {

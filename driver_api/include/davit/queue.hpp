@@ -3,17 +3,19 @@
 #ifndef DAVIT_QUEUE_HPP_
 #define DAVIT_QUEUE_HPP_
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "davit/abi.h"
 #include "davit/buffer.hpp"
 #include "davit/command_list.hpp"
+#include "davit/completion.hpp"
 #include "davit/error.hpp"
 #include "davit/handle.hpp"
+#include "davit/prepared_list.hpp"
 #include "davit/views.hpp"
 
 namespace davit::inline v1 {
@@ -26,10 +28,15 @@ struct Ticket : DavitWait {
 
   void wait() const { wait_ns(DAVIT_FOREVER); }
   // Whether the work ended in time.
-  [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout) const {
-    return wait_ns(static_cast<uint64_t>(std::max<int64_t>(timeout.count(), 0)));
-  }
+  [[nodiscard]] bool wait_for(Timeout timeout) const { return wait_ns(timeout.nanoseconds); }
   [[nodiscard]] bool is_complete() const { return wait_ns(0); }
+
+  // See davit_queue_notify. A ticket made by default calls it at once, on this thread.
+  void then(Callback callback) const {
+    detail::PendingCallback pending(std::move(callback));
+    if (queue == nullptr) return pending.call_now();
+    pending.hand_over(davit_queue_notify(queue, ticket, pending.function(), pending.context()));
+  }
 
  private:
   bool wait_ns(uint64_t timeout) const {
@@ -47,20 +54,19 @@ class Queue {
   explicit Queue(DavitQueue handle) : handle_(handle) {}
 
   // May return before the work runs. It starts after this queue's earlier work and after `waits`,
-  // which may be of the device's other queues.
+  // which may be of other queues.
   Ticket submit(const CommandList& commands, List<Ticket> waits = {}) const {
-    auto submission = detail::blank<DavitSubmission>();
-    submission.commands = commands.raw().data();
-    submission.command_count = static_cast<uint32_t>(commands.size());
-    submission.command_stride = sizeof(DavitCommand);
-    submission.waits = waits.data();
-    submission.wait_count = waits.size();
-    DavitTicket ticket = 0;
-    check(detail::api().queue_submit(handle(), &submission, &ticket));
-    return {handle(), ticket};
+    return submit(commands.raw(), waits, commands.label());
+  }
+  Ticket submit(const PreparedList& list, List<Ticket> waits = {}) const {
+    auto command = detail::blank<DavitCommand>();
+    command.kind = DAVIT_COMMAND_REPLAY;
+    command.list = list.handle();
+    return submit({&command, 1}, waits, nullptr);
   }
 
   void run(const CommandList& commands) const { submit(commands).wait(); }
+  void run(const PreparedList& list) const { submit(list).wait(); }
 
   // These copy after the queue's earlier work, and are complete when they return. The host memory
   // may be shorter than the range: the copy is of the range's start.
@@ -83,9 +89,33 @@ class Queue {
     return values;
   }
 
+  uint32_t priority() const { return info().priority; }
+  // With "interop", what its work goes to, such as a cudaStream_t.
+  void* stream() const { return info().stream; }
+
   DavitQueue handle() const { return handle_.get(); }
 
  private:
+  Ticket submit(std::span<const DavitCommand> commands, List<Ticket> waits,
+                const char* label) const {
+    auto submission = detail::blank<DavitSubmission>();
+    submission.commands = commands.data();
+    submission.command_count = static_cast<uint32_t>(commands.size());
+    submission.command_stride = sizeof(DavitCommand);
+    submission.waits = waits.data();
+    submission.wait_count = waits.size();
+    submission.label = label;
+    DavitTicket ticket = 0;
+    check(detail::api().queue_submit(handle(), &submission, &ticket));
+    return {handle(), ticket};
+  }
+
+  DavitQueueInfo info() const {
+    auto raw = detail::blank<DavitQueueInfo>();
+    check(detail::api().queue_info(handle(), &raw));
+    return raw;
+  }
+
   static DavitBufferRange start_of(const BufferRange& range, uint64_t bytes) {
     if (bytes > range.size) {
       detail::reject("the host memory has " + std::to_string(bytes) +

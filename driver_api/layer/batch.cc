@@ -1,3 +1,5 @@
+#include "driver_api/layer/batch.h"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +19,7 @@
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/launch.h"
 #include "driver_api/layer/objects.h"
+#include "driver_api/layer/rounds.h"
 #include "driver_api/layer/translation.h"
 #include "driver_api/plans/plan.h"
 
@@ -114,6 +117,22 @@ absl::Status CheckInputsAndOutputs(const Pipeline& pipeline, const DavitDispatch
   return absl::OkStatus();
 }
 
+absl::Status CheckRoundsOfItem(const Pipeline& pipeline, const DavitDispatch& item,
+                               const DavitLaunchPlan& launch) {
+  std::vector<DavitBufferRange> bound;
+  const DavitBufferRange* persistent = item.persistent;
+  for (const DavitBinding* binding : pipeline.buffers) {
+    if (binding->role == DAVIT_ROLE_PERSISTENT) {
+      bound.push_back(*persistent++);
+    } else {
+      bound.push_back({.size = TakesInput(binding->role)
+                                   ? item.inputs[binding->input_index].size
+                                   : item.outputs[binding->output_index].size});
+    }
+  }
+  return CheckRoundRanges(pipeline, launch, bound, /*grid=*/{});
+}
+
 absl::Status AddItem(const DavitDispatch* items, uint32_t stride, uint32_t index,
                      Translation& translation) {
   TranslationStorage& storage = translation.storage();
@@ -124,10 +143,11 @@ absl::Status AddItem(const DavitDispatch* items, uint32_t stride, uint32_t index
   item.pipeline = pipeline->inner.get();
   storage.pipelines.push_back(pipeline);
   DAVIT_RETURN_IF_ERROR(CheckCounts(*pipeline, item));
-  DAVIT_RETURN_IF_ERROR(
-      ResolveLaunch(*pipeline, item.launch, Grid::kFromLaunch, storage.launches.emplace_back()));
+  DavitLaunchPlan& launch = storage.launches.emplace_back();
+  DAVIT_RETURN_IF_ERROR(ResolveLaunch(*pipeline, item.launch, Grid::kFromLaunch, launch));
   DAVIT_RETURN_IF_ERROR(CheckInputsAndOutputs(*pipeline, item, translation));
-  return translation.TranslateBindings(pipeline->persistent, item.persistent);
+  DAVIT_RETURN_IF_ERROR(translation.TranslateBindings(pipeline->persistent, item.persistent));
+  return ActsBetweenRounds(launch) ? CheckRoundsOfItem(*pipeline, item, launch) : absl::OkStatus();
 }
 
 absl::Status CheckOutputsApart(std::vector<TranslationStorage::Extent>& outputs) {
@@ -142,11 +162,11 @@ absl::Status CheckOutputsApart(std::vector<TranslationStorage::Extent>& outputs)
   return absl::OkStatus();
 }
 
-absl::Status DispatchOn(Device& device, const DavitDispatch* items, uint32_t count,
-                        uint32_t stride) {
-  DAVIT_RETURN_IF_ERROR(device.Health());
-  if (count == 0) return absl::OkStatus();
-  Translation translation(device);
+}  // namespace
+
+absl::Status TranslateBatch(const DavitDispatch* items, uint32_t count, uint32_t stride,
+                            Translation& translation) {
+  DAVIT_RETURN_IF_ERROR(translation.device().Health());
   for (uint32_t index = 0; index < count; ++index) {
     if (const absl::Status status = AddItem(items, stride, index, translation); !status.ok()) {
       return count == 1 ? status : At(absl::StrCat("item ", index), status);
@@ -162,25 +182,41 @@ absl::Status DispatchOn(Device& device, const DavitDispatch* items, uint32_t cou
     item.persistent = ranges;
     ranges += item.persistent_count;
   }
-  if (device.plugin.dispatch == nullptr)
+  return absl::OkStatus();
+}
+
+absl::Status RunBatch(const Translation& translation) {
+  Device& device = translation.device();
+  const TranslationStorage& storage = translation.storage();
+  if (storage.items.empty()) return absl::OkStatus();
+  if (device.plugin.dispatch == nullptr) {
     return DispatchOnQueue(device, storage.items, storage.pipelines);
-  return device.Note(device.plugin.dispatch(device.inner.get(), storage.items.data(), count,
+  }
+  return device.Note(device.plugin.dispatch(device.inner.get(), storage.items.data(),
+                                            static_cast<uint32_t>(storage.items.size()),
                                             sizeof(DavitDispatch)));
 }
 
-}  // namespace
-
-absl::Status Dispatch(DavitDevice handle, const DavitDispatch* items, uint32_t count,
-                      uint32_t stride) {
+absl::Status WithDeviceOfBatch(DavitDevice handle, const DavitDispatch* items, uint32_t count,
+                               uint32_t stride, absl::FunctionRef<absl::Status(Device&)> use) {
   DAVIT_RETURN_IF_ERROR(CheckArray(items, count, "`items`"));
   if (handle != nullptr || count == 0) {
     DAVIT_ACQUIRE(Device, device, handle);
-    return DispatchOn(*device, items, count, stride);
+    return use(*device);
   }
   DavitDispatch first;
   DAVIT_RETURN_IF_ERROR(ReadElement(items, stride, 0, "DavitDispatch", first));
   DAVIT_ACQUIRE(Pipeline, pipeline, first.pipeline);
-  return DispatchOn(*pipeline->device, items, count, stride);
+  return use(*pipeline->device);
+}
+
+absl::Status Dispatch(DavitDevice handle, const DavitDispatch* items, uint32_t count,
+                      uint32_t stride) {
+  return WithDeviceOfBatch(handle, items, count, stride, [&](Device& device) {
+    Translation translation(device);
+    DAVIT_RETURN_IF_ERROR(TranslateBatch(items, count, stride, translation));
+    return RunBatch(translation);
+  });
 }
 
 }  // namespace davit::driver
