@@ -55,6 +55,8 @@ struct BenchArguments {
   std::string backend;
   std::vector<std::string> names;
   bool json = false;
+  bool quick = false;
+  std::string startup_child;  // The kernel's file, in a process that `pipeline-disk` started.
 };
 
 void DevicesCommand(const DevicesArguments& arguments);

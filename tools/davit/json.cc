@@ -90,8 +90,15 @@ Json ToJson(const Measurement& row) {
     json["rate"] = row.amount.value / row.seconds;
     json["rate_unit"] = row.amount.unit;
   }
+  json["target"] = row.target ? Json{{"time_ratio", row.target->time_ratio},
+                                     {"plus_seconds", row.target->plus_seconds}}
+                              : Json();
+  const std::optional<bool> met = row.MeetsTarget();
+  json["target_met"] = met ? Json(*met) : Json();
   return json;
 }
+
+Json ToJson(const FailedRow& row) { return {{"name", row.name}, {"reason", row.reason}}; }
 
 template <typename Range>
 Json ToJsonArray(const Range& items) {
@@ -132,11 +139,13 @@ void PrintCountersJson(const Counters& counters) {
   Print(object, -1);
 }
 
-void PrintBenchJson(const Device& device, std::span<const Measurement> measurements) {
+void PrintBenchJson(const Device& device, std::span<const Measurement> measurements,
+                    std::span<const FailedRow> failures) {
   Print({{"version", version()},
          {"backend", device.backend().info().name},
          {"device", ToJson(device.info())},
-         {"results", ToJsonArray(measurements)}});
+         {"results", ToJsonArray(measurements)},
+         {"failures", ToJsonArray(failures)}});
 }
 
 }  // namespace davit::cli

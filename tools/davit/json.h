@@ -16,7 +16,8 @@ namespace davit::cli {
 void PrintBackendsJson(std::span<const BackendSurvey> backends);
 void PrintPlanJson(const Program& program, const BindingPlan& plan);
 void PrintCountersJson(const Counters& counters);
-void PrintBenchJson(const Device& device, std::span<const Measurement> measurements);
+void PrintBenchJson(const Device& device, std::span<const Measurement> measurements,
+                    std::span<const FailedRow> failures);
 
 }  // namespace davit::cli
 

@@ -112,6 +112,8 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
   CLI::App& command = *app.add_subcommand("bench", "Measure a backend against baselines");
   AddBackend(command, arguments.backend);
   command.add_flag("--json", arguments.json, "Print JSON");
+  command.add_flag("--quick", arguments.quick, "Check the results, with one rough sample a row");
+  command.add_option("--startup-child", arguments.startup_child)->group("");
   command.add_option("NAME", arguments.names, "The benchmarks to run (default: all)")
       ->type_name("");
   command.footer("Benchmarks:\n" + DescribeBenchmarks());

@@ -1,4 +1,9 @@
-embedded_files = [files('../../examples/matmul.comp', '../../examples/saxpy.comp')]
+embedded_files = files(
+  '../../examples/matmul.comp',
+  '../../examples/saxpy.comp',
+  'bench/advance.comp',
+  'bench/small_twins.ptx',
+)
 if nvcc.found()
   # Machine code for sm_90 where nvcc knows it, and PTX for the driver to compile on other GPUs.
   twin_targets = ['-gencode', 'arch=compute_75,code=compute_75']
@@ -41,8 +46,11 @@ davit_command = executable(
   'davit',
   'bench/bench.cc',
   'bench/benchmarks.cc',
+  'bench/chains.cc',
   'bench/contenders.cc',
+  'bench/memory.cc',
   'bench/raw_cuda.cc',
+  'bench/startup.cc',
   'bench/twin.cc',
   'compile.cc',
   'devices.cc',

@@ -1,21 +1,41 @@
-// The benchmarks. To add one, write a function in benchmarks.cc and give it a row in the table.
+// The benchmarks. To add a row, write a function in benchmarks.cc and list it in the table.
 
 #ifndef DAVIT_TOOLS_DAVIT_BENCH_BENCHMARKS_H_
 #define DAVIT_TOOLS_DAVIT_BENCH_BENCHMARKS_H_
 
+#include <cstdint>
+#include <optional>
 #include <span>
-#include <vector>
+#include <string>
 
 #include "davit/device.hpp"
 #include "tools/davit/bench/measure.h"
 
 namespace davit::cli {
 
+// What a row is given.
+struct Trial {
+  bool on_cuda() const { return device.backend().info().name == "cuda"; }
+
+  const Device& device;
+  std::string backend;  // Opens the same device in another process.
+  std::string name;
+  Sampling sampling;
+};
+
 struct Benchmark {
-  const char* name;
+  enum class Reach : uint8_t {
+    kTargetOnCuda,      // Elsewhere the row has another baseline, and no target.
+    kTargetEverywhere,  // Its baseline is the same on every backend.
+    kOnlyCuda,          // Elsewhere there is no such row.
+  };
+
+  const char* name;  // "GROUP", or "GROUP/VARIANT".
   const char* summary;
-  // Gives a row for each variant that the device has the capabilities for.
-  std::vector<Measurement> (*run)(const Device& device, const char* name);
+  Measurement (*run)(const Trial& trial);
+  std::optional<Target> target{};
+  const char* capability = nullptr;  // That the device needs.
+  Reach reach = Reach::kTargetOnCuda;
 };
 
 std::span<const Benchmark> AllBenchmarks();

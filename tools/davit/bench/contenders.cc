@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "davit/davit.hpp"
@@ -14,12 +19,6 @@
 
 namespace davit::cli {
 namespace {
-
-Pipeline PipelineFor(const Device& device, const Workload& workload,
-                     const PipelineOptions& options) {
-  const std::string file = workload.kernel + ".comp";
-  return device.create_pipeline(Program::from_source(EmbeddedFile(file), file), options);
-}
 
 LaunchPlan LaunchFor(const Pipeline& pipeline, const Workload& workload) {
   return {.grid = {workload.groups}, .parameters = pipeline.parameters(workload.parameters)};
@@ -65,30 +64,39 @@ class DavitOnDevice : public Contender {
 
 class DavitOnHost : public Contender {
  public:
-  DavitOnHost(const Device& device, const Workload& workload, const PipelineOptions& options)
-      : Contender("Davit"),
-        pipeline_(PipelineFor(device, workload, options)),
-        launch_(LaunchFor(pipeline_, workload)),
-        inputs_(workload.inputs.begin(), workload.inputs.end()),
-        output_(workload.BlankOutput()) {}
+  DavitOnHost(const Device& device, HostArrays& arrays, OutputCache mode, std::string name)
+      : Contender(std::move(name)),
+        arrays_(&arrays),
+        pipeline_(PipelineFor(device, arrays.workload(), {.output_cache = mode})) {
+    for (size_t item = 0; item < arrays.workload().items; ++item) {
+      Dispatch& dispatch =
+          batch_.emplace_back(Dispatch{.pipeline = &pipeline_,
+                                       .launch = LaunchFor(pipeline_, arrays.workload()),
+                                       .outputs = {arrays.output(item)}});
+      for (size_t index = 0; index < arrays.inputs().size(); ++index) {
+        dispatch.inputs.emplace_back(arrays.input(index, item));
+      }
+    }
+  }
 
   void Run(uint32_t repeats) override {
-    for (uint32_t i = 0; i < repeats; ++i) dispatch_into(pipeline_, launch_, inputs_, {output_});
+    const Dispatch& first = batch_.front();
+    for (uint32_t i = 0; i < repeats; ++i) {
+      arrays_->BeginRun();
+      if (batch_.size() == 1) {
+        dispatch_into(pipeline_, first.launch, first.inputs, first.outputs);
+      } else {
+        dispatch_into(batch_);
+      }
+    }
   }
 
-  // Runs once more into a blank, since the first run may have taken another path than the timed
-  // ones.
-  Workload::Words ReadOutput() override {
-    std::ranges::fill(output_, UINT32_MAX);
-    Run(1);
-    return output_;
-  }
+  Workload::Words ReadOutput() override { return arrays_->Rerun(*this); }
 
  private:
+  HostArrays* arrays_;
   Pipeline pipeline_;
-  LaunchPlan launch_;
-  std::vector<Bytes> inputs_;
-  Workload::Words output_;
+  std::vector<Dispatch> batch_;
 };
 
 class HostLoop : public Contender {
@@ -112,46 +120,84 @@ class HostLoop : public Contender {
 
 class CompareAndCopy : public Contender {
  public:
-  explicit CompareAndCopy(const Workload& workload)
+  explicit CompareAndCopy(HostArrays& arrays)
       : Contender("memcmp and memcpy"),
-        workload_(&workload),
-        kept_inputs_(workload.inputs),
-        kept_output_(workload.BlankOutput()),
-        output_(workload.BlankOutput()) {
-    workload.loop(kept_inputs_, kept_output_);
+        arrays_(&arrays),
+        kept_inputs_(arrays.inputs()),
+        kept_output_(arrays.output()) {
+    arrays.workload().loop(kept_inputs_, kept_output_);
   }
 
   void Run(uint32_t repeats) override {
+    const auto same = [](std::span<const uint32_t> kept, std::span<const uint32_t> given) {
+      return std::memcmp(kept.data(), given.data(), kept.size_bytes()) == 0;
+    };
+    const std::span<uint32_t> output = arrays_->output();
     for (uint32_t i = 0; i < repeats; ++i) {
-      if (kept_inputs_ == workload_->inputs) output_ = kept_output_;
+      if (std::ranges::equal(kept_inputs_, arrays_->inputs(), same)) {
+        std::memcpy(output.data(), kept_output_.data(), output.size_bytes());
+      }
       EndRepeat();
     }
   }
 
-  Workload::Words ReadOutput() override { return output_; }
+  Workload::Words ReadOutput() override { return arrays_->Rerun(*this); }
 
  private:
-  const Workload* workload_;
+  HostArrays* arrays_;
   std::vector<Workload::Words> kept_inputs_;
   Workload::Words kept_output_;
-  Workload::Words output_;
 };
 
 }  // namespace
 
-std::unique_ptr<Contender> DavitContender(const Device& device, const Workload& workload,
+HostArrays::HostArrays(const Workload& workload, std::optional<size_t> changing_word)
+    : workload_(&workload),
+      changing_word_(changing_word),
+      inputs_(workload.inputs),
+      output_(workload.BlankOutput()) {}
+
+void HostArrays::BeginRun() {
+  if (!changing_word_) return;
+  const uint32_t word = AsWord(2) + runs_++;  // Above any of the random floats.
+  for (size_t item = 0; item < workload_->items; ++item) input(0, item)[*changing_word_] = word;
+}
+
+Workload::Words HostArrays::Rerun(Contender& contender) {
+  changing_word_.reset();
+  std::ranges::copy(workload_->inputs[0], inputs_[0].begin());
+  std::ranges::fill(output_, UINT32_MAX);
+  contender.Run(1);
+  return output_;
+}
+
+std::span<uint32_t> HostArrays::Slice(Workload::Words& words, size_t item) const {
+  const size_t length = words.size() / workload_->items;
+  return std::span(words).subspan(item * length, length);
+}
+
+Pipeline PipelineFor(const Device& device, const Workload& workload,
+                     const PipelineOptions& options) {
+  const std::string file = workload.kernel + ".comp";
+  return device.create_pipeline(Program::from_source(EmbeddedFile(file), file), options);
+}
+
+std::unique_ptr<Contender> QueueContender(const Device& device, const Workload& workload,
                                           Pattern pattern, const PipelineOptions& options) {
-  if (pattern == Pattern::kHostToHost)
-    return std::make_unique<DavitOnHost>(device, workload, options);
   return std::make_unique<DavitOnDevice>(device, workload, options, pattern == Pattern::kWaitEach);
+}
+
+std::unique_ptr<Contender> DispatchContender(const Device& device, HostArrays& arrays,
+                                             OutputCache mode, std::string name) {
+  return std::make_unique<DavitOnHost>(device, arrays, mode, std::move(name));
 }
 
 std::unique_ptr<Contender> LoopContender(const Workload& workload) {
   return std::make_unique<HostLoop>(workload);
 }
 
-std::unique_ptr<Contender> CompareAndCopyContender(const Workload& workload) {
-  return std::make_unique<CompareAndCopy>(workload);
+std::unique_ptr<Contender> CompareAndCopyContender(HostArrays& arrays) {
+  return std::make_unique<CompareAndCopy>(arrays);
 }
 
 }  // namespace davit::cli

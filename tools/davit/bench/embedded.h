@@ -7,7 +7,8 @@
 
 namespace davit::cli {
 
-// By the file's name without its folder; empty if there is none. Aligned to 16 bytes.
+// By the file's name without its folder; empty if there is none. Aligned to 16 bytes, and
+// followed by a zero.
 std::string_view EmbeddedFile(std::string_view name);
 
 }  // namespace davit::cli

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,10 +30,11 @@ double Time(Contender& contender, uint32_t repeats) {
 }
 
 // Gives the number of repeats that fills a sample on the slower side.
-uint32_t WarmUp(const std::vector<Contender*>& contenders) {
-  for (Contender* contender : contenders)
-    contender->Run(1);  // May load code, and so be far slower.
-  uint32_t repeats = 1;
+uint32_t WarmUp(const std::vector<Contender*>& contenders, const Sampling& sampling) {
+  // The first run may load code, and so be far slower.
+  for (Contender* contender : contenders) contender->Run(1);
+  if (sampling.quick) return 1;
+  uint32_t repeats = sampling.fewest_repeats;
   for (double spent = 0; spent < kWarmUpSeconds;) {
     double slowest = 0;
     for (Contender* contender : contenders) slowest = std::max(slowest, Time(*contender, repeats));
@@ -42,18 +44,23 @@ uint32_t WarmUp(const std::vector<Contender*>& contenders) {
   return repeats;
 }
 
+}  // namespace
+
 double Median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-}  // namespace
+std::optional<bool> Measurement::MeetsTarget() const {
+  if (!target || !baseline_seconds) return std::nullopt;
+  return seconds <= target->time_ratio * *baseline_seconds + target->plus_seconds;
+}
 
 Measurement Compare(const std::string& name, const Workload& workload, Contender& davit,
-                    Contender* baseline) {
+                    Contender* baseline, const Sampling& sampling) {
   std::vector<Contender*> contenders = {&davit};
   if (baseline != nullptr) contenders.push_back(baseline);
-  const uint32_t repeats = WarmUp(contenders);
+  const uint32_t repeats = WarmUp(contenders, sampling);
 
   Measurement result = {.name = name,
                         .work = workload.description,
@@ -69,6 +76,7 @@ Measurement Compare(const std::string& name, const Workload& workload, Contender
       spent += seconds;
     }
     ++result.samples;
+    if (sampling.quick) break;
   }
 
   for (Contender* contender : contenders) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tools/davit/bench/workload.h"
 
@@ -31,7 +32,16 @@ class Contender {
   std::string name_;
 };
 
+// Davit's time is at most `time_ratio` times the baseline's, plus `plus_seconds`.
+struct Target {
+  double time_ratio = 0;
+  double plus_seconds = 0;
+};
+
 struct Measurement {
+  // Empty without a target or a baseline.
+  std::optional<bool> MeetsTarget() const;
+
   std::string name;
   std::string work;
   std::string baseline;
@@ -40,12 +50,28 @@ struct Measurement {
   // Medians, for doing the work once.
   double seconds = 0;
   std::optional<double> baseline_seconds;
+  std::optional<Target> target;
 };
+
+// A row that gave no figure.
+struct FailedRow {
+  std::string name;
+  std::string reason;
+};
+
+struct Sampling {
+  // One short sample, which checks the results and little more.
+  bool quick = false;
+  // For work whose cost comes in bursts, which the median of shorter samples would leave out.
+  uint32_t fewest_repeats = 1;
+};
+
+double Median(std::vector<double> values);
 
 // Warms both up, times them by turns on the host's clock with the same number of repeats, and
 // throws if either's output is wrong. A null `baseline` is reported as missing.
 Measurement Compare(const std::string& name, const Workload& workload, Contender& davit,
-                    Contender* baseline);
+                    Contender* baseline, const Sampling& sampling = {});
 
 }  // namespace davit::cli
 

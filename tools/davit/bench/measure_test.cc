@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "tools/davit/bench/workload.h"
@@ -61,6 +62,24 @@ TEST(Compare, AMissingBaselineGivesNoRatio) {
   const Measurement row = Compare("row", workload, right, nullptr);
   EXPECT_EQ(row.baseline, "missing");
   EXPECT_FALSE(row.baseline_seconds.has_value());
+}
+
+TEST(Measurement, ATargetIsARatioPlusAConstant) {
+  Measurement row = {.seconds = 3.3, .baseline_seconds = 2};
+  EXPECT_EQ(row.MeetsTarget(), std::nullopt);
+  row.target = {.time_ratio = 1.2, .plus_seconds = 1};
+  EXPECT_EQ(row.MeetsTarget(), true);
+  row.seconds = 3.5;
+  EXPECT_EQ(row.MeetsTarget(), false);
+  row.baseline_seconds.reset();
+  EXPECT_EQ(row.MeetsTarget(), std::nullopt);
+}
+
+TEST(Workload, AChainWithOtherIncrementsFailsTheCheck) {
+  const Workload workload = ChainWorkload({.first_increment = 1, .stride = 7});
+  EXPECT_TRUE(workload.is_right(workload.inputs, RightOutput(workload)));
+  EXPECT_FALSE(workload.is_right(workload.inputs,
+                                 RightOutput(ChainWorkload({.first_increment = 2, .stride = 7}))));
 }
 
 }  // namespace

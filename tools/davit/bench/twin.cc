@@ -16,102 +16,120 @@
 namespace davit::cli {
 namespace {
 
-std::string_view TwinsFatbin() { return EmbeddedFile("twins.fatbin"); }
+constexpr std::string_view kFatbin = "twins.fatbin";
 
-// The primary context stays current for as long as this lives, as it does in a CUDA program.
-class Twin : public Contender {
+// A twin with its arguments, and buffers for one item.
+class TwinKernel {
  public:
-  Twin(uint32_t ordinal, const Workload& workload, Pattern pattern)
-      : Contender(pattern == Pattern::kHostToHost ? "textbook CUDA" : "nvcc, raw driver"),
-        workload_(&workload),
-        pattern_(pattern),
-        scalars_(workload.twin_arguments),
-        output_(workload.BlankOutput()) {
-    EnterContext(static_cast<int>(ordinal));
-    RawCuda::Handle module = nullptr;
-    cuda_.load_module(&module, TwinsFatbin().data());
-    module_owner_ = cuda_.unload_module.Later(module);
-    cuda_.get_function(&function_, module, workload.kernel.c_str());
-    cuda_.create_stream(&stream_, RawCuda::kNonBlockingStream);
-    stream_owner_ = cuda_.destroy_stream.Later(stream_);
-
-    for (const Workload::Words& input : workload.inputs) AddBuffer(input);
-    AddBuffer(output_);
-    cuda_.synchronize(stream_);
+  TwinKernel(RawDevice& device, const Workload& workload, TwinCode code)
+      : device_(&device), workload_(&workload), scalars_(workload.twin_arguments) {
+    const RawDevice::Scope scope(device);
+    function_ =
+        device.LoadKernel(code == TwinCode::kNvcc ? kFatbin : "small_twins.ptx", workload.kernel);
+    const auto add_buffer = [&](std::span<const uint32_t> words) {
+      buffers_.push_back(device.CreateBuffer(words.first(words.size() / workload.items)));
+    };
+    for (const Workload::Words& input : workload.inputs) add_buffer(input);
+    add_buffer(workload.BlankOutput());
     for (RawCuda::Address& buffer : buffers_) arguments_.push_back(&buffer);
     for (uint32_t& scalar : scalars_) arguments_.push_back(&scalar);
   }
 
+  void Upload(size_t index, std::span<const uint32_t> input) const {
+    device_->upload(buffers_[index], input.data(), input.size_bytes(), device_->stream());
+  }
+  void Launch() {
+    device_->launch(function_, workload_->groups, 1, 1, workload_->group_size, 1, 1, 0,
+                    device_->stream(), arguments_.data(), nullptr);
+  }
+  void DownloadAndWait(std::span<uint32_t> output) const {
+    device_->download(output.data(), buffers_.back(), output.size_bytes(), device_->stream());
+    device_->synchronize(device_->stream());
+  }
+
+ private:
+  RawDevice* device_;
+  const Workload* workload_;
+  Workload::Words scalars_;
+  RawCuda::Handle function_ = nullptr;
+  std::vector<RawCuda::Address> buffers_;
+  std::vector<void*> arguments_;
+};
+
+class Twin : public Contender {
+ public:
+  Twin(uint32_t ordinal, const Workload& workload, Pattern pattern, TwinCode code)
+      : Contender(code == TwinCode::kNvcc ? "nvcc, raw driver" : "raw driver"),
+        device_(ordinal),
+        kernel_(device_, workload, code),
+        workload_(&workload),
+        pattern_(pattern) {}
+
   void Run(uint32_t repeats) override {
+    const RawDevice::Scope scope(device_);
     for (uint32_t left = repeats; left > 0; --left) {
-      if (pattern_ == Pattern::kHostToHost) UploadInputs();
-      cuda_.launch(function_, workload_->groups, 1, 1, workload_->group_size, 1, 1, 0, stream_,
-                   arguments_.data(), nullptr);
-      if (pattern_ == Pattern::kHostToHost) DownloadOutput();
-      if (pattern_ != Pattern::kQueued || left == 1) cuda_.synchronize(stream_);
+      kernel_.Launch();
+      if (pattern_ == Pattern::kWaitEach || left == 1) device_.synchronize(device_.stream());
     }
   }
 
   Workload::Words ReadOutput() override {
-    if (pattern_ != Pattern::kHostToHost) DownloadOutput();
-    cuda_.synchronize(stream_);
-    return output_;
+    const RawDevice::Scope scope(device_);
+    Workload::Words output = workload_->BlankOutput();
+    kernel_.DownloadAndWait(output);
+    return output;
   }
 
  private:
-  void EnterContext(int ordinal) {
-    cuda_.initialize(0);
-    int device = 0;
-    cuda_.get_device(&device, ordinal);
-    cuda_.retain_context(&context_, device);
-    context_owner_ = cuda_.release_context.Later(device);
-    cuda_.push_context(context_);
-    current_owner_ = cuda_.pop_context.Later(&context_);
-  }
+  RawDevice device_;
+  TwinKernel kernel_;
+  const Workload* workload_;
+  Pattern pattern_;
+};
 
-  void AddBuffer(std::span<const uint32_t> words) {
-    cuda_.allocate(&buffers_.emplace_back(), words.size_bytes());
-    buffer_owners_.push_back(cuda_.free.Later(buffers_.back()));
-    cuda_.upload(buffers_.back(), words.data(), words.size_bytes(), stream_);
-  }
+class Textbook : public Contender {
+ public:
+  Textbook(uint32_t ordinal, HostArrays& arrays)
+      : Contender("textbook CUDA"),
+        device_(ordinal),
+        kernel_(device_, arrays.workload(), TwinCode::kPtx),
+        arrays_(&arrays) {}
 
-  void UploadInputs() {
-    for (size_t i = 0; i < workload_->inputs.size(); ++i) {
-      const std::span<const uint32_t> input = workload_->inputs[i];
-      cuda_.upload(buffers_[i], input.data(), input.size_bytes(), stream_);
+  void Run(uint32_t repeats) override {
+    const RawDevice::Scope scope(device_);
+    for (uint32_t i = 0; i < repeats; ++i) {
+      arrays_->BeginRun();
+      for (size_t item = 0; item < arrays_->workload().items; ++item) RunItem(item);
     }
   }
 
-  void DownloadOutput() {
-    cuda_.download(output_.data(), buffers_.back(), std::span(output_).size_bytes(), stream_);
+  Workload::Words ReadOutput() override { return arrays_->Rerun(*this); }
+
+ private:
+  void RunItem(size_t item) {
+    for (size_t index = 0; index < arrays_->inputs().size(); ++index) {
+      kernel_.Upload(index, arrays_->input(index, item));
+    }
+    kernel_.Launch();
+    kernel_.DownloadAndWait(arrays_->output(item));
   }
 
-  RawCuda cuda_;
-  const Workload* workload_;
-  Pattern pattern_;
-  Workload::Words scalars_;
-  Workload::Words output_;
-  RawCuda::Handle context_ = nullptr;
-  RawCuda::Handle function_ = nullptr;
-  RawCuda::Handle stream_ = nullptr;
-  std::vector<RawCuda::Address> buffers_;
-  std::vector<void*> arguments_;
-
-  // Released last to first, so the context outlasts what is in it.
-  std::shared_ptr<void> context_owner_;
-  std::shared_ptr<void> current_owner_;
-  std::shared_ptr<void> module_owner_;
-  std::shared_ptr<void> stream_owner_;
-  std::vector<std::shared_ptr<void>> buffer_owners_;
+  RawDevice device_;
+  TwinKernel kernel_;
+  HostArrays* arrays_;
 };
 
 }  // namespace
 
-bool HasTwins() { return !TwinsFatbin().empty(); }
+bool HasTwins() { return !EmbeddedFile(kFatbin).empty(); }
 
 std::unique_ptr<Contender> TwinContender(uint32_t ordinal, const Workload& workload,
-                                         Pattern pattern) {
-  return std::make_unique<Twin>(ordinal, workload, pattern);
+                                         Pattern pattern, TwinCode code) {
+  return std::make_unique<Twin>(ordinal, workload, pattern, code);
+}
+
+std::unique_ptr<Contender> TextbookContender(uint32_t ordinal, HostArrays& arrays) {
+  return std::make_unique<Textbook>(ordinal, arrays);
 }
 
 }  // namespace davit::cli

@@ -15,9 +15,17 @@ namespace davit::cli {
 // False in a build without nvcc.
 bool HasTwins();
 
-// Borrows the workload. `ordinal` is that of a CUDA device.
+// Which code runs a twin.
+enum class TwinCode : uint8_t {
+  kNvcc,  // twins.cu.
+  kPtx,   // small_twins.ptx.
+};
+
+// These borrow their arguments. `ordinal` is that of a CUDA device.
 std::unique_ptr<Contender> TwinContender(uint32_t ordinal, const Workload& workload,
-                                         Pattern pattern);
+                                         Pattern pattern, TwinCode code);
+// For each item: pageable uploads into kept buffers, a launch, a download and a wait.
+std::unique_ptr<Contender> TextbookContender(uint32_t ordinal, HostArrays& arrays);
 
 }  // namespace davit::cli
 

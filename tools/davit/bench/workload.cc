@@ -19,6 +19,7 @@ using Inputs = std::vector<Words>;
 
 constexpr double kFloatRounding = 0x1p-24;
 constexpr float kSaxpyFactor = 1.7F;
+constexpr uint32_t kGroupSize = 256;
 
 void SaxpyLoop(const Inputs& inputs, Words& output) {
   const uint32_t* x = inputs[0].data();
@@ -84,17 +85,19 @@ Words RandomFloats(size_t count, uint32_t seed) {
   return words;
 }
 
-Workload SaxpyWorkload(uint32_t count) {
-  constexpr uint32_t kGroupSize = 256;
+Workload SaxpyWorkload(uint32_t count, uint32_t items) {
+  const size_t total = size_t{count} * items;
   return {.kernel = "saxpy",
-          .description = "saxpy, " + FormatBytes(sizeof(float) * count) + " a buffer",
-          .amount = {3e-9 * sizeof(float) * count, "GB/s"},
+          .description = absl::StrCat(items == 1 ? "" : absl::StrCat(items, " x "), "saxpy, ",
+                                      FormatBytes(sizeof(float) * count), " a buffer"),
+          .amount = {3e-9 * sizeof(float) * static_cast<double>(total), "GB/s"},
+          .items = items,
           .groups = static_cast<uint32_t>(DivideRoundingUp(count, kGroupSize)),
           .group_size = kGroupSize,
           .parameters = {{"a", kSaxpyFactor}},
           .twin_arguments = {AsWord(kSaxpyFactor), count},
-          .inputs = {RandomFloats(count, 1), RandomFloats(count, 2)},
-          .output_words = count,
+          .inputs = {RandomFloats(total, 1), RandomFloats(total, 2)},
+          .output_words = total,
           .loop = SaxpyLoop,
           .is_right = IsSaxpy};
 }
@@ -114,6 +117,46 @@ Workload MatmulWorkload(uint32_t side) {
           .loop = [side](const Inputs& inputs, Words& output) { MatmulLoop(side, inputs, output); },
           .is_right = [side](const Inputs& inputs,
                              const Words& output) { return IsProduct(side, inputs, output); }};
+}
+
+Workload CopyWorkload(size_t bytes) {
+  Workload workload = {
+      .description = FormatBytes(bytes),
+      .amount = {1e-9 * static_cast<double>(bytes), "GB/s"},
+      .output_words = bytes / sizeof(uint32_t),
+      .loop = [](const Inputs& inputs, Words& output) { output = inputs[0]; },
+      .is_right = [](const Inputs& inputs, const Words& output) { return output == inputs[0]; }};
+  workload.inputs.push_back(RandomFloats(workload.output_words, 1));
+  return workload;
+}
+
+void Chain::Apply(Words& state) const {
+  for (uint32_t step = 0; step < kSteps; ++step) {
+    const uint32_t increment = Increment(step);
+    for (uint32_t& word : state) word = word * 1664525U + increment;
+  }
+}
+
+Workload ChainWorkload(const Chain& chain) {
+  constexpr uint32_t kGroups = 4;
+  constexpr uint32_t kCount = kGroups * kGroupSize;
+  const auto loop = [chain](const Inputs& inputs, Words& output) {
+    output = inputs[0];
+    chain.Apply(output);
+  };
+  return {.kernel = "advance",
+          .description =
+              absl::StrCat(Chain::kSteps, " steps on ", FormatBytes(sizeof(uint32_t) * kCount)),
+          .groups = kGroups,
+          .group_size = kGroupSize,
+          .inputs = {RandomFloats(kCount, 1)},
+          .output_words = kCount,
+          .loop = loop,
+          .is_right = [loop](const Inputs& inputs, const Words& output) {
+            Words wanted;
+            loop(inputs, wanted);
+            return output == wanted;
+          }};
 }
 
 }  // namespace davit::cli

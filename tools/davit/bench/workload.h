@@ -28,7 +28,8 @@ struct Workload {
   std::string kernel;  // The embedded KERNEL.comp, and its twin's name in twins.cu.
   std::string description;
   Amount amount;
-  uint32_t groups = 0;  // Along x.
+  uint32_t items = 1;   // A batch's items each take an equal slice of every buffer.
+  uint32_t groups = 0;  // Along x, for one item.
   uint32_t group_size = 0;
   std::vector<Setting> parameters;
   Words twin_arguments;  // Those that follow the pointers.
@@ -49,8 +50,25 @@ inline uint32_t AsWord(float value) { return std::bit_cast<uint32_t>(value); }
 // Uniform from -1 to 1.
 Workload::Words RandomFloats(size_t count, uint32_t seed);
 
-Workload SaxpyWorkload(uint32_t count);
+// `count` is of one item.
+Workload SaxpyWorkload(uint32_t count, uint32_t items = 1);
 Workload MatmulWorkload(uint32_t side);
+// The output is the input. It has no kernel.
+Workload CopyWorkload(size_t bytes);
+
+// Launches of advance.comp on one buffer, whose result depends on their number and order.
+struct Chain {
+  static constexpr uint32_t kSteps = 100;
+
+  uint32_t Increment(uint32_t step) const { return first_increment + step * stride; }
+  void Apply(Workload::Words& state) const;
+
+  uint32_t first_increment = 0;
+  uint32_t stride = 0;
+};
+
+// The input is the state before the chain, and the output the state after it.
+Workload ChainWorkload(const Chain& chain);
 
 }  // namespace davit::cli
 

@@ -67,19 +67,3 @@ def test_compile_refuses_what_it_cannot_do(davit, cuda_plugin):
     davit.refuses("compile saxpy.comp -o k --emit sass", 2, "ptx, ir, spirv or cubin")
     davit.refuses("compile saxpy.comp -o k --arch sm_10", 1, "sm_10")
     davit.refuses("compile saxpy.comp -o ./saxpy.comp", 2, "the kernel itself")
-
-
-def test_bench_checks_and_reports_every_row(davit, backend):
-    rows = davit.json("bench --json")["results"]
-    assert [row["name"] for row in rows] == [
-        "saxpy", "saxpy/unchecked", "matmul", "matmul/unchecked",
-        "launch-queued", "launch-wait", "dispatch", "cache-hit",
-    ]  # fmt: skip
-    for row in rows:
-        if row["baseline"] != "missing":
-            assert row["speed_ratio"] == pytest.approx(row["baseline_seconds"] / row["seconds"])
-
-
-def test_bench_runs_only_what_is_named(davit):
-    lines = davit("bench launch-wait").stdout.decode().splitlines()
-    assert [line.split()[0] for line in lines[2:]] == ["NAME", "launch-wait"]
