@@ -36,6 +36,8 @@ cuda_plugin = shared_module(
 plugins += cuda_plugin
 
 if build_tests
+  subdir('simulator')
+
   cuda_test = executable(
     'cuda_test',
     'assembler_test.cc',
