@@ -7,6 +7,7 @@
 #ifndef DAVIT_BACKENDS_COMMON_BACKEND_H_
 #define DAVIT_BACKENDS_COMMON_BACKEND_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -21,6 +22,7 @@
 #include "backends/common/objects.h"  // IWYU pragma: export
 #include "backends/common/program.h"  // IWYU pragma: export
 #include "backends/common/work.h"     // IWYU pragma: export
+#include "base/thread_pool.h"
 #include "davit/abi_device.h"
 
 namespace davit::backend {
@@ -39,6 +41,23 @@ class Queue {
   // These follow the queue's earlier work, and are complete on return. The range may be empty.
   virtual absl::Status Write(const BufferRange& target, const void* source) = 0;
   virtual absl::Status Read(const BufferRange& source, void* target) = 0;
+
+  // Asked only with "interop".
+  virtual absl::StatusOr<DavitQueueInfo> Info() = 0;
+};
+
+// A prepared list. Its replays keep what they need alive, so it may change or end at any time.
+class List {
+ public:
+  struct Replacement {
+    size_t index = 0;  // Each comes once.
+    Command command;   // Of the old one's kind and pipeline, unless either is empty.
+  };
+
+  virtual ~List() = default;
+
+  // All or nothing. Calls never overlap each other, but may overlap replays.
+  virtual absl::Status Update(absl::Span<const Replacement> replacements) = 0;
 };
 
 class Device {
@@ -48,7 +67,7 @@ class Device {
   // `size` may be zero.
   virtual absl::StatusOr<std::shared_ptr<Buffer>> CreateBuffer(DavitMemory memory,
                                                                uint64_t size) = 0;
-  virtual absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() = 0;
+  virtual absl::StatusOr<std::unique_ptr<Queue>> CreateQueue(const DavitQueueDesc& desc) = 0;
 
   // Called when the pipeline cache misses. Errors start with the program's name.
   virtual absl::StatusOr<std::shared_ptr<Executable>> Compile(const Program& program) = 0;
@@ -58,6 +77,29 @@ class Device {
   // returns its status. The results need live no longer than that.
   virtual absl::Status Dispatch(absl::Span<const HostDispatch> batch,
                                 absl::FunctionRef<absl::Status()> deliver) = 0;
+
+  // Each of these is called only with its capability: "interop", "memory_budget", "cooperative"
+  // and "graphs".
+  virtual absl::StatusOr<std::shared_ptr<Buffer>> ImportBuffer(DavitMemory /*memory*/,
+                                                               uint64_t /*address*/,
+                                                               uint64_t /*size*/) {
+    return absl::UnimplementedError("this backend imports no memory");
+  }
+  virtual absl::StatusOr<DavitMemoryBudget> Budget() {
+    return absl::UnimplementedError("this backend has no memory budget");
+  }
+  virtual absl::StatusOr<uint64_t> Residency(const Pipeline& /*pipeline*/,
+                                             const DavitLaunchPlan& /*launch*/) {
+    return absl::UnimplementedError("this backend has no cooperative launches");
+  }
+  virtual absl::StatusOr<std::unique_ptr<List>> Prepare(absl::Span<const Command> /*commands*/) {
+    return absl::UnimplementedError("this backend prepares no lists");
+  }
+
+  // Frees the memory that is kept for reuse.
+  virtual absl::Status Trim() { return absl::OkStatus(); }
+  // Threads that may help to copy outputs; or null.
+  virtual ThreadPool* threads() { return nullptr; }
 
   // Fails once the device is lost, so that neither cache goes on serving it. Must be cheap.
   virtual absl::Status Health() const { return absl::OkStatus(); }
@@ -70,9 +112,12 @@ struct DeviceDescription {
   std::string name;
   std::string architecture;
   std::string driver;
+  std::string uuid;
+  std::string pci_address;
+  std::vector<DavitCounter> attributes;  // Their names are literals.
   // Literals. Those of the two caches are added to them.
   std::vector<const char*> capabilities;
-  // The kind, the sizes and the limits. Its `size`, strings and capabilities are filled from above.
+  // The kind, the sizes and the limits. Its `size`, strings and arrays are filled from above.
   DavitDeviceInfo numbers = {};
 };
 

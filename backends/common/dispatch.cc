@@ -1,7 +1,6 @@
 #include "backends/common/dispatch.h"
 
 #include <cstddef>
-#include <cstring>
 #include <forward_list>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "absl/types/span.h"
+#include "backends/common/host_copy.h"
 #include "base/abi_bridge.h"
 #include "base/status.h"
 
@@ -44,12 +44,14 @@ class HostBatch {
   absl::Span<const HostDispatch> to_run() const { return to_run_; }
 
   // Every result is known.
-  absl::Status Deliver() const {
+  absl::Status Deliver(ThreadPool* threads) const {
     for (const Item& item : items_) DAVIT_RETURN_IF_ERROR(Verify(item));
     for (const Item& item : items_) {
       if (item.pipeline->shelf) item.pipeline->shelf->Store(item.lookup, item.dispatch);
     }
-    for (const Item& item : items_) WriteOutputs(item);
+    HostCopies copies(threads);
+    for (const Item& item : items_) WriteOutputs(item, copies);
+    copies.Finish();
     return absl::OkStatus();
   }
 
@@ -101,16 +103,12 @@ class HostBatch {
         difference->offset));
   }
 
-  static void WriteOutputs(const Item& item) {
+  static void WriteOutputs(const Item& item, HostCopies& copies) {
     for (size_t slot = 0; slot < item.dispatch.bindings.size(); ++slot) {
       const HostBinding& binding = item.dispatch.bindings[slot];
       if (!binding.has_result() || binding.size == 0) continue;
       void* output = item.outputs[item.pipeline->slots[slot].output_index].data;
-      if (binding.result == nullptr) {  // Nothing ran.
-        std::memset(output, 0, binding.size);
-      } else {
-        std::memcpy(output, binding.result, binding.size);
-      }
+      copies.Add(output, binding.result, binding.size);  // Null, and so zeros, if nothing ran.
     }
   }
 
@@ -132,10 +130,10 @@ absl::Status Dispatch(DavitDeviceObject& device, const DavitDispatch* items, uin
   HostBatch batch(count, slots);
   for (uint32_t index = 0; index < count; ++index) batch.Add(*ElementAt(items, stride, index));
   device.host_dispatches.Add(count);
-  if (batch.to_run().empty()) return batch.Deliver();
+  if (batch.to_run().empty()) return batch.Deliver(device.device->threads());
   return device.device->Dispatch(batch.to_run(), [&] {
     device.kernel_launches.Add(batch.to_run().size());
-    return batch.Deliver();
+    return batch.Deliver(device.device->threads());
   });
 }
 

@@ -28,7 +28,9 @@ class AddingDevice final : public Device {
                                                        uint64_t /*size*/) override {
     return nullptr;
   }
-  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() override { return nullptr; }
+  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue(const DavitQueueDesc& /*desc*/) override {
+    return nullptr;
+  }
   absl::StatusOr<std::shared_ptr<Executable>> Compile(const Program& /*program*/) override {
     return nullptr;
   }

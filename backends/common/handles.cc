@@ -39,7 +39,9 @@ DavitDeviceObject::DavitDeviceObject(std::unique_ptr<davit::backend::Device> ope
 
 DavitPipelineObject::DavitPipelineObject(DavitDeviceObject& device, const DavitPipelineDesc& desc,
                                          std::shared_ptr<davit::backend::Pipeline> compiled)
-    : pipeline(std::move(compiled)), verifies(desc.output_cache_mode == DAVIT_OUTPUT_CACHE_VERIFY) {
+    : owner(device),
+      pipeline(std::move(compiled)),
+      verifies(desc.output_cache_mode == DAVIT_OUTPUT_CACHE_VERIFY) {
   const DavitBindingPlan& plan = *desc.plan;
   for (uint32_t index = 0; index < plan.binding_count; ++index) {
     const DavitBinding& binding = *davit::ElementAt(plan.bindings, plan.binding_stride, index);

@@ -13,6 +13,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
 #include "backends/common/backend.h"
+#include "backends/common/command_reader.h"
 #include "backends/common/counter.h"
 #include "backends/common/output_cache.h"
 #include "backends/common/pipeline_cache.h"
@@ -46,10 +47,23 @@ struct DavitPipelineObject {
   DavitPipelineObject(DavitDeviceObject& device, const DavitPipelineDesc& desc,
                       std::shared_ptr<davit::backend::Pipeline> compiled);
 
+  DavitDeviceObject& owner;
   std::shared_ptr<davit::backend::Pipeline> pipeline;
   std::vector<Slot> slots;
   std::optional<davit::backend::OutputCache::Shelf> shelf;  // Unset if outputs are not cached.
   bool verifies = false;
+};
+
+struct DavitListObject {
+  // What an update leaves as it is.
+  struct Outline {
+    DavitCommand command = {};  // Its kind, pipeline and pattern.
+    bool launches = false;      // It is a dispatch whose grid is not empty.
+  };
+
+  std::unique_ptr<davit::backend::List> list;
+  std::vector<Outline> outlines;
+  davit::backend::Counter launches;
 };
 
 struct DavitQueueObject {
@@ -59,11 +73,10 @@ struct DavitQueueObject {
   DavitDeviceObject& device;
   const std::unique_ptr<davit::backend::Queue> queue;
 
-  // Held for a whole submission. The vectors keep their capacity from one to the next.
+  // Held for a whole submission. The next two keep their capacity from one to the next.
   absl::Mutex submitting;
   std::vector<davit::backend::Dependency> waits ABSL_GUARDED_BY(submitting);
-  std::vector<davit::backend::Command> commands ABSL_GUARDED_BY(submitting);
-  std::vector<davit::backend::BufferRange> bindings ABSL_GUARDED_BY(submitting);
+  davit::backend::CommandReader commands ABSL_GUARDED_BY(submitting);
 };
 
 namespace davit::backend {

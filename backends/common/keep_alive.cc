@@ -1,46 +1,50 @@
 #include "backends/common/keep_alive.h"
 
+#include <algorithm>
 #include <utility>
-#include <variant>
 
 namespace davit::backend {
 
 void KeepAlive::Hold(absl::Span<const Command> commands, DavitTicket ticket) {
   for (const Command& command : commands) {
-    if (const auto* dispatch = std::get_if<DispatchCommand>(&command)) {
-      Hold(dispatch->pipeline, ticket);
-      for (const BufferRange& range : dispatch->bindings) Hold(range.buffer, ticket);
-    } else if (const auto* copy = std::get_if<CopyCommand>(&command)) {
-      Hold(copy->source.buffer, ticket);
-      Hold(copy->target.buffer, ticket);
-    } else if (const auto* fill = std::get_if<FillCommand>(&command)) {
-      Hold(fill->target.buffer, ticket);
-    } else {
-      Hold(std::get<TimestampCommand>(command).target.buffer, ticket);
-    }
+    ForEachResource(command, [&](const Resource* resource) { Hold(resource, ticket); });
   }
 }
 
 void KeepAlive::Hold(const Resource* resource, DavitTicket ticket) {
   if (resource == nullptr) return;
-  if (const auto found = positions_.find(resource); found != positions_.end()) {
-    held_[found->second].last_use = ticket;
+  if (Held* held = Find(resource)) {
+    held->last_use = ticket;
     return;
   }
   held_.push_back({.reference = resource->shared_from_this(), .last_use = ticket});
-  positions_[resource] = held_.size() - 1;
+  if (held_.size() > kUnindexed) positions_[resource] = held_.size() - 1;
 }
 
 void KeepAlive::Release(DavitTicket completed) {
   for (size_t position = held_.size(); position-- > 0;) {
     if (held_[position].last_use > completed) continue;
-    positions_.erase(held_[position].reference.get());
-    if (position + 1 != held_.size()) {
-      std::swap(held_[position], held_.back());
-      positions_[held_[position].reference.get()] = position;
+    const Resource* const moved = held_.back().reference.get();
+    if (position >= kUnindexed) {
+      if (const auto found = positions_.find(moved); found != positions_.end()) {
+        found->second = position;
+      }
+      positions_.erase(held_[position].reference.get());
+    } else if (held_.size() > kUnindexed) {
+      positions_.erase(moved);
     }
+    std::swap(held_[position], held_.back());
     held_.pop_back();
   }
+}
+
+KeepAlive::Held* KeepAlive::Find(const Resource* resource) {
+  for (size_t position = 0; position < std::min(held_.size(), kUnindexed); ++position) {
+    if (held_[position].reference.get() == resource) return &held_[position];
+  }
+  if (positions_.empty()) return nullptr;
+  const auto found = positions_.find(resource);
+  return found == positions_.end() ? nullptr : &held_[found->second];
 }
 
 }  // namespace davit::backend

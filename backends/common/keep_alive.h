@@ -32,8 +32,13 @@ class KeepAlive {
     DavitTicket last_use = 0;
   };
 
+  // Most queues hold no more than this, and scanning so few is quicker than hashing.
+  static constexpr size_t kUnindexed = 8;
+
+  Held* Find(const Resource* resource);
+
   std::vector<Held> held_;
-  absl::flat_hash_map<const Resource*, size_t> positions_;
+  absl::flat_hash_map<const Resource*, size_t> positions_;  // Of the rest.
 };
 
 }  // namespace davit::backend

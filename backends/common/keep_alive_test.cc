@@ -4,14 +4,15 @@
 
 #include <array>
 #include <memory>
+#include <random>
+#include <vector>
 
 namespace davit::backend {
 namespace {
 
 class EmptyBuffer final : public Buffer {
  public:
-  EmptyBuffer() : Buffer(DAVIT_MEMORY_DEVICE, 0) {}
-  void* host_pointer() const override { return nullptr; }
+  EmptyBuffer() : Buffer(DAVIT_MEMORY_DEVICE, 0, 0) {}
 };
 
 TEST(KeepAlive, AResourceLivesUntilItsLastUseIsComplete) {
@@ -44,6 +45,23 @@ TEST(KeepAlive, HoldsAllThatCommandsName) {
       1);
   EXPECT_EQ(pipeline.use_count(), 2);
   for (const auto& buffer : buffers) EXPECT_EQ(buffer.use_count(), 2);
+}
+
+TEST(KeepAlive, HoldsExactlyWhatIncompleteTicketsUse) {
+  std::vector<std::shared_ptr<EmptyBuffer>> buffers(40);
+  for (auto& buffer : buffers) buffer = std::make_shared<EmptyBuffer>();
+  std::vector<DavitTicket> last_uses(buffers.size());
+  std::minstd_rand random(1);
+  KeepAlive alive;
+  DavitTicket completed = 0;
+  for (DavitTicket ticket = 1; ticket < 2000; ++ticket) {
+    const size_t used = random() % buffers.size();
+    alive.Hold(buffers[used].get(), last_uses[used] = ticket);
+    if (random() % 16 == 0) alive.Release(completed += random() % (ticket - completed + 1));
+    for (size_t index = 0; index < buffers.size(); ++index) {
+      ASSERT_EQ(buffers[index].use_count(), last_uses[index] > completed ? 2 : 1) << ticket;
+    }
+  }
 }
 
 }  // namespace

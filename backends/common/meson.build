@@ -1,8 +1,12 @@
 common_lib = static_library(
   'davit_backend_common',
+  'command_reader.cc',
   'dispatch.cc',
   'handles.cc',
+  'host_copy.cc',
   'keep_alive.cc',
+  'kept_command.cc',
+  'lists.cc',
   'output_cache.cc',
   'pipeline_cache.cc',
   'recording.cc',

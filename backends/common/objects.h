@@ -13,7 +13,8 @@
 namespace davit::backend {
 
 // Always owned by a shared_ptr. Commands borrow it for one call; a queue that runs them later takes
-// a reference of its own (see keep_alive.h). Every resource ends before its device.
+// a reference of its own (see keep_alive.h). A buffer may outlive its device, in a peer's queue;
+// every other resource ends before it.
 class Resource : public std::enable_shared_from_this<Resource> {
  public:
   Resource() = default;
@@ -24,20 +25,38 @@ class Resource : public std::enable_shared_from_this<Resource> {
 
 class Buffer : public Resource {
  public:
-  Buffer(DavitMemory memory, uint64_t size) : memory_(memory), size_(size) {}
+  // `address` is where the device finds it, and the host too, unless it is device memory.
+  Buffer(DavitMemory memory, uint64_t address, uint64_t size)
+      : memory_(memory), address_(address), size_(size) {}
+  ~Buffer() override {
+    if (release_ != nullptr) release_(release_context_);
+  }
 
   DavitMemory memory() const { return memory_; }
+  uint64_t address() const { return address_; }
   uint64_t size() const { return size_; }
-  // Asked only of DAVIT_MEMORY_HOST.
-  virtual void* host_pointer() const = 0;
+  void* host_pointer() const {
+    return reinterpret_cast<void*>(address_);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  // Has its end call `release`, which may be null.
+  void SetRelease(void (*release)(void*), void* context) {
+    release_ = release;
+    release_context_ = context;
+  }
 
  private:
   DavitMemory memory_;
+  uint64_t address_;
   uint64_t size_;
+  void (*release_)(void*) = nullptr;
+  void* release_context_ = nullptr;
 };
 
 // `buffer` may be null when `size` is zero.
 struct BufferRange {
+  uint64_t address() const { return buffer == nullptr ? 0 : buffer->address() + offset; }
+
   Buffer* buffer = nullptr;
   uint64_t offset = 0;
   uint64_t size = 0;

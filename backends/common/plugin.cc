@@ -12,9 +12,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/synchronization/mutex.h"
-#include "absl/time/time.h"
 #include "backends/common/dispatch.h"
 #include "backends/common/handles.h"
+#include "backends/common/lists.h"
 #include "backends/common/submit.h"
 #include "base/abi_bridge.h"
 #include "base/status.h"
@@ -111,6 +111,10 @@ absl::Status DeviceInfo(DavitBackend backend, uint32_t ordinal, DavitDeviceInfo*
   whole.driver = description->driver.c_str();
   whole.capabilities = description->capabilities.data();
   whole.capability_count = static_cast<uint32_t>(description->capabilities.size());
+  whole.attributes = description->attributes.data();
+  whole.attribute_count = static_cast<uint32_t>(description->attributes.size());
+  whole.uuid = description->uuid.c_str();
+  whole.pci_address = description->pci_address.c_str();
   WriteDescriptor(whole, info);
   return absl::OkStatus();
 }
@@ -148,20 +152,34 @@ absl::Status DeviceCounters(DavitDevice device, DavitCounter* counters, uint32_t
   return absl::OkStatus();
 }
 
-absl::Status BufferCreate(DavitDevice device, const DavitBufferDesc* desc, DavitBuffer* buffer) {
+absl::Status DeviceBudget(DavitDevice device, DavitMemoryBudget* budget) {
+  DAVIT_ASSIGN_OR_RETURN(const DavitMemoryBudget found, device->device->Budget());
+  WriteDescriptor(found, budget);
+  return absl::OkStatus();
+}
+
+absl::Status DeviceTrim(DavitDevice device) { return device->device->Trim(); }
+
+absl::Status BufferCreate(DavitDevice device, const DavitBufferDesc* given, DavitBuffer* buffer) {
+  const DavitBufferDesc desc = ReadDescriptor(given);
+  const auto memory = static_cast<DavitMemory>(desc.memory);
   auto object = std::make_unique<DavitBufferObject>();
-  DAVIT_ASSIGN_OR_RETURN(object->buffer, device->device->CreateBuffer(
-                                             static_cast<DavitMemory>(desc->memory), desc->bytes));
+  DAVIT_ASSIGN_OR_RETURN(object->buffer,
+                         desc.imported == 0
+                             ? device->device->CreateBuffer(memory, desc.bytes)
+                             : device->device->ImportBuffer(memory, desc.imported, desc.bytes));
+  object->buffer->SetRelease(desc.release, desc.release_context);
   *buffer = object.release();
   return absl::OkStatus();
 }
 
 absl::Status BufferInfo(DavitBuffer handle, DavitBufferInfo* info) {
   const Buffer& buffer = *handle->buffer;
-  const bool on_host = buffer.memory() == DAVIT_MEMORY_HOST;
+  const bool on_host = buffer.memory() != DAVIT_MEMORY_DEVICE;
   WriteDescriptor(DavitBufferInfo{.memory = buffer.memory(),
                                   .bytes = buffer.size(),
-                                  .host_pointer = on_host ? buffer.host_pointer() : nullptr},
+                                  .host_pointer = on_host ? buffer.host_pointer() : nullptr,
+                                  .address = buffer.address()},
                   info);
   return absl::OkStatus();
 }
@@ -184,9 +202,23 @@ absl::Status PipelineInfo(DavitPipeline pipeline, DavitPipelineInfo* info) {
   return absl::OkStatus();
 }
 
-absl::Status QueueCreate(DavitDevice device, const DavitQueueDesc* /*desc*/, DavitQueue* queue) {
-  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Queue> created, device->device->CreateQueue());
+absl::Status PipelineResidency(DavitPipeline pipeline, const DavitLaunchPlan* launch,
+                               uint64_t* workgroups) {
+  DAVIT_ASSIGN_OR_RETURN(
+      *workgroups, pipeline->owner.device->Residency(*pipeline->pipeline, ReadDescriptor(launch)));
+  return absl::OkStatus();
+}
+
+absl::Status QueueCreate(DavitDevice device, const DavitQueueDesc* desc, DavitQueue* queue) {
+  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Queue> created,
+                         device->device->CreateQueue(ReadDescriptor(desc)));
   *queue = std::make_unique<DavitQueueObject>(*device, std::move(created)).release();
+  return absl::OkStatus();
+}
+
+absl::Status QueueInfo(DavitQueue queue, DavitQueueInfo* info) {
+  DAVIT_ASSIGN_OR_RETURN(const DavitQueueInfo found, queue->queue->Info());
+  WriteDescriptor(found, info);
   return absl::OkStatus();
 }
 
@@ -200,10 +232,7 @@ absl::Status QueueWait(DavitQueue queue, DavitTicket ticket, uint64_t timeout_ns
   DAVIT_RETURN_IF_ERROR(queue->device.device->Health());
   bool ended = true;
   if (ticket != 0) {
-    const absl::Duration timeout = timeout_ns > INT64_MAX
-                                       ? absl::InfiniteDuration()
-                                       : absl::Nanoseconds(static_cast<int64_t>(timeout_ns));
-    DAVIT_ASSIGN_OR_RETURN(ended, queue->queue->Wait(ticket, timeout));
+    DAVIT_ASSIGN_OR_RETURN(ended, queue->queue->Wait(ticket, DurationOf(timeout_ns)));
   }
   *complete = ended ? 1 : 0;
   return absl::OkStatus();
@@ -261,6 +290,13 @@ DavitApi internal::MakeApi(decltype(DavitApi::backend_open) open) {
       .queue_write = Entry<QueueWrite>::Call,
       .queue_read = Entry<QueueRead>::Call,
       .dispatch = Entry<DispatchBatch>::Call,
+      .device_budget = Entry<DeviceBudget>::Call,
+      .device_trim = Entry<DeviceTrim>::Call,
+      .pipeline_residency = Entry<PipelineResidency>::Call,
+      .queue_info = Entry<QueueInfo>::Call,
+      .list_prepare = Entry<PrepareList>::Call,
+      .list_update = Entry<UpdateList>::Call,
+      .list_destroy = DestroyObject<DavitListObject>,
   };
 }
 

@@ -14,16 +14,20 @@
 
 namespace davit::backend {
 
+class List;
 class Queue;
 
 // A "slot" is a binding's position in the plan, not counting the SHARED one, as in ir::Object.
 struct DispatchCommand {
+  bool is_indirect() const { return indirect_grid.size != 0; }
+
   const Pipeline* pipeline = nullptr;
-  DavitLaunchPlan launch = {};             // Resolved. No axis of its grid is zero.
+  DavitLaunchPlan launch = {};             // Resolved.
   absl::Span<const BufferRange> bindings;  // By slot.
+  BufferRange indirect_grid;  // Three uint32_t in place of the launch's grid; or empty.
 };
 
-// The ranges of these three are never empty.
+// With "peers", either buffer may be of another device.
 struct CopyCommand {
   BufferRange source;
   BufferRange target;
@@ -39,10 +43,48 @@ struct TimestampCommand {
   BufferRange target;
 };
 
-using Command = std::variant<DispatchCommand, CopyCommand, FillCommand, TimestampCommand>;
+struct ReplayCommand {
+  List* list = nullptr;  // What this device's Prepare returned.
+};
+
+// Stands for a command with an empty grid or range, so no other kind has one.
+struct EmptyCommand {};
+
+using Command = std::variant<EmptyCommand, DispatchCommand, CopyCommand, FillCommand,
+                             TimestampCommand, ReplayCommand>;
+
+// Calls `visit` with each pipeline and buffer that the command names, and perhaps with null.
+template <typename Visit>
+void ForEachResource(const Command& command, Visit visit) {
+  if (const auto* dispatch = std::get_if<DispatchCommand>(&command)) {
+    visit(dispatch->pipeline);
+    for (const BufferRange& range : dispatch->bindings) visit(range.buffer);
+    visit(dispatch->indirect_grid.buffer);
+  } else if (const auto* copy = std::get_if<CopyCommand>(&command)) {
+    visit(copy->source.buffer);
+    visit(copy->target.buffer);
+  } else if (const auto* fill = std::get_if<FillCommand>(&command)) {
+    visit(fill->target.buffer);
+  } else if (const auto* timestamp = std::get_if<TimestampCommand>(&command)) {
+    visit(timestamp->target.buffer);
+  }
+}
+
+inline bool HasChangedWord(const DavitLaunchPlan& launch) {
+  return (launch.flags & DAVIT_LAUNCH_UNTIL_UNCHANGED) != 0;
+}
+
+inline bool IsCooperative(const DavitLaunchPlan& launch) {
+  return (launch.flags & DAVIT_LAUNCH_COOPERATIVE) != 0;
+}
+
+// The copies that are really made: none for a single round.
+inline absl::Span<const DavitFeedback> FeedbackBetweenRounds(const DavitLaunchPlan& launch) {
+  return {launch.feedback, launch.fixpoint_iterations > 1 ? launch.feedback_count : 0};
+}
 
 struct Dependency {
-  Queue* queue = nullptr;  // Another queue of the same device.
+  Queue* queue = nullptr;  // Another queue of the same device, or of a peer.
   DavitTicket ticket = 0;  // One that it has returned; never zero.
 };
 
@@ -55,7 +97,7 @@ struct Submission {
 // One slot of a dispatch on host memory.
 struct HostBinding {
   enum class Kind : uint8_t {
-    kInput,        // Starts as `input`. The kernel only reads it.
+    kInput,        // Starts as `input`. Only feedback may change it.
     kOutput,       // Starts as zeros, and gives a result.
     kInputOutput,  // Starts as `input`, and gives a result.
     kPersistent,   // Is `persistent`.

@@ -1,19 +1,21 @@
 #include "backends/null/backend.h"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "backends/common/backend.h"
 #include "backends/null/device.h"
 #include "backends/null/executor/step.h"
+#include "backends/null/rounds.h"
 #include "base/status.h"
 #include "base/thread_pool.h"
 #include "compiler/compile.h"
@@ -25,21 +27,21 @@ namespace {
 
 // The limits are an H100's, so that a test without a GPU refuses what a GPU would.
 DavitDeviceInfo DeviceNumbers(uint32_t threads) {
-  const uint64_t memory_bytes =
-      static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(getpagesize());
+  const uint64_t memory_bytes = PhysicalMemoryBytes();
   return {.kind = DAVIT_DEVICE_CPU,
           .compute_units = threads,
           .memory_bytes = memory_bytes,
           .timestamp_period_ns = 1,
           .max_buffer_bytes = memory_bytes,
           .max_shared_bytes = 227 << 10,
-          .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
+          .max_grid = {kMaxGrid, kMaxGrid, kMaxGrid},
           .max_workgroup_size = {1024, 1024, 64},
           .max_workgroup_invocations = kMaxLanes,
           .max_parameter_bytes = compiler::kMaxParameterBytes,
           .max_bindings = compiler::kMaxBindings,
           .subgroup_size = kSubgroupSize,
-          .min_binding_alignment = 1};
+          .min_binding_alignment = 1,
+          .max_queue_priority = 5};
 }
 
 std::string Architecture() {
@@ -47,11 +49,22 @@ std::string Architecture() {
   return uname(&system) == 0 ? system.machine : "unknown";
 }
 
+// Lets a host that spreads its work over several GPUs be tested without them.
+absl::StatusOr<uint32_t> ConfiguredDeviceCount() {
+  constexpr uint32_t kMaxDevices = 64;
+  const char* text = std::getenv("DAVIT_NULL_DEVICES");
+  if (text == nullptr || *text == '\0') return 1;
+  uint32_t count = 0;
+  if (absl::SimpleAtoi(text, &count) && count != 0 && count <= kMaxDevices) return count;
+  return absl::InvalidArgumentError(absl::StrCat("DAVIT_NULL_DEVICES is \"", text,
+                                                 "\"; set it to a number from 1 to ", kMaxDevices));
+}
+
 class Backend final : public backend::Backend {
  public:
   const char* name() const override { return "null"; }
 
-  absl::StatusOr<uint32_t> CountDevices() override { return 1; }
+  absl::StatusOr<uint32_t> CountDevices() override { return ConfiguredDeviceCount(); }
 
   absl::StatusOr<backend::DeviceDescription> Describe(uint32_t /*ordinal*/) override {
     DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
@@ -63,7 +76,9 @@ class Backend final : public backend::Backend {
     description.capabilities.insert(
         description.capabilities.begin(),
         {DAVIT_CAP_SPIRV, DAVIT_CAP_DEFINED_RESULTS, DAVIT_CAP_UNCHECKED, DAVIT_CAP_FAST_MATH,
-         DAVIT_CAP_DYNAMIC_SHARED, DAVIT_CAP_TIMESTAMPS, DAVIT_CAP_HOST_MEMORY});
+         DAVIT_CAP_DYNAMIC_SHARED, DAVIT_CAP_TIMESTAMPS, DAVIT_CAP_HOST_MEMORY,
+         DAVIT_CAP_MANAGED_MEMORY, DAVIT_CAP_MEMORY_BUDGET, DAVIT_CAP_PEERS, DAVIT_CAP_INTEROP,
+         DAVIT_CAP_COOPERATIVE, DAVIT_CAP_FIXPOINT, DAVIT_CAP_INDIRECT_DISPATCH});
     return description;
   }
 

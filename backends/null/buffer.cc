@@ -1,7 +1,11 @@
 #include "backends/null/buffer.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -14,6 +18,18 @@
 
 namespace davit::null {
 
+Buffer::Buffer(DavitMemory memory, Allocation allocation, std::shared_ptr<backend::Counter> usage)
+    : backend::Buffer(memory, reinterpret_cast<uint64_t>(allocation.bytes().data()),
+                      allocation.bytes().size()),
+      allocation_(std::move(allocation)),
+      usage_(std::move(usage)) {
+  if (usage_ != nullptr) usage_->Add(size());
+}
+
+Buffer::~Buffer() {
+  if (usage_ != nullptr) usage_->Subtract(size());
+}
+
 absl::StatusOr<Allocation> AllocateBuffer(uint64_t size) {
   std::optional<Allocation> allocation = Allocation::Create(size);
   if (!allocation) {
@@ -23,9 +39,22 @@ absl::StatusOr<Allocation> AllocateBuffer(uint64_t size) {
   return *std::move(allocation);
 }
 
+absl::Status CheckMapped(uint64_t address, uint64_t size) {
+  const uint64_t skipped = address % static_cast<uint64_t>(getpagesize());
+  // With MS_ASYNC, this does nothing but look for gaps.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (size == 0 ||
+      msync(reinterpret_cast<void*>(address - skipped), size + skipped, MS_ASYNC) == 0) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat("null: the ", size, " bytes at 0x",
+                                                 absl::Hex(address),
+                                                 " are not all in this process's memory"));
+}
+
 std::span<std::byte> BytesOf(const backend::BufferRange& range) {
   if (range.size == 0) return {};
-  return static_cast<const Buffer*>(range.buffer)->bytes().subspan(range.offset, range.size);
+  return {static_cast<std::byte*>(range.buffer->host_pointer()) + range.offset, range.size};
 }
 
 }  // namespace davit::null

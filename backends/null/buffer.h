@@ -1,34 +1,39 @@
-// Buffers. Device and host memory are the same thing here.
+// Buffers. Every kind of memory is the same thing here.
 
 #ifndef DAVIT_BACKENDS_NULL_BUFFER_H_
 #define DAVIT_BACKENDS_NULL_BUFFER_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
-#include <utility>
 
 #include "absl/status/statusor.h"
+#include "backends/common/counter.h"
 #include "backends/common/objects.h"
 #include "backends/null/executor/allocation.h"
 #include "davit/abi_device.h"
 
 namespace davit::null {
 
+// One that owns its memory. An imported one is a plain backend::Buffer.
 class Buffer final : public backend::Buffer {
  public:
-  Buffer(DavitMemory memory, Allocation allocation)
-      : backend::Buffer(memory, allocation.bytes().size()), allocation_(std::move(allocation)) {}
-
-  void* host_pointer() const override { return allocation_.bytes().data(); }
-  std::span<std::byte> bytes() const { return allocation_.bytes(); }
+  // Counts its bytes in `usage`, if that is not null.
+  Buffer(DavitMemory memory, Allocation allocation,
+         std::shared_ptr<backend::Counter> usage = nullptr);
+  ~Buffer() override;
 
  private:
   Allocation allocation_;
+  std::shared_ptr<backend::Counter> usage_;
 };
 
 // Zeros.
 absl::StatusOr<Allocation> AllocateBuffer(uint64_t size);
+
+// Fails unless all of the range is mapped.
+absl::Status CheckMapped(uint64_t address, uint64_t size);
 
 std::span<std::byte> BytesOf(const backend::BufferRange& range);
 

@@ -9,57 +9,32 @@
 #include <span>
 #include <variant>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "backends/common/objects.h"
 #include "backends/common/work.h"
 #include "backends/null/buffer.h"
-#include "backends/null/executable.h"
+#include "backends/null/rounds.h"
 #include "base/status.h"
-#include "base/thread_pool.h"
-#include "davit/abi_plan.h"
 
 namespace davit::null {
+namespace {
 
-CommandList::CommandList(absl::Span<const backend::Command> commands) {
-  // The list's own end lets go of them, so the ticket does not matter.
-  resources_.Hold(commands, /*ticket=*/1);
-  entries_.reserve(commands.size());
-  for (const backend::Command& command : commands) {
-    std::visit([this](const auto& kind) { entries_.emplace_back(Record(kind)); }, command);
-  }
+absl::Status Execute(const backend::DispatchCommand& dispatch, Helpers helpers) {
+  absl::InlinedVector<std::span<std::byte>, 8> buffers;
+  for (const backend::BufferRange& range : dispatch.bindings) buffers.push_back(BytesOf(range));
+  return RunRounds(*dispatch.pipeline, dispatch.launch, buffers, BytesOf(dispatch.indirect_grid),
+                   helpers);
 }
 
-absl::Status CommandList::Run(ThreadPool& pool) const {
-  for (const Entry& entry : entries_) {
-    DAVIT_RETURN_IF_ERROR(std::visit([&](const auto& kind) { return Execute(kind, pool); }, entry));
-  }
+absl::Status Execute(const backend::CopyCommand& copy, Helpers /*helpers*/) {
+  // Two imports may be the same memory.
+  std::memmove(BytesOf(copy.target).data(), BytesOf(copy.source).data(), copy.source.size);
   return absl::OkStatus();
 }
 
-CommandList::Dispatch CommandList::Record(const backend::DispatchCommand& command) {
-  Dispatch dispatch = {.pipeline = command.pipeline, .launch = command.launch};
-  const auto* parameters = static_cast<const std::byte*>(command.launch.parameters.data);
-  dispatch.parameters.assign(parameters, parameters + command.launch.parameters.size);
-  dispatch.launch.parameters = {};
-  for (const backend::BufferRange& range : command.bindings) {
-    dispatch.buffers.push_back(BytesOf(range));
-  }
-  return dispatch;
-}
-
-absl::Status CommandList::Execute(const Dispatch& dispatch, ThreadPool& pool) {
-  DavitLaunchPlan launch = dispatch.launch;
-  launch.parameters = {dispatch.parameters.data(), dispatch.parameters.size()};
-  return RunPipeline(*dispatch.pipeline, launch, dispatch.buffers, pool);
-}
-
-absl::Status CommandList::Execute(const backend::CopyCommand& copy, ThreadPool& /*pool*/) {
-  std::memcpy(BytesOf(copy.target).data(), BytesOf(copy.source).data(), copy.source.size);
-  return absl::OkStatus();
-}
-
-absl::Status CommandList::Execute(const backend::FillCommand& fill, ThreadPool& /*pool*/) {
+absl::Status Execute(const backend::FillCommand& fill, Helpers /*helpers*/) {
   uint32_t word = fill.pattern;
   for (uint32_t bytes = fill.pattern_bytes; bytes < sizeof(word); bytes *= 2) {
     word |= word << (8 * bytes);
@@ -73,11 +48,28 @@ absl::Status CommandList::Execute(const backend::FillCommand& fill, ThreadPool& 
   return absl::OkStatus();
 }
 
-absl::Status CommandList::Execute(const backend::TimestampCommand& timestamp,
-                                  ThreadPool& /*pool*/) {
+absl::Status Execute(const backend::TimestampCommand& timestamp, Helpers /*helpers*/) {
   const int64_t now =
       std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   std::memcpy(BytesOf(timestamp.target).data(), &now, sizeof(now));
+  return absl::OkStatus();
+}
+
+absl::Status Execute(const backend::EmptyCommand& /*empty*/, Helpers /*helpers*/) {
+  return absl::OkStatus();
+}
+
+absl::Status Execute(const backend::ReplayCommand& /*replay*/, Helpers /*helpers*/) {
+  return absl::UnimplementedError("null: libdavit replays this backend's lists");
+}
+
+}  // namespace
+
+absl::Status CommandList::Run(Helpers helpers) const {
+  for (const backend::KeptCommand& command : commands_) {
+    DAVIT_RETURN_IF_ERROR(
+        std::visit([&](const auto& kind) { return Execute(kind, helpers); }, command.get()));
+  }
   return absl::OkStatus();
 }
 

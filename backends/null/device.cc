@@ -1,7 +1,12 @@
 #include "backends/null/device.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <cstdint>
+#include <fstream>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -15,20 +20,69 @@
 #include "backends/null/executor/lowering.h"
 #include "backends/null/host_dispatch.h"
 #include "backends/null/queue.h"
+#include "backends/null/residency.h"
 #include "base/status.h"
 #include "compiler/ir/ir.h"
 #include "davit/abi_device.h"
 
 namespace davit::null {
+namespace {
+
+uint64_t BytesInPages(int which) {
+  return static_cast<uint64_t>(sysconf(which)) * static_cast<uint64_t>(getpagesize());
+}
+
+// The kernel's estimate counts caches that it could drop, which the number of free pages does not.
+uint64_t AvailableMemoryBytes() {
+  std::ifstream statistics("/proc/meminfo");
+  for (std::string word; statistics >> word;) {
+    uint64_t kibibytes = 0;
+    if (word == "MemAvailable:" && statistics >> kibibytes) return kibibytes << 10;
+  }
+  return BytesInPages(_SC_AVPHYS_PAGES);
+}
+
+}  // namespace
+
+uint64_t PhysicalMemoryBytes() { return BytesInPages(_SC_PHYS_PAGES); }
 
 absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::CreateBuffer(DavitMemory memory,
                                                                       uint64_t size) {
   DAVIT_ASSIGN_OR_RETURN(Allocation allocation, AllocateBuffer(size));
-  return std::make_shared<Buffer>(memory, std::move(allocation));
+  return std::make_shared<Buffer>(memory, std::move(allocation),
+                                  memory == DAVIT_MEMORY_DEVICE ? used_bytes_ : nullptr);
 }
 
-absl::StatusOr<std::unique_ptr<backend::Queue>> Device::CreateQueue() {
-  return std::make_unique<Queue>(pool_);
+absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::ImportBuffer(DavitMemory memory,
+                                                                      uint64_t address,
+                                                                      uint64_t size) {
+  DAVIT_RETURN_IF_ERROR(CheckMapped(address, size));
+  return std::make_shared<backend::Buffer>(memory, address, size);
+}
+
+absl::StatusOr<DavitMemoryBudget> Device::Budget() {
+  const uint64_t total = PhysicalMemoryBytes();
+  const uint64_t used = used_bytes_->value();
+  // A buffer that has not been touched takes nothing from the system yet.
+  return DavitMemoryBudget{
+      .total_bytes = total,
+      .available_bytes = std::min(AvailableMemoryBytes(), total - std::min(used, total)),
+      .used_bytes = used};
+}
+
+absl::StatusOr<std::unique_ptr<backend::Queue>> Device::CreateQueue(const DavitQueueDesc& desc) {
+  if ((desc.flags & DAVIT_QUEUE_IMPORT) == 0) {
+    return std::make_unique<Queue>(Stream::Create(pool_, desc.priority));
+  }
+  if (desc.stream == nullptr) return std::make_unique<Queue>(default_stream_);
+  DAVIT_ASSIGN_OR_RETURN(std::shared_ptr<Stream> stream, Stream::Find(desc.stream));
+  return std::make_unique<Queue>(std::move(stream));
+}
+
+absl::StatusOr<uint64_t> Device::Residency(const backend::Pipeline& pipeline,
+                                           const DavitLaunchPlan& launch) {
+  const Code& code = CodeOf(pipeline);
+  return ResidentWorkgroups(code.lanes, code.shared_bytes + launch.shared_bytes);
 }
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Compile(
@@ -41,7 +95,7 @@ absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Compile(
 
 absl::Status Device::Dispatch(absl::Span<const backend::HostDispatch> batch,
                               absl::FunctionRef<absl::Status()> deliver) {
-  return DispatchOnHostMemory(batch, deliver, pool_);
+  return DispatchOnHostMemory(batch, deliver, *pool_);
 }
 
 }  // namespace davit::null

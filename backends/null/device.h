@@ -11,6 +11,8 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
+#include "backends/common/counter.h"
+#include "backends/null/stream.h"
 #include "base/thread_pool.h"
 #include "davit/abi_device.h"
 
@@ -18,19 +20,31 @@ namespace davit::null {
 
 class Device final : public backend::Device {
  public:
-  explicit Device(uint32_t threads) : pool_(threads) {}
+  explicit Device(uint32_t threads) : pool_(std::make_shared<ThreadPool>(threads, "davit-null")) {}
 
   absl::StatusOr<std::shared_ptr<backend::Buffer>> CreateBuffer(DavitMemory memory,
                                                                 uint64_t size) override;
-  absl::StatusOr<std::unique_ptr<backend::Queue>> CreateQueue() override;
+  absl::StatusOr<std::unique_ptr<backend::Queue>> CreateQueue(const DavitQueueDesc& desc) override;
   absl::StatusOr<std::shared_ptr<backend::Executable>> Compile(
       const backend::Program& program) override;
   absl::Status Dispatch(absl::Span<const backend::HostDispatch> batch,
                         absl::FunctionRef<absl::Status()> deliver) override;
+  absl::StatusOr<std::shared_ptr<backend::Buffer>> ImportBuffer(DavitMemory memory,
+                                                                uint64_t address,
+                                                                uint64_t size) override;
+  absl::StatusOr<DavitMemoryBudget> Budget() override;
+  absl::StatusOr<uint64_t> Residency(const backend::Pipeline& pipeline,
+                                     const DavitLaunchPlan& launch) override;
+  ThreadPool* threads() override { return pool_.get(); }
 
  private:
-  ThreadPool pool_;
+  // Shared with streams and buffers, which another device may hold.
+  const std::shared_ptr<ThreadPool> pool_;
+  const std::shared_ptr<backend::Counter> used_bytes_ = std::make_shared<backend::Counter>();
+  const std::shared_ptr<Stream> default_stream_ = Stream::Create(pool_, /*priority=*/0);
 };
+
+uint64_t PhysicalMemoryBytes();
 
 }  // namespace davit::null
 

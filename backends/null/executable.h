@@ -3,15 +3,10 @@
 #ifndef DAVIT_BACKENDS_NULL_EXECUTABLE_H_
 #define DAVIT_BACKENDS_NULL_EXECUTABLE_H_
 
-#include <cstddef>
-#include <span>
 #include <utility>
 
-#include "absl/status/status.h"
 #include "backends/common/objects.h"
 #include "backends/null/executor/lowering.h"
-#include "base/thread_pool.h"
-#include "davit/abi_plan.h"
 
 namespace davit::null {
 
@@ -26,9 +21,9 @@ class Executable final : public backend::Executable {
   Code code_;
 };
 
-// Returns when the grid has ended. `buffers` is by slot.
-absl::Status RunPipeline(const backend::Pipeline& pipeline, const DavitLaunchPlan& launch,
-                         std::span<const std::span<std::byte>> buffers, ThreadPool& pool);
+inline const Code& CodeOf(const backend::Pipeline& pipeline) {
+  return static_cast<const Executable&>(pipeline.executable()).code();
+}
 
 }  // namespace davit::null
 

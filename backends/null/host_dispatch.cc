@@ -13,8 +13,8 @@
 #include "absl/types/span.h"
 #include "backends/common/work.h"
 #include "backends/null/buffer.h"
-#include "backends/null/executable.h"
 #include "backends/null/executor/allocation.h"
+#include "backends/null/rounds.h"
 #include "base/status.h"
 #include "base/thread_pool.h"
 
@@ -23,10 +23,12 @@ namespace {
 
 using backend::HostBinding;
 
-// The memory that the kernel gets: an input where it lies, if any scalar is aligned there.
-absl::StatusOr<std::span<std::byte>> Stage(HostBinding& binding, std::vector<Allocation>& owned) {
+// The memory that the kernel gets: an input where it lies, if any scalar is aligned there and no
+// feedback could write to it.
+absl::StatusOr<std::span<std::byte>> Stage(HostBinding& binding, bool feeds_back,
+                                           std::vector<Allocation>& owned) {
   if (binding.kind == HostBinding::Kind::kPersistent) return BytesOf(binding.persistent);
-  if (binding.kind == HostBinding::Kind::kInput &&
+  if (binding.kind == HostBinding::Kind::kInput && !feeds_back &&
       reinterpret_cast<uintptr_t>(binding.input) % sizeof(uint64_t) == 0) {
     return std::span(static_cast<std::byte*>(const_cast<void*>(binding.input)), binding.size);
   }
@@ -46,13 +48,15 @@ absl::Status DispatchOnHostMemory(absl::Span<const backend::HostDispatch> batch,
   std::vector<std::span<std::byte>> buffers;
   for (const backend::HostDispatch& item : batch) {
     for (HostBinding& binding : item.bindings) {
-      DAVIT_ASSIGN_OR_RETURN(buffers.emplace_back(), Stage(binding, owned));
+      DAVIT_ASSIGN_OR_RETURN(buffers.emplace_back(),
+                             Stage(binding, item.launch.feedback_count != 0, owned));
     }
   }
   std::span<const std::span<std::byte>> rest = buffers;
   for (const backend::HostDispatch& item : batch) {
     const size_t count = item.bindings.size();
-    DAVIT_RETURN_IF_ERROR(RunPipeline(*item.pipeline, item.launch, rest.first(count), pool));
+    DAVIT_RETURN_IF_ERROR(
+        RunRounds(*item.pipeline, item.launch, rest.first(count), /*indirect_grid=*/{}, pool));
     rest = rest.subspan(count);
   }
   return deliver();

@@ -72,8 +72,8 @@ class NullQueue : public testing::Test {
     return queue.Submit({.waits = waits, .commands = {&command, 1}}).value();
   }
 
-  ThreadPool pool_{2};
-  Queue queue_{pool_};
+  std::shared_ptr<ThreadPool> pool_ = std::make_shared<ThreadPool>(2);
+  Queue queue_{Stream::Create(pool_, 0)};
   std::shared_ptr<Buffer> words_ = NewWords();
 };
 
@@ -88,7 +88,7 @@ TEST_F(NullQueue, WorkRunsWithNobodyWaitingAndAWaitCanTimeOut) {
 }
 
 TEST_F(NullQueue, ASubmissionWaitsForAnotherQueueEvenIfThatIsDestroyed) {
-  auto first = std::make_unique<Queue>(pool_);
+  auto first = std::make_unique<Queue>(Stream::Create(pool_, 0));
   const DavitTicket gate = Dispatch(*first, kGate, *words_, 42);
   const DavitTicket copy = Submit(
       queue_, backend::CopyCommand{{words_.get(), 8, 4}, {words_.get(), 12, 4}}, {{&*first, gate}});

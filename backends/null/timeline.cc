@@ -112,7 +112,7 @@ absl::Status Timeline::Run(const Batch& batch) noexcept {
     for (const auto& [timeline, ticket] : batch.waits) {
       DAVIT_RETURN_IF_ERROR(timeline->Wait(ticket, absl::InfiniteDuration()).status());
     }
-    return batch.commands.Run(pool_);
+    return batch.commands.Run(helpers_);
   } catch (const std::bad_alloc&) {
     return out_of_memory_;
   }

@@ -15,7 +15,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "backends/null/command_list.h"
-#include "base/thread_pool.h"
+#include "backends/null/executor/grid.h"
 #include "davit/abi_work.h"
 
 namespace davit::null {
@@ -34,7 +34,7 @@ class Timeline {
     CommandList commands;
   };
 
-  explicit Timeline(ThreadPool& pool) : pool_(pool) {}
+  explicit Timeline(Helpers helpers) : helpers_(helpers) {}
 
   absl::StatusOr<DavitTicket> Add(std::unique_ptr<Batch> batch);
   // False if the time ran out.
@@ -54,7 +54,7 @@ class Timeline {
   void RunNext() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Run(const Batch& batch) noexcept;
 
-  ThreadPool& pool_;
+  const Helpers helpers_;
   // Made ahead, because a message needs memory.
   const absl::Status out_of_memory_ =
       absl::ResourceExhaustedError("null: no memory to run a submission; free some");

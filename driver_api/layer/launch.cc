@@ -121,6 +121,19 @@ absl::Status CheckSharedBytes(const Pipeline& pipeline, uint64_t bytes) {
   return absl::OkStatus();
 }
 
+absl::Status CheckResidency(const Pipeline& pipeline, const DavitLaunchPlan& launch) {
+  Device& device = *pipeline.device;
+  uint64_t limit = 0;
+  DAVIT_RETURN_IF_ERROR(
+      device.Note(device.plugin.pipeline_residency(pipeline.inner.get(), &launch, &limit)));
+  const uint64_t workgroups = launch.grid[0] * launch.grid[1] * launch.grid[2];
+  if (workgroups <= limit) return absl::OkStatus();
+  return PastLimit(
+      "a cooperative launch of %d workgroups is past the limit of %d that can be resident at once; "
+      "launch fewer, and have each do more",
+      workgroups, limit);
+}
+
 absl::Status ResolveEachPart(const Pipeline& pipeline, const DavitLaunchPlan* given, Grid grid,
                              DavitLaunchPlan& launch) {
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitLaunchPlan", launch));
@@ -134,7 +147,10 @@ absl::Status ResolveEachPart(const Pipeline& pipeline, const DavitLaunchPlan* gi
     DAVIT_RETURN_IF_ERROR(ResolveParameters(*pipeline.plan, launch.parameters));
   }
   if (ActsBetweenRounds(launch)) DAVIT_RETURN_IF_ERROR(CheckRoundSlots(pipeline, launch));
-  return CheckSharedBytes(pipeline, launch.shared_bytes);
+  DAVIT_RETURN_IF_ERROR(CheckSharedBytes(pipeline, launch.shared_bytes));
+  const bool cooperates = (launch.flags & DAVIT_LAUNCH_COOPERATIVE) != 0;
+  return cooperates && grid == Grid::kFromLaunch ? CheckResidency(pipeline, launch)
+                                                 : absl::OkStatus();
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
@@ -90,6 +91,21 @@ class GridRun {
     }
   }
 
+  // A workgroup that has started, and is set aside between its turns.
+  struct Resident {
+    Workgroup workgroup;
+    const Step* next = nullptr;
+  };
+
+  uint64_t groups() const { return groups_; }
+
+  // `scratch` is zeros, and this workgroup's alone.
+  Resident Admit(uint64_t group, std::byte* scratch) const {
+    auto* facts = reinterpret_cast<uint64_t*>(scratch + layout_.facts);
+    Locate(group, facts + kGroupIdFacts);
+    return {.workgroup = Prepare(scratch, facts), .next = code_.assembly.steps.data()};
+  }
+
  private:
   Workgroup Prepare(std::byte* scratch, uint64_t* facts) const {
     auto* places = reinterpret_cast<Place*>(scratch + layout_.places);
@@ -133,21 +149,59 @@ class GridRun {
   alignas(Allocation::kAlignment) std::atomic<uint64_t> next_ = 0;
 };
 
+absl::Status NoScratchError(uint64_t bytes, const char* whose) {
+  return absl::ResourceExhaustedError(absl::StrCat("no memory for the ", bytes, " bytes that ",
+                                                   whose,
+                                                   "; use smaller workgroups or private arrays"));
+}
+
+// Gives each unfinished workgroup a turn, and drops those that end.
+void RunOneTurnEach(std::vector<GridRun::Resident*>& residents, Helpers helpers, uint32_t wanted) {
+  // Short, because a turn that is spent waiting for another workgroup is wasted.
+  constexpr uint32_t kStepsInTurn = 128;
+  constexpr size_t kResidentsPerThread = 64;
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    const DefaultFloatEnvironment environment;
+    for (size_t index = next++; index < residents.size(); index = next++) {
+      auto& [workgroup, step] = *residents[index];
+      for (uint32_t left = kStepsInTurn; left != 0 && step != nullptr; --left) {
+        step = step->run(step, workgroup);
+      }
+    }
+  };
+  const auto paid_for = static_cast<uint32_t>(residents.size() / kResidentsPerThread);
+  helpers.pool.Share(std::min(wanted, paid_for), work, work, helpers.priority);
+  std::erase_if(residents, [](const GridRun::Resident* each) { return each->next == nullptr; });
+}
+
+absl::Status RunCooperatively(const GridRun& run, Helpers helpers) {
+  const uint64_t bytes = SaturatingMultiply(run.groups(), run.scratch_bytes());
+  const std::optional<Allocation> scratch = Allocation::Create(bytes);
+  if (!scratch) return NoScratchError(bytes, "the workgroups of a cooperative launch need");
+  std::vector<GridRun::Resident> all(run.groups());
+  std::vector<GridRun::Resident*> unfinished(run.groups());
+  for (uint64_t group = 0; group < run.groups(); ++group) {
+    all[group] = run.Admit(group, &scratch->bytes()[group * run.scratch_bytes()]);
+    unfinished[group] = &all[group];
+  }
+  while (!unfinished.empty()) RunOneTurnEach(unfinished, helpers, run.helpers());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status RunGrid(const Code& code, const Launch& launch, ThreadPool& pool) {
-  GridRun run(code, launch, pool.threads());
+absl::Status RunGrid(const Code& code, const Launch& launch, Helpers helpers) {
+  GridRun run(code, launch, helpers.pool.threads());
+  if (launch.cooperative) return RunCooperatively(run, helpers);
   const std::optional<Allocation> scratch = Allocation::Create(run.scratch_bytes());
-  if (!scratch) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("no memory for the ", run.scratch_bytes(),
-                     " bytes that one workgroup needs; use smaller workgroups or private arrays"));
-  }
-  pool.Share(
+  if (!scratch) return NoScratchError(run.scratch_bytes(), "one workgroup needs");
+  helpers.pool.Share(
       run.helpers(), [&] { run.Work(scratch->bytes().data()); },
       [&] {
         if (const auto own = Allocation::Create(run.scratch_bytes())) run.Work(own->bytes().data());
-      });
+      },
+      helpers.priority);
   return absl::OkStatus();
 }
 

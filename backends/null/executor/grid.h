@@ -20,12 +20,22 @@ struct Launch {
   std::span<const std::span<std::byte>> buffers;
   std::span<const std::byte> parameters;  // At any alignment.
   uint64_t dynamic_shared_bytes = 0;
+  bool cooperative = false;
+};
+
+// Where a grid finds more threads, and how it ranks among others that want them.
+struct Helpers {
+  Helpers(ThreadPool& threads, uint32_t rank = 0) : pool(threads), priority(rank) {}
+
+  ThreadPool& pool;
+  uint32_t priority;
 };
 
 // Returns when every workgroup has ended. They start in rising order, x fastest, and each runs to
-// its end on one thread, so one may spin on any earlier one. Workgroup and private memory start as
-// zeros. Fails only for lack of memory, and then nothing has run.
-absl::Status RunGrid(const Code& code, const Launch& launch, ThreadPool& pool);
+// its end on one thread, so one may spin on any earlier one. Those of a cooperative launch all take
+// turns instead, so any may spin on any other. Workgroup and private memory start as zeros. Fails
+// only for lack of memory, and then nothing has run.
+absl::Status RunGrid(const Code& code, const Launch& launch, Helpers helpers);
 
 }  // namespace davit::null
 

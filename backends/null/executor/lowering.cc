@@ -389,6 +389,7 @@ absl::StatusOr<Code> LowerToSteps(const ir::Module& module, InstructionSet set) 
   }
   const ir::Effects effects = ir::FindEffects(module);
   Code code = {.lanes = static_cast<uint32_t>(lanes),
+               .shared_bytes = ir::LayOut(module, effects, ir::Space::kWorkgroup).static_bytes,
                .deterministic = effects.deterministic,
                .memory = MemoryMap(module, effects, static_cast<uint32_t>(lanes))};
   DAVIT_RETURN_IF_ERROR(Lowering(module, set, code).Run());

@@ -18,6 +18,7 @@ namespace davit::null {
 // A kernel that is ready to run, on any number of threads at once.
 struct Code {
   uint32_t lanes = 0;
+  uint64_t shared_bytes = 0;   // Of its own workgroup variables.
   bool deterministic = false;  // As ir::Effects.
   MemoryMap memory;
   std::vector<CaseTable> case_tables;
