@@ -26,20 +26,28 @@ absl::StatusOr<Block> BlockPool::Take(uint64_t bytes) {
   // A block that is too large to keep gains nothing by rounding.
   const uint64_t size = bytes > max_idle_bytes_ ? bytes : SizeClass(bytes);
   if (std::optional<Block> block = TakeIdle(size)) return *std::move(block);
-  borrower_.ReturnBlocks(/*wait_for_work=*/false);
+  borrower_.ReturnBlocks();
   if (std::optional<Block> block = TakeIdle(size)) return *std::move(block);
 
   absl::StatusOr<uint64_t> address = source_->Allocate(size);
   if (absl::IsResourceExhausted(address.status())) {
-    borrower_.ReturnBlocks(/*wait_for_work=*/true);
-    FreeIdle();
-    source_->Trim();
+    borrower_.MakeRoom();
     address = source_->Allocate(size);
   }
   DAVIT_RETURN_IF_ERROR(address.status());
   allocations_.Add();
   reserved_bytes_.Add(size);
   return Block(*this, *address, size);
+}
+
+void BlockPool::Trim() {
+  FreeIdle();
+  source_->Trim();
+}
+
+BlockPool::Usage BlockPool::usage() {
+  const absl::MutexLock lock(&mutex_);
+  return {.used_bytes = reserved_bytes() - idle_bytes_, .idle_bytes = idle_bytes_};
 }
 
 std::optional<Block> BlockPool::TakeIdle(uint64_t size) {

@@ -26,8 +26,11 @@ class MemorySource {
   // Aligned to 256 bytes, and ready for use on any stream.
   virtual absl::StatusOr<uint64_t> Allocate(uint64_t bytes) = 0;
   virtual void Free(uint64_t address) = 0;
-  // Gives back what the source itself has kept.
+  // These two are about freed memory that the source itself has kept.
   virtual void Trim() {}
+  virtual absl::StatusOr<uint64_t> KeptBytes() { return 0; }
+  // Lets another GPU reach its memory, if it can.
+  virtual void ShareWith(int /*device*/) {}
 };
 
 // Has blocks that it could let go of, once the work that uses them has ended.
@@ -35,7 +38,10 @@ class Borrower {
  public:
   virtual ~Borrower() = default;
 
-  virtual void ReturnBlocks(bool wait_for_work) = 0;
+  // Waits for nothing.
+  virtual void ReturnBlocks() = 0;
+  // Memory has run out: waits for work, and has every pool on the GPU trimmed.
+  virtual void MakeRoom() = 0;
 };
 
 class BlockPool;
@@ -78,9 +84,18 @@ class BlockPool {
   BlockPool& operator=(const BlockPool&) = delete;
   ~BlockPool() { FreeIdle(); }
 
-  // Zero bytes give an empty block. Out of memory, it waits for the borrower's blocks, frees all
-  // that is idle and tries once more; so the caller may hold no lock that the borrower takes.
+  // Zero bytes give an empty block. Out of memory, it has the borrower make room, and tries once
+  // more; so the caller may hold no lock that the borrower takes.
   absl::StatusOr<Block> Take(uint64_t bytes);
+  // Frees all that is idle.
+  void Trim();
+
+  struct Usage {
+    uint64_t used_bytes = 0;
+    uint64_t idle_bytes = 0;
+  };
+  Usage usage();
+  MemorySource& source() const { return *source_; }
 
   uint64_t allocations() const { return allocations_.value(); }  // From the source.
   uint64_t reserved_bytes() const { return reserved_bytes_.value(); }

@@ -64,6 +64,23 @@ absl::Status Context::Health() const {
   return loss_;
 }
 
+void Context::Reclaim() {
+  std::vector<std::weak_ptr<Hoarder>> hoarders;
+  {
+    const absl::MutexLock lock(&mutex_);
+    hoarders = hoarders_;
+  }
+  for (const std::weak_ptr<Hoarder>& each : hoarders) {
+    if (const std::shared_ptr<Hoarder> hoarder = each.lock()) hoarder->GiveUpMemory();
+  }
+}
+
+void Context::AddHoarder(std::weak_ptr<Hoarder> hoarder) {
+  const absl::MutexLock lock(&mutex_);
+  std::erase_if(hoarders_, [](const std::weak_ptr<Hoarder>& each) { return each.expired(); });
+  hoarders_.push_back(std::move(hoarder));
+}
+
 void Context::Watch(const LaunchLog& log) {
   const absl::MutexLock lock(&mutex_);
   logs_.insert(&log);

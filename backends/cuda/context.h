@@ -7,6 +7,7 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_set.h"
@@ -18,6 +19,15 @@
 #include "backends/cuda/properties.h"
 
 namespace davit::cuda {
+
+// Keeps memory that it could do without.
+class Hoarder {
+ public:
+  virtual ~Hoarder() = default;
+
+  // May wait for work that holds some.
+  virtual void GiveUpMemory() = 0;
+};
 
 // Outlives all that is made in it.
 class Context {
@@ -43,6 +53,22 @@ class Context {
     return result == CUDA_SUCCESS ? absl::OkStatus() : Fail(result, action);
   }
 
+  // Has every hoarder give up its memory. The context is current, and the caller holds no lock of a
+  // timeline.
+  void Reclaim();
+  void AddHoarder(std::weak_ptr<Hoarder> hoarder);
+
+  // Makes a call of the driver. If memory ran out, reclaims and makes it once more.
+  template <typename Call>
+  CUresult WithRoom(Call call) {
+    const CUresult result = call();
+    if (result != CUDA_ERROR_OUT_OF_MEMORY) [[likely]] {
+      return result;
+    }
+    Reclaim();
+    return call();
+  }
+
   // The report of a fault names the kernels that these logs show as running.
   void Watch(const LaunchLog& log);
   void Forget(const LaunchLog& log);
@@ -58,6 +84,7 @@ class Context {
   mutable absl::Mutex mutex_;
   absl::Status loss_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_set<const LaunchLog*> logs_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::weak_ptr<Hoarder>> hoarders_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Makes the context current on this thread, and at its end restores what was. Each entry point of

@@ -1,52 +1,89 @@
 #include "backends/cuda/device.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
-#include <list>
 #include <utility>
 #include <vector>
 
-#include "absl/base/thread_annotations.h"
-#include "absl/cleanup/cleanup.h"
-#include "absl/synchronization/mutex.h"
 #include "backends/common/counter.h"
-#include "backends/cuda/block_pool.h"
 #include "backends/cuda/clock.h"
+#include "backends/cuda/dispatcher.h"
 #include "backends/cuda/executable.h"
-#include "backends/cuda/lane.h"
+#include "backends/cuda/launch.h"
+#include "backends/cuda/list.h"
 #include "backends/cuda/memory.h"
 #include "backends/cuda/queue.h"
 #include "base/status.h"
+#include "base/thread_pool.h"
+#include "compiler/program_limits.h"
 
 namespace davit::cuda {
 namespace {
 
-constexpr uint64_t kIdlePinnedBytes = 512 << 20;
-
-// How much freed device memory is kept from other users of the GPU.
-uint64_t IdleDeviceBytes(const Properties& properties) { return properties.memory_bytes / 16; }
+// More would add nothing: these fill the bus.
+constexpr uint32_t kMaxCopyThreads = 8;
 
 class Device final : public backend::Device {
  public:
-  Device(Context& context, std::unique_ptr<MemorySource> source)
-      : context_(context),
-        device_memory_(std::move(source), IdleDeviceBytes(context.properties()), queues_),
-        pinned_memory_(MakePinnedSource(context), kIdlePinnedBytes, queues_),
-        clock_(context) {}
+  Device(std::shared_ptr<Memory> memory, uint32_t threads)
+      : context_(memory->context()),
+        memory_(std::move(memory)),
+        threads_(threads, "davit-cuda"),
+        clock_(context_),
+        dispatcher_(*memory_, threads_) {}
 
   absl::StatusOr<std::shared_ptr<backend::Buffer>> CreateBuffer(DavitMemory memory,
                                                                 uint64_t size) override {
     const CurrentContext current(context_);
     DAVIT_RETURN_IF_ERROR(current.status());
-    BlockPool& pool = memory == DAVIT_MEMORY_HOST ? pinned_memory_ : device_memory_;
-    DAVIT_ASSIGN_OR_RETURN(Block block, pool.Take(size));
-    return std::make_shared<Buffer>(memory, size, std::move(block));
+    return memory_->Allocate(memory, size);
   }
 
-  absl::StatusOr<std::unique_ptr<backend::Queue>> CreateQueue() override {
+  absl::StatusOr<std::shared_ptr<backend::Buffer>> ImportBuffer(DavitMemory memory,
+                                                                uint64_t address,
+                                                                uint64_t size) override {
     const CurrentContext current(context_);
     DAVIT_RETURN_IF_ERROR(current.status());
-    DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Stream> stream, Stream::Create(context_));
-    return std::make_unique<Queue>(std::move(stream), queues_, pinned_memory_, clock_);
+    return memory_->Import(memory, address, size);
+  }
+
+  absl::StatusOr<DavitMemoryBudget> Budget() override {
+    const CurrentContext current(context_);
+    DAVIT_RETURN_IF_ERROR(current.status());
+    return memory_->Budget();
+  }
+
+  absl::Status Trim() override {
+    const CurrentContext current(context_);
+    DAVIT_RETURN_IF_ERROR(current.status());
+    memory_->Trim();
+    return context_.Health();
+  }
+
+  absl::StatusOr<std::unique_ptr<backend::Queue>> CreateQueue(const DavitQueueDesc& desc) override {
+    const CurrentContext current(context_);
+    DAVIT_RETURN_IF_ERROR(current.status());
+    DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Stream> stream,
+                           (desc.flags & DAVIT_QUEUE_IMPORT) != 0
+                               ? Stream::Adopt(context_, static_cast<CUstream>(desc.stream))
+                               : Stream::Create(context_, desc.priority));
+    return std::make_unique<Queue>(std::move(stream), *memory_, clock_, threads_);
+  }
+
+  absl::StatusOr<std::unique_ptr<backend::List>> Prepare(
+      absl::Span<const backend::Command> commands) override {
+    const CurrentContext current(context_);
+    DAVIT_RETURN_IF_ERROR(current.status());
+    return List::Create(commands, *memory_, clock_, list_counters_);
+  }
+
+  absl::StatusOr<uint64_t> Residency(const backend::Pipeline& pipeline,
+                                     const DavitLaunchPlan& launch) override {
+    static constexpr std::array<ptx::BoundRange, compiler::kMaxBindings> kUsualBindings = {};
+    const CurrentContext current(context_);
+    DAVIT_RETURN_IF_ERROR(current.status());
+    return KernelLaunch(context_, pipeline, launch, kUsualBindings).Residency();
   }
 
   absl::StatusOr<std::shared_ptr<backend::Executable>> Compile(
@@ -63,51 +100,35 @@ class Device final : public backend::Device {
                         absl::FunctionRef<absl::Status()> deliver) override {
     const CurrentContext current(context_);
     DAVIT_RETURN_IF_ERROR(current.status());
-    std::list<Lane> taken = TakeIdleLane();
-    if (taken.empty()) {
-      DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Stream> stream, Stream::Create(context_));
-      taken.emplace_back(std::move(stream), device_memory_, pinned_memory_, lane_counters_);
-    }
-    const absl::Cleanup give_back = [&] { ReturnLane(taken); };
-    return taken.front().Run(batch, deliver);
+    return dispatcher_.Run(batch, deliver);
   }
 
+  ThreadPool* threads() override { return &threads_; }
   absl::Status Health() const override { return context_.Health(); }
 
   void AppendCounters(std::vector<DavitCounter>& counters) const override {
+    const Lane::Counters& lanes = dispatcher_.counters();
     counters.insert(counters.end(),
                     {{.name = "variant_compiles", .value = variant_compiles_.value()},
-                     {.name = "mapped_bindings", .value = lane_counters_.mapped_bindings.value()},
-                     {.name = "staged_bindings", .value = lane_counters_.staged_bindings.value()},
-                     {.name = "device_allocations", .value = device_memory_.allocations()},
-                     {.name = "device_bytes", .value = device_memory_.reserved_bytes()},
-                     {.name = "pinned_allocations", .value = pinned_memory_.allocations()},
-                     {.name = "pinned_bytes", .value = pinned_memory_.reserved_bytes()}});
+                     {.name = "graph_builds", .value = list_counters_.builds.value()},
+                     {.name = "graph_updates", .value = list_counters_.updates.value()},
+                     {.name = "lanes", .value = dispatcher_.lanes()},
+                     {.name = "mapped_bindings", .value = lanes.mapped_bindings.value()},
+                     {.name = "staged_bindings", .value = lanes.staged_bindings.value()},
+                     {.name = "device_allocations", .value = memory_->device().allocations()},
+                     {.name = "device_bytes", .value = memory_->device().reserved_bytes()},
+                     {.name = "pinned_allocations", .value = memory_->pinned().allocations()},
+                     {.name = "pinned_bytes", .value = memory_->pinned().reserved_bytes()}});
   }
 
  private:
-  // Lanes travel as the nodes of lists, so neither of these allocates or fails.
-  std::list<Lane> TakeIdleLane() {
-    std::list<Lane> taken;
-    const absl::MutexLock lock(&mutex_);
-    if (!idle_lanes_.empty()) taken.splice(taken.begin(), idle_lanes_, idle_lanes_.begin());
-    return taken;
-  }
-
-  void ReturnLane(std::list<Lane>& taken) {
-    const absl::MutexLock lock(&mutex_);
-    idle_lanes_.splice(idle_lanes_.begin(), taken);
-  }
-
   Context& context_;
-  QueueSet queues_;
-  BlockPool device_memory_;
-  BlockPool pinned_memory_;
+  const std::shared_ptr<Memory> memory_;
+  ThreadPool threads_;
   Clock clock_;
+  Dispatcher dispatcher_;
+  List::Counters list_counters_;
   backend::Counter variant_compiles_;
-  Lane::Counters lane_counters_;
-  absl::Mutex mutex_;
-  std::list<Lane> idle_lanes_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace
@@ -115,9 +136,9 @@ class Device final : public backend::Device {
 absl::StatusOr<std::unique_ptr<backend::Device>> CreateDevice(Context& context) {
   const CurrentContext current(context);
   DAVIT_RETURN_IF_ERROR(current.status());
-  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<MemorySource> source,
-                         MakeDeviceSource(context, IdleDeviceBytes(context.properties())));
-  return std::make_unique<Device>(context, std::move(source));
+  DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
+  DAVIT_ASSIGN_OR_RETURN(std::shared_ptr<Memory> memory, Memory::Create(context));
+  return std::make_unique<Device>(std::move(memory), std::min(threads, kMaxCopyThreads));
 }
 
 }  // namespace davit::cuda

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "backends/cuda/fake_driver.h"
-#include "backends/cuda/lane.h"
 #include "backends/cuda/stream.h"
 #include "backends/cuda/timeline.h"
 
@@ -39,7 +38,7 @@ class CudaDevice : public testing::Test {
 
   FakeGpu gpu_;
   std::unique_ptr<backend::Device> device_ = CreateDevice(*gpu_.context).value();
-  std::unique_ptr<backend::Queue> queue_ = device_->CreateQueue().value();
+  std::unique_ptr<backend::Queue> queue_ = device_->CreateQueue({}).value();
 };
 
 TEST_F(CudaDevice, LeavesTheThreadsContextAsItFoundIt) {
@@ -103,7 +102,7 @@ TEST_F(CudaDevice, AnUnmarkedTicketEndsNoSoonerThanItsWork) {
 TEST_F(CudaDevice, OneQueueWaitsForAnother) {
   const auto buffer = NewBuffer(1);
   const backend::Dependency filled = {.queue = queue_.get(), .ticket = SubmitFill(*buffer, 'f')};
-  const auto reader = device_->CreateQueue().value();
+  const auto reader = device_->CreateQueue({}).value();
   ASSERT_TRUE(reader->Submit({.waits = {&filled, 1}}).ok());
   char byte = 0;
   ASSERT_TRUE(reader->Read(Whole(*buffer), &byte).ok());
@@ -173,14 +172,6 @@ TEST_F(CudaDevice, ObjectsEndQuietlyOnceTheDriverHasShutDown) {
   device_.reset();
   EXPECT_EQ(gpu_.allocations.size(), 1U);
   gpu_.allocations.clear();
-}
-
-TEST(CudaLane, UsesOnlySmallStreamedBindingsInPlace) {
-  EXPECT_TRUE(UseInPlace({.read = true}, 64 << 10, 16 << 10));
-  EXPECT_FALSE(UseInPlace({.read = true}, 16 << 20, 16 << 10));
-  EXPECT_FALSE(UseInPlace({.read = true}, 1024, 1 << 20));
-  EXPECT_FALSE(UseInPlace({.read = true, .atomic = true}, 1024, 256));
-  EXPECT_FALSE(UseInPlace({.read = true, .in_loop = true}, 1024, 256));
 }
 
 }  // namespace

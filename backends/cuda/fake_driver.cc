@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -118,6 +119,9 @@ void AddMemory(Driver& driver) {
     fake->allocations.erase(reinterpret_cast<uint64_t>(pointer));
     return InContext();
   };
+  driver.PointerGetAttributes = [](unsigned, CUpointer_attribute*, void**, CUdeviceptr) {
+    return InContext();
+  };
   driver.MemcpyAsync = [](CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream) {
     return Defer(stream, [=] { std::memcpy(HostPointer(target), HostPointer(source), bytes); });
   };
@@ -134,6 +138,7 @@ void FakeGpu::Stream::RunTo(size_t position) {
 
 FakeGpu::FakeGpu() : context_stack{nullptr} {
   fake = this;
+  setenv("DAVIT_THREADS", "1", /*overwrite=*/1);
   AddContexts(driver);
   AddStreams(driver);
   AddEvents(driver);

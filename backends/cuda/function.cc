@@ -47,14 +47,4 @@ absl::StatusOr<Function> Function::Load(Context& context, const std::string& ima
   return function;
 }
 
-absl::Status Function::Launch(Stream& stream, const Shape& shape, void** arguments) const {
-  Context& context = stream.context();
-  const auto& [grid, workgroup, shared_bytes] = shape;
-  return context.Check(
-      context.driver().LaunchKernel(handle_, grid[0], grid[1], grid[2], workgroup[0], workgroup[1],
-                                    workgroup[2], shared_bytes, stream.handle(), arguments,
-                                    /*extra=*/nullptr),
-      "launch the kernel");
-}
-
 }  // namespace davit::cuda

@@ -10,7 +10,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "backends/cuda/context.h"
-#include "backends/cuda/stream.h"
 
 namespace davit::cuda {
 
@@ -26,9 +25,7 @@ class Function {
   static absl::StatusOr<Function> Load(Context& context, const std::string& image,
                                        const std::string& entry);
 
-  // `arguments` has a pointer to each of the kernel's parameters.
-  absl::Status Launch(Stream& stream, const Shape& shape, void** arguments) const;
-
+  CUfunction handle() const { return handle_; }
   uint32_t max_dynamic_shared_bytes() const { return max_dynamic_shared_bytes_; }
 
  private:

@@ -1,12 +1,10 @@
 #include "backends/cuda/lane.h"
 
-#include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "backends/cuda/launch.h"
-#include "backends/cuda/memory.h"
+#include "backends/cuda/staging.h"
 #include "base/checked.h"
 #include "base/status.h"
 
@@ -15,110 +13,140 @@ namespace {
 
 using backend::HostBinding;
 
-// Past this, a batch waits for its earlier items and reuses their memory.
-constexpr uint64_t kMaxScratchBytes = 64 << 20;
-// Past this, a batch's results wait in pageable memory.
-constexpr uint64_t kMaxPinnedResultBytes = 256 << 20;
-
-uint64_t InvocationsOf(const DavitLaunchPlan& launch) {
-  uint64_t invocations = 1;
-  for (const uint64_t extent : launch.grid) invocations = SaturatingMultiply(invocations, extent);
-  for (const uint64_t extent : launch.workgroup_size) {
-    invocations = SaturatingMultiply(invocations, extent);
-  }
-  return invocations;
-}
+// Past this, a lane waits for its earlier items and reuses their memory.
+constexpr uint64_t kMaxScratchBytes = 4 << 20;
+// Up to this, a call of the driver costs more than moving the bytes.
+constexpr uint64_t kLargestPackedBinding = 64 << 10;
 
 }  // namespace
 
-bool UseInPlace(const ir::ObjectUse& use, uint64_t bytes, uint64_t invocations) {
-  constexpr uint64_t kLargest = 256 << 10;
-  // More invocations than bytes means a table that is read over and over; a few do no harm.
-  constexpr uint64_t kFewInvocations = 4096;
-  return !use.atomic && !use.in_loop && bytes <= kLargest &&
-         invocations <= std::max(bytes, kFewInvocations);
-}
-
-Lane::Lane(std::unique_ptr<Stream> stream, BlockPool& device, BlockPool& pinned, Counters& counters)
+Lane::Lane(std::unique_ptr<Stream> stream, Memory& memory, ThreadPool& threads, Counters& counters)
     : stream_(std::move(stream)),
+      threads_(threads),
       counters_(counters),
-      device_(device),
-      staging_(pinned),
-      results_(pinned) {}
+      device_(memory.device()),
+      staging_(memory.pinned()),
+      results_(memory.pinned()),
+      copies_(&threads) {}
 
-absl::Status Lane::Run(absl::Span<const backend::HostDispatch> batch,
-                       absl::FunctionRef<absl::Status()> deliver) {
-  const absl::Cleanup release = [this] {
-    if (busy_) Settle().IgnoreError();
-    results_.Clear();
-    large_results_.clear();
-  };
-  for (const backend::HostDispatch& dispatch : batch) {
-    if (device_.held_bytes() + staging_.held_bytes() > kMaxScratchBytes) {
-      DAVIT_RETURN_IF_ERROR(Settle());
-    }
-    DAVIT_RETURN_IF_ERROR(Start(dispatch));
+absl::Status Lane::Start(const backend::HostDispatch& dispatch, const Footprint& footprint,
+                         Path path, uint64_t pinned_limit) {
+  if (device_.held_bytes() + staging_.held_bytes() > kMaxScratchBytes) {
+    DAVIT_RETURN_IF_ERROR(Settle());
   }
-  DAVIT_RETURN_IF_ERROR(Settle());
-  return deliver();
-}
-
-absl::Status Lane::Start(const backend::HostDispatch& dispatch) {
   busy_ = true;
-  const Executable& executable = ExecutableOf(*dispatch.pipeline);
-  const uint64_t invocations = InvocationsOf(dispatch.launch);
-  ranges_.clear();
-  for (HostBinding& binding : dispatch.bindings) {
-    const ir::ObjectUse& use = executable.UseOf(ranges_.size());
-    CUdeviceptr address = 0;
-    if (binding.kind == HostBinding::Kind::kPersistent) {
-      address = AddressOf(binding.persistent);
-    } else if (binding.size != 0 && (use.accessed() || binding.has_result())) {
-      const bool in_place = UseInPlace(use, binding.size, invocations) &&
-                            results_.held_bytes() < kMaxPinnedResultBytes;
-      DAVIT_ASSIGN_OR_RETURN(address, in_place ? PlaceOnHost(binding) : PlaceOnDevice(binding));
-    }
-    ranges_.push_back({.address = address, .size = binding.size});
+  pinned_limit_ = pinned_limit;
+  ChoosePlaces(dispatch, footprint, path);
+  DAVIT_ASSIGN_OR_RETURN(const Pack pack, PlacePacked(dispatch));
+  DAVIT_RETURN_IF_ERROR(PlaceOnDevice(dispatch));
+  DAVIT_RETURN_IF_ERROR(PlaceOnHost(dispatch));
+  DAVIT_RETURN_IF_ERROR(Launch(dispatch));
+  if (const uint64_t offset = pack.results_offset; offset != pack.bytes) {
+    DAVIT_RETURN_IF_ERROR(
+        stream_->Copy(pack.host + offset, pack.device + offset, pack.bytes - offset));
   }
-
-  const KernelLaunch launch = {
-      .pipeline = *dispatch.pipeline, .plan = dispatch.launch, .bindings = ranges_};
-  DAVIT_ASSIGN_OR_RETURN(const Variant* variant, launch.Prepare());
-  DAVIT_RETURN_IF_ERROR(launch.Enqueue(*variant, *stream_));
-
-  for (size_t slot = 0; slot < ranges_.size(); ++slot) {
+  for (size_t slot = 0; slot < places_.size(); ++slot) {
     HostBinding& binding = dispatch.bindings[slot];
-    if (binding.has_result() && binding.result == nullptr && binding.size != 0) {
+    if (places_[slot] == Place::kDevice && binding.has_result()) {
       DAVIT_RETURN_IF_ERROR(Fetch(binding, ranges_[slot].address));
     }
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<CUdeviceptr> Lane::PlaceOnHost(HostBinding& binding) {
-  counters_.mapped_bindings.Add();
-  Arena& arena = binding.has_result() ? results_ : staging_;
-  DAVIT_ASSIGN_OR_RETURN(const uint64_t address, arena.Allocate(binding.size));
-  if (binding.has_input()) {
-    std::memcpy(HostPointer(address), binding.input, binding.size);
-  } else {
-    std::memset(HostPointer(address), 0, binding.size);
+void Lane::ChoosePlaces(const backend::HostDispatch& dispatch, const Footprint& footprint,
+                        Path path) {
+  const Executable& executable = ExecutableOf(*dispatch.pipeline);
+  const bool may_pin = results_.held_bytes() < pinned_limit_;
+  places_.clear();
+  ranges_.clear();
+  for (const HostBinding& binding : dispatch.bindings) {
+    const ir::ObjectUse& use = executable.UseOf(places_.size());
+    const bool is_needed =
+        use.accessed() || binding.has_result() || dispatch.launch.feedback_count != 0;
+    Place place = Place::kDevice;
+    if (binding.kind == HostBinding::Kind::kPersistent || binding.size == 0 || !is_needed) {
+      place = Place::kSettled;
+    } else if (may_pin && footprint.UsesInPlace(path, use, binding.size)) {
+      place = Place::kHost;
+    } else if (may_pin && binding.size <= kLargestPackedBinding) {
+      place = Place::kPacked;
+    }
+    places_.push_back(place);
+    ranges_.push_back({.address = binding.persistent.address(), .size = binding.size});
+    if (place == Place::kSettled) continue;
+    (place == Place::kHost ? counters_.mapped_bindings : counters_.staged_bindings).Add();
   }
-  if (binding.has_result()) binding.result = HostPointer(address);
-  return address;
 }
 
-absl::StatusOr<CUdeviceptr> Lane::PlaceOnDevice(const HostBinding& binding) {
-  counters_.staged_bindings.Add();
-  DAVIT_ASSIGN_OR_RETURN(const uint64_t address, device_.Allocate(binding.size));
-  DAVIT_RETURN_IF_ERROR(binding.has_input()
-                            ? Upload(*stream_, staging_, address, binding.input, binding.size)
-                            : stream_->Fill(address, binding.size, 0, 1));
-  return address;
+absl::Status Lane::PlaceOnHost(const backend::HostDispatch& dispatch) {
+  const absl::Cleanup finish = [this] { copies_.Finish(); };
+  for (size_t slot = 0; slot < places_.size(); ++slot) {
+    if (places_[slot] != Place::kHost) continue;
+    HostBinding& binding = dispatch.bindings[slot];
+    Arena& arena = binding.has_result() ? results_ : staging_;
+    DAVIT_ASSIGN_OR_RETURN(ranges_[slot].address, arena.Allocate(binding.size));
+    std::byte* const place = HostPointer(ranges_[slot].address);
+    copies_.Add(place, binding.input, binding.size);
+    if (binding.has_result()) binding.result = place;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Lane::Pack> Lane::PlacePacked(const backend::HostDispatch& dispatch) {
+  Pack pack;
+  for (const bool results : {false, true}) {
+    pack.results_offset = pack.bytes;
+    for (size_t slot = 0; slot < places_.size(); ++slot) {
+      if (places_[slot] != Place::kPacked || dispatch.bindings[slot].has_result() != results)
+        continue;
+      ranges_[slot].address = pack.bytes;
+      pack.bytes += RoundUp(ranges_[slot].size, Arena::kAlignment);
+    }
+  }
+  if (pack.bytes == 0) return pack;
+  DAVIT_ASSIGN_OR_RETURN(pack.host, results_.Allocate(pack.bytes));
+  DAVIT_ASSIGN_OR_RETURN(pack.device, device_.Allocate(pack.bytes));
+  for (size_t slot = 0; slot < places_.size(); ++slot) {
+    if (places_[slot] != Place::kPacked) continue;
+    HostBinding& binding = dispatch.bindings[slot];
+    std::byte* const place = HostPointer(pack.host + ranges_[slot].address);
+    copies_.Add(place, binding.input, binding.size);
+    if (binding.has_result()) binding.result = place;
+    ranges_[slot].address += pack.device;
+  }
+  copies_.Finish();
+  DAVIT_RETURN_IF_ERROR(stream_->Copy(pack.device, pack.host, pack.bytes));
+  return pack;
+}
+
+absl::Status Lane::PlaceOnDevice(const backend::HostDispatch& dispatch) {
+  const Staging staging = {.stream = *stream_, .pinned = staging_, .threads = threads_};
+  for (size_t slot = 0; slot < places_.size(); ++slot) {
+    if (places_[slot] != Place::kDevice) continue;
+    const HostBinding& binding = dispatch.bindings[slot];
+    DAVIT_ASSIGN_OR_RETURN(const uint64_t address, device_.Allocate(binding.size));
+    ranges_[slot].address = address;
+    DAVIT_RETURN_IF_ERROR(binding.has_input() ? staging.Upload(address, binding.input, binding.size)
+                                              : stream_->Fill(address, binding.size, 0, 1));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Lane::Launch(const backend::HostDispatch& dispatch) {
+  const KernelLaunch launch(stream_->context(), *dispatch.pipeline, dispatch.launch, ranges_);
+  DAVIT_ASSIGN_OR_RETURN(const KernelLaunch::Choice choice, launch.Prepare());
+  uint64_t rendezvous = 0;
+  if (choice.needs_rendezvous) {
+    DAVIT_ASSIGN_OR_RETURN(rendezvous, device_.Allocate(sizeof(ptx::Rendezvous)));
+    DAVIT_RETURN_IF_ERROR(stream_->Fill(rendezvous, sizeof(ptx::Rendezvous), 0, 1));
+  }
+  stream_->log().Add(dispatch.pipeline->name());
+  return launch.Encode(choice, rendezvous, *stream_);
 }
 
 absl::Status Lane::Fetch(HostBinding& binding, CUdeviceptr address) {
-  if (results_.held_bytes() + binding.size <= kMaxPinnedResultBytes) {
+  if (results_.held_bytes() + binding.size <= pinned_limit_) {
     const absl::StatusOr<uint64_t> pinned = results_.Allocate(binding.size);
     if (pinned.ok()) {
       binding.result = HostPointer(*pinned);
@@ -129,16 +157,28 @@ absl::Status Lane::Fetch(HostBinding& binding, CUdeviceptr address) {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would first write zeros over all of it.
   large_results_.push_back(std::make_unique_for_overwrite<std::byte[]>(binding.size));
   binding.result = large_results_.back().get();
-  return Download(*stream_, staging_, large_results_.back().get(), address, binding.size);
+  const Staging staging = {.stream = *stream_, .pinned = staging_, .threads = threads_};
+  return staging.Download(large_results_.back().get(), address, binding.size);
 }
 
 absl::Status Lane::Settle() {
-  absl::Status status = stream_->Synchronize();
+  if (!busy_) return absl::OkStatus();
+  // After a failure the work may still be running, so the memory stays until Clear has tried again.
+  DAVIT_RETURN_IF_ERROR(stream_->Synchronize());
   stream_->log().EndBefore(stream_->log().position());
   busy_ = false;
   device_.Clear();
   staging_.Clear();
-  return status;
+  return absl::OkStatus();
+}
+
+void Lane::Clear() {
+  if (busy_) stream_->Quiesce();
+  busy_ = false;
+  device_.Clear();
+  staging_.Clear();
+  results_.Clear();
+  large_results_.clear();
 }
 
 }  // namespace davit::cuda

@@ -1,4 +1,4 @@
-// Runs dispatches on host memory.
+// Runs dispatches on host memory, one after another.
 
 #ifndef DAVIT_BACKENDS_CUDA_LANE_H_
 #define DAVIT_BACKENDS_CUDA_LANE_H_
@@ -8,24 +8,21 @@
 #include <memory>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "backends/common/counter.h"
+#include "backends/common/host_copy.h"
 #include "backends/common/work.h"
-#include "backends/cuda/block_pool.h"
+#include "backends/cuda/arena.h"
+#include "backends/cuda/memory.h"
+#include "backends/cuda/placement.h"
 #include "backends/cuda/ptx/signature.h"
-#include "backends/cuda/staging.h"
 #include "backends/cuda/stream.h"
-#include "compiler/analysis/effects.h"
+#include "base/thread_pool.h"
 
 namespace davit::cuda {
 
-// Whether the kernel should use a binding in pinned host memory, which saves a copy each way. There
-// every access crosses the bus, so it pays only for a small binding that is passed over about once.
-bool UseInPlace(const ir::ObjectUse& use, uint64_t bytes, uint64_t invocations);
-
-// A stream with the memory for one batch. One thread uses it at a time, with the context current.
+// A stream with the memory for its part of one batch. One thread uses it at a time, with the
+// context current.
 class Lane {
  public:
   struct Counters {
@@ -33,29 +30,52 @@ class Lane {
     backend::Counter staged_bindings;
   };
 
-  Lane(std::unique_ptr<Stream> stream, BlockPool& device, BlockPool& pinned, Counters& counters);
+  Lane(std::unique_ptr<Stream> stream, Memory& memory, ThreadPool& threads, Counters& counters);
 
-  // As backend::Device::Dispatch. Every result is in host memory before `deliver` is called, so not
-  // even the loss of the device can leave an output half written.
-  absl::Status Run(absl::Span<const backend::HostDispatch> batch,
-                   absl::FunctionRef<absl::Status()> deliver);
-
- private:
-  absl::Status Start(const backend::HostDispatch& dispatch);
-  // These two give the address that the kernel is to use.
-  absl::StatusOr<CUdeviceptr> PlaceOnHost(backend::HostBinding& binding);
-  absl::StatusOr<CUdeviceptr> PlaceOnDevice(const backend::HostBinding& binding);
-  absl::Status Fetch(backend::HostBinding& binding, CUdeviceptr address);
+  // Sets every `result`, which holds its bytes after Settle. Once this lane has `pinned_limit`
+  // bytes of results, later ones wait in pageable memory.
+  absl::Status Start(const backend::HostDispatch& dispatch, const Footprint& footprint, Path path,
+                     uint64_t pinned_limit);
   // Waits for the stream, and gives back all but the results.
   absl::Status Settle();
+  // Gives back everything.
+  void Clear();
+
+ private:
+  enum class Place : uint8_t {
+    kSettled,  // It needs no memory of the lane's.
+    kHost,
+    kPacked,  // With the other small ones, so that one copy each way serves all.
+    kDevice,
+  };
+
+  // Inputs come first and outputs last, so the results are one range.
+  struct Pack {
+    uint64_t host = 0;
+    uint64_t device = 0;
+    uint64_t results_offset = 0;
+    uint64_t bytes = 0;
+  };
+
+  void ChoosePlaces(const backend::HostDispatch& dispatch, const Footprint& footprint, Path path);
+  absl::Status PlaceOnHost(const backend::HostDispatch& dispatch);
+  absl::StatusOr<Pack> PlacePacked(const backend::HostDispatch& dispatch);
+  absl::Status PlaceOnDevice(const backend::HostDispatch& dispatch);
+  absl::Status Launch(const backend::HostDispatch& dispatch);
+  absl::Status Fetch(backend::HostBinding& binding, CUdeviceptr address);
 
   const std::unique_ptr<Stream> stream_;
+  ThreadPool& threads_;
   Counters& counters_;
   bool busy_ = false;
+  uint64_t pinned_limit_ = 0;
   Arena device_;
   Arena staging_;
   Arena results_;
   std::vector<std::unique_ptr<std::byte[]>> large_results_;  // NOLINT(modernize-avoid-c-arrays)
+  backend::HostCopies copies_;
+  // By slot.
+  std::vector<Place> places_;
   std::vector<ptx::BoundRange> ranges_;
 };
 

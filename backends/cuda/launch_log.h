@@ -18,10 +18,12 @@ namespace davit::cuda {
 
 class LaunchLog {
  public:
-  // Call it before the launch. Allocates only for a name that it has not seen lately.
+  // Call it before the launch, from one thread at a time. It takes no lock for the same name as
+  // last time, and allocates only for one that it has not seen lately.
   void Add(absl::string_view kernel);
 
-  // A point in the log, and the news that the launches before such a point have ended.
+  // A point in the log, and the news that the launches before such a point have ended. It comes
+  // from one thread at a time.
   uint64_t position() const { return position_.load(std::memory_order_relaxed); }
   void EndBefore(uint64_t position);
 
@@ -29,8 +31,9 @@ class LaunchLog {
 
  private:
   std::atomic<uint64_t> position_ = 0;
+  std::atomic<uint64_t> ended_ = 0;
   mutable absl::Mutex mutex_;
-  uint64_t ended_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::string latest_;  // Changed only by Add, under the lock. Its last launch is the log's last.
   absl::flat_hash_map<std::string, uint64_t> last_launches_ ABSL_GUARDED_BY(mutex_);
 };
 

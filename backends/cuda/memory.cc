@@ -1,122 +1,106 @@
 #include "backends/cuda/memory.h"
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/string_view.h"
-#include "backends/cuda/stream.h"
+#include <cstddef>
+
+#include "backends/cuda/foreign_memory.h"
+#include "backends/cuda/memory_source.h"
 #include "base/status.h"
 
 namespace davit::cuda {
 namespace {
 
-absl::Status CheckAllocation(Context& context, CUresult result, uint64_t bytes,
-                             absl::string_view kind) {
-  if (result == CUDA_SUCCESS) return absl::OkStatus();
-  return context.Check(result, absl::StrCat("allocate ", bytes, " bytes of ", kind, " memory"));
-}
-
-// Unlike MemFree, freeing to the driver's pool does not wait for the whole device.
-class PoolSource final : public MemorySource {
- public:
-  using Handle = Owned<CUmemoryPool, &Driver::MemPoolDestroy>;
-
-  PoolSource(Handle pool, std::unique_ptr<Stream> stream)
-      : context_(stream->context()), pool_(std::move(pool)), stream_(std::move(stream)) {}
-
-  absl::StatusOr<uint64_t> Allocate(uint64_t bytes) override {
-    CUdeviceptr address = 0;
-    const CUresult result =
-        context_.driver().MemAllocFromPoolAsync(&address, bytes, pool_.get(), stream_->handle());
-    DAVIT_RETURN_IF_ERROR(CheckAllocation(context_, result, bytes, "device"));
-    // Other streams may use it only once this one has got past it. Nothing else runs on this one.
-    if (absl::Status status = stream_->Synchronize(); !status.ok()) {
-      Free(address);
-      return status;
-    }
-    return address;
-  }
-
-  void Free(uint64_t address) override {
-    const CurrentContext current(context_);
-    if (!current.entered()) return;
-    context_.driver().MemFreeAsync(address, stream_->handle());
-    // The pool gives memory above its threshold back to the system only at a synchronisation.
-    context_.driver().StreamSynchronize(stream_->handle());
-  }
-
-  void Trim() override { context_.driver().MemPoolTrimTo(pool_.get(), 0); }
-
- private:
-  Context& context_;
-  Handle pool_;
-  std::unique_ptr<Stream> stream_;
-};
-
-class PlainSource final : public MemorySource {
- public:
-  explicit PlainSource(Context& context) : context_(context) {}
-
-  absl::StatusOr<uint64_t> Allocate(uint64_t bytes) override {
-    CUdeviceptr address = 0;
-    DAVIT_RETURN_IF_ERROR(
-        CheckAllocation(context_, context_.driver().MemAlloc(&address, bytes), bytes, "device"));
-    return address;
-  }
-
-  void Free(uint64_t address) override {
-    const CurrentContext current(context_);
-    if (current.entered()) context_.driver().MemFree(address);
-  }
-
- private:
-  Context& context_;
-};
-
-class PinnedSource final : public MemorySource {
- public:
-  explicit PinnedSource(Context& context) : context_(context) {}
-
-  absl::StatusOr<uint64_t> Allocate(uint64_t bytes) override {
-    void* pointer = nullptr;
-    const CUresult result = context_.driver().MemHostAlloc(
-        &pointer, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
-    DAVIT_RETURN_IF_ERROR(CheckAllocation(context_, result, bytes, "pinned host"));
-    return reinterpret_cast<uint64_t>(pointer);
-  }
-
-  void Free(uint64_t address) override {
-    const CurrentContext current(context_);
-    if (current.entered()) context_.driver().MemFreeHost(HostPointer(address));
-  }
-
- private:
-  Context& context_;
-};
+// How much freed memory is kept from other users of the machine.
+constexpr uint64_t kIdlePinnedBytes = 512 << 20;
+constexpr uint64_t kIdleManagedBytes = 64 << 20;
+uint64_t IdleDeviceBytes(const Context& context) { return context.properties().memory_bytes / 16; }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<MemorySource>> MakeDeviceSource(Context& context,
-                                                               uint64_t kept_bytes) {
-  if (!context.properties().has_pools) return std::make_unique<PlainSource>(context);
-  CUmemPoolProps description = {};
-  description.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  description.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  description.location.id = context.properties().device;
-  CUmemoryPool handle = nullptr;
-  // A pool reserves much address space, which a process under `ulimit -v` may not have.
-  if (context.driver().MemPoolCreate(&handle, &description) != CUDA_SUCCESS) {
-    return std::make_unique<PlainSource>(context);
-  }
-  PoolSource::Handle pool(handle, {&context});
-  cuuint64_t threshold = kept_bytes;
-  DAVIT_RETURN_IF_ERROR(context.Check(
-      context.driver().MemPoolSetAttribute(handle, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold),
-      "set up a memory pool"));
-  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Stream> stream, Stream::Create(context));
-  return std::make_unique<PoolSource>(std::move(pool), std::move(stream));
+absl::StatusOr<std::shared_ptr<Memory>> Memory::Create(Context& context) {
+  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<MemorySource> source,
+                         MakeDeviceSource(context, IdleDeviceBytes(context)));
+  auto memory = std::make_shared<Memory>(context, std::move(source));
+  context.AddHoarder(memory);
+  return memory;
 }
 
-std::unique_ptr<MemorySource> MakePinnedSource(Context& context) {
-  return std::make_unique<PinnedSource>(context);
+Memory::Memory(Context& context, std::unique_ptr<MemorySource> device_source)
+    : context_(context),
+      device_(std::move(device_source), IdleDeviceBytes(context), *this),
+      pinned_(MakePinnedSource(context), kIdlePinnedBytes, *this),
+      managed_(MakeManagedSource(context), kIdleManagedBytes, *this) {}
+
+absl::StatusOr<std::shared_ptr<backend::Buffer>> Memory::Allocate(DavitMemory kind, uint64_t size) {
+  DAVIT_ASSIGN_OR_RETURN(Block block, PoolOf(kind).Take(size));
+  const uint64_t address = block.address();
+  return std::make_shared<Buffer>(shared_from_this(), kind, address, size, std::move(block));
+}
+
+absl::StatusOr<std::shared_ptr<backend::Buffer>> Memory::Import(DavitMemory kind, uint64_t address,
+                                                                uint64_t size) {
+  if (size != 0) DAVIT_RETURN_IF_ERROR(CheckImportable(context_, kind, address, size));
+  return std::make_shared<Buffer>(shared_from_this(), kind, address, size, Block());
+}
+
+absl::StatusOr<DavitMemoryBudget> Memory::Budget() {
+  ReturnBlocks();
+  size_t free = 0;
+  size_t total = 0;
+  DAVIT_RETURN_IF_ERROR(
+      context_.Check(context_.driver().MemGetInfo(&free, &total), "ask for free memory"));
+  const BlockPool::Usage usage = device_.usage();
+  DAVIT_ASSIGN_OR_RETURN(const uint64_t kept, device_.source().KeptBytes());
+  return DavitMemoryBudget{.total_bytes = total,
+                           .available_bytes = free + usage.idle_bytes + kept,
+                           .used_bytes = usage.used_bytes,
+                           .idle_bytes = usage.idle_bytes + kept};
+}
+
+void Memory::Trim() {
+  ReturnBlocks();
+  for (BlockPool* pool : {&device_, &pinned_, &managed_}) pool->Trim();
+}
+
+void Memory::ShareWith(Context& peer) {
+  const CUdevice device = peer.properties().device;
+  const absl::MutexLock lock(&peers_mutex_);
+  if (!peers_.insert(device).second) return;
+  int can = 0;
+  if (context_.driver().DeviceCanAccessPeer(&can, device, context_.properties().device) ==
+          CUDA_SUCCESS &&
+      can != 0) {
+    device_.source().ShareWith(device);
+  }
+}
+
+void Memory::Watch(Timeline& timeline) {
+  const absl::MutexLock lock(&timelines_mutex_);
+  timelines_.insert(&timeline);
+}
+
+void Memory::Forget(Timeline& timeline) {
+  const absl::MutexLock lock(&timelines_mutex_);
+  timelines_.erase(&timeline);
+}
+
+// In these two, a fault is sticky, so the call that follows reports it.
+
+void Memory::ReturnBlocks() {
+  const absl::MutexLock lock(&timelines_mutex_);
+  for (Timeline* timeline : timelines_) timeline->Collect().IgnoreError();
+}
+
+void Memory::GiveUpMemory() {
+  {
+    const absl::MutexLock lock(&timelines_mutex_);
+    for (Timeline* timeline : timelines_) timeline->Wait(timeline->newest()).IgnoreError();
+  }
+  Trim();
+}
+
+BlockPool& Memory::PoolOf(DavitMemory kind) {
+  if (kind == DAVIT_MEMORY_DEVICE) return device_;
+  return kind == DAVIT_MEMORY_HOST ? pinned_ : managed_;
 }
 
 }  // namespace davit::cuda

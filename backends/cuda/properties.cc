@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/status.h"
@@ -9,6 +11,71 @@
 #include "compiler/program_limits.h"
 
 namespace davit::cuda {
+namespace {
+
+// What GPUs have had since Volta. Asking the driver would take a context; it clamps a priority.
+constexpr uint32_t kMaxStreamPriority = 5;
+
+struct NamedAttribute {
+  const char* name;
+  CUdevice_attribute which;
+};
+
+constexpr std::array kNamedAttributes = std::to_array<NamedAttribute>({
+    {"clock_khz", CU_DEVICE_ATTRIBUTE_CLOCK_RATE},
+    {"memory_clock_khz", CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE},
+    {"memory_bus_bits", CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
+    {"l2_cache_bytes", CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+    {"invocations_per_unit", CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+    {"registers_per_unit", CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
+    {"shared_bytes_per_unit", CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+    {"copy_engines", CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT},
+    {"integrated", CU_DEVICE_ATTRIBUTE_INTEGRATED},
+    {"ecc", CU_DEVICE_ATTRIBUTE_ECC_ENABLED},
+    {"kernel_time_limit", CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT},
+});
+
+std::string UuidText(const CUuuid& uuid) {
+  std::string text = absl::BytesToHexString({uuid.bytes, sizeof(uuid.bytes)});
+  for (const size_t dash : {20, 16, 12, 8}) text.insert(dash, "-");
+  return "GPU-" + text;
+}
+
+// These only describe the device, so one that the driver will not give is left out.
+void ReadDescriptions(const Driver& driver, Properties& properties) {
+  CUuuid uuid = {};
+  if (driver.DeviceGetUuid(&uuid, properties.device) == CUDA_SUCCESS) {
+    properties.uuid = UuidText(uuid);
+  }
+  std::array<char, 32> address = {};
+  if (driver.DeviceGetPCIBusId(address.data(), address.size() - 1, properties.device) ==
+      CUDA_SUCCESS) {
+    properties.pci_address = absl::AsciiStrToLower(address.data());
+  }
+  for (const auto& [name, which] : kNamedAttributes) {
+    int value = 0;
+    if (driver.DeviceGetAttribute(&value, which, properties.device) != CUDA_SUCCESS) continue;
+    properties.attributes.push_back({.name = name, .value = static_cast<uint64_t>(value)});
+  }
+}
+
+std::vector<const char*> CapabilitiesOf(const Driver& driver, const Properties& properties) {
+  std::vector<const char*> names = {DAVIT_CAP_SPIRV,          DAVIT_CAP_DEFINED_RESULTS,
+                                    DAVIT_CAP_UNCHECKED,      DAVIT_CAP_FAST_MATH,
+                                    DAVIT_CAP_DYNAMIC_SHARED, DAVIT_CAP_TIMESTAMPS,
+                                    DAVIT_CAP_HOST_MEMORY,    DAVIT_CAP_MEMORY_BUDGET,
+                                    DAVIT_CAP_PEERS,          DAVIT_CAP_INTEROP};
+  if (properties.has_managed_memory) names.push_back(DAVIT_CAP_MANAGED_MEMORY);
+  if (properties.has_cooperative_launch) {
+    names.insert(names.end(),
+                 {DAVIT_CAP_COOPERATIVE, DAVIT_CAP_FIXPOINT, DAVIT_CAP_INDIRECT_DISPATCH});
+  }
+  if (driver.has_graphs) names.push_back(DAVIT_CAP_GRAPHS);
+  for (const char* name : compiler::LanguageCapabilities()) names.push_back(name);
+  return names;
+}
+
+}  // namespace
 
 absl::StatusOr<Properties> ReadProperties(const Driver& driver, uint32_t ordinal) {
   Properties properties;
@@ -43,19 +110,25 @@ absl::StatusOr<Properties> ReadProperties(const Driver& driver, uint32_t ordinal
                          attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
   properties.has_pools =
       driver.has_pools && attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
+  // Without concurrent access, the host faults on any managed page while any kernel runs.
+  properties.has_managed_memory = attribute(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS) != 0;
+  properties.has_cooperative_launch = attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0;
+  properties.has_priorities = attribute(CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED) != 0;
   DAVIT_RETURN_IF_ERROR(status);
+  ReadDescriptions(driver, properties);
   return properties;
 }
 
 backend::DeviceDescription DescribeDevice(const Driver& driver, const Properties& properties) {
   const auto& workgroup = properties.max_workgroup_size;
-  backend::DeviceDescription description = {
+  return {
       .name = properties.name,
       .architecture = absl::StrCat("sm_", properties.architecture),
       .driver = absl::StrFormat("CUDA %d.%d", driver.version / 1000, driver.version % 1000 / 10),
-      .capabilities = {DAVIT_CAP_SPIRV, DAVIT_CAP_DEFINED_RESULTS, DAVIT_CAP_UNCHECKED,
-                       DAVIT_CAP_FAST_MATH, DAVIT_CAP_DYNAMIC_SHARED, DAVIT_CAP_TIMESTAMPS,
-                       DAVIT_CAP_HOST_MEMORY},
+      .uuid = properties.uuid,
+      .pci_address = properties.pci_address,
+      .attributes = properties.attributes,
+      .capabilities = CapabilitiesOf(driver, properties),
       .numbers = {.kind = DAVIT_DEVICE_GPU,
                   .compute_units = properties.multiprocessors,
                   .memory_bytes = properties.memory_bytes,
@@ -69,11 +142,9 @@ backend::DeviceDescription DescribeDevice(const Driver& driver, const Properties
                   .max_parameter_bytes = compiler::kMaxParameterBytes,
                   .max_bindings = compiler::kMaxBindings,
                   .subgroup_size = 32,
-                  .min_binding_alignment = 1},
+                  .min_binding_alignment = 1,
+                  .max_queue_priority = properties.has_priorities ? kMaxStreamPriority : 0},
   };
-  for (const char* name : compiler::LanguageCapabilities())
-    description.capabilities.push_back(name);
-  return description;
 }
 
 }  // namespace davit::cuda

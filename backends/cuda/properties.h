@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "backends/common/backend.h"
@@ -24,6 +25,12 @@ struct Properties {
   std::array<uint32_t, 3> max_workgroup_size = {};
   std::array<uint32_t, 3> max_grid = {};  // Of one launch.
   bool has_pools = false;
+  bool has_managed_memory = false;
+  bool has_cooperative_launch = false;
+  bool has_priorities = false;
+  std::string uuid;
+  std::string pci_address;
+  std::vector<DavitCounter> attributes;
 };
 
 absl::StatusOr<Properties> ReadProperties(const Driver& driver, uint32_t ordinal);

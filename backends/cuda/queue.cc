@@ -7,8 +7,11 @@
 #include <utility>
 #include <variant>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "backends/cuda/memory.h"
+#include "backends/cuda/arena.h"
+#include "backends/cuda/list.h"
 #include "base/status.h"
 
 namespace davit::cuda {
@@ -19,42 +22,31 @@ bool HostCanReach(const backend::BufferRange& range) {
   return range.size == 0 || range.buffer->memory() == DAVIT_MEMORY_HOST;
 }
 
+// Another device's loss is not this one's.
+absl::Status AboutPeer(const absl::Status& status) {
+  if (!absl::IsAborted(status)) return status;
+  return absl::FailedPreconditionError(
+      absl::StrCat("the submission needs a lost device: ", status.message()));
+}
+
 }  // namespace
 
-void QueueSet::Add(Timeline& timeline) {
-  const absl::MutexLock lock(&mutex_);
-  timelines_.insert(&timeline);
-}
-
-void QueueSet::Remove(Timeline& timeline) {
-  const absl::MutexLock lock(&mutex_);
-  timelines_.erase(&timeline);
-}
-
-void QueueSet::ReturnBlocks(bool wait_for_work) {
-  const absl::MutexLock lock(&mutex_);
-  for (Timeline* timeline : timelines_) {
-    // A fault is sticky, so the allocation that follows reports it.
-    (wait_for_work ? timeline->Wait(timeline->newest()) : timeline->Collect()).IgnoreError();
-  }
-}
-
-Queue::Queue(std::unique_ptr<Stream> stream, QueueSet& siblings, BlockPool& pinned, Clock& clock)
+Queue::Queue(std::unique_ptr<Stream> stream, Memory& memory, Clock& clock, ThreadPool& threads)
     : context_(stream->context()),
       stream_(std::move(stream)),
-      siblings_(siblings),
-      pinned_(pinned),
-      clock_(clock),
-      timeline_(*stream_) {
-  siblings_.Add(timeline_);
+      memory_(memory),
+      threads_(threads),
+      timeline_(*stream_),
+      encoder_(context_, clock) {
+  memory_.Watch(timeline_);
 }
 
 Queue::~Queue() {
   {
     const CurrentContext current(context_);
-    if (current.entered()) stream_->Synchronize().IgnoreError();
+    if (current.entered()) stream_->Quiesce();
   }
-  siblings_.Remove(timeline_);
+  memory_.Forget(timeline_);
 }
 
 absl::StatusOr<DavitTicket> Queue::Submit(const backend::Submission& submission) {
@@ -63,9 +55,7 @@ absl::StatusOr<DavitTicket> Queue::Submit(const backend::Submission& submission)
   DAVIT_RETURN_IF_ERROR(Prepare(submission.commands));
   DAVIT_RETURN_IF_ERROR(timeline_.Begin(submission.commands));
   absl::Status status;
-  for (const backend::Dependency& wait : submission.waits) {
-    status.Update(static_cast<Queue*>(wait.queue)->timeline_.HoldUp(*stream_, wait.ticket));
-  }
+  for (const backend::Dependency& wait : submission.waits) status.Update(Follow(wait));
   if (status.ok()) status = Enqueue(submission.commands);
   const DavitTicket ticket = timeline_.End();
   if (!status.ok()) return status;
@@ -73,55 +63,69 @@ absl::StatusOr<DavitTicket> Queue::Submit(const backend::Submission& submission)
 }
 
 absl::Status Queue::Prepare(absl::Span<const backend::Command> commands) {
-  ranges_.clear();
-  variants_.clear();
+  encoder_.Clear();
   for (const backend::Command& command : commands) {
-    if (const auto* dispatch = std::get_if<backend::DispatchCommand>(&command)) {
-      for (const backend::BufferRange& range : dispatch->bindings) {
-        ranges_.push_back({.address = AddressOf(range), .size = range.size});
-      }
-      const KernelLaunch launch = {
-          .pipeline = *dispatch->pipeline,
-          .plan = dispatch->launch,
-          .bindings = absl::MakeConstSpan(ranges_).last(dispatch->bindings.size())};
-      DAVIT_ASSIGN_OR_RETURN(const Variant* variant, launch.Prepare());
-      variants_.push_back(variant);
-    } else if (std::holds_alternative<backend::TimestampCommand>(command) &&
-               timestamp_ == nullptr) {
-      DAVIT_ASSIGN_OR_RETURN(timestamp_, clock_.Kernel());
+    DAVIT_RETURN_IF_ERROR(encoder_.Add(command));
+    const auto* copy = std::get_if<backend::CopyCommand>(&command);
+    if (copy == nullptr) continue;
+    for (const backend::BufferRange& range : {copy->source, copy->target}) {
+      const Context& home = HomeOf(range).context();
+      if (&home != &context_) DAVIT_RETURN_IF_ERROR(AboutPeer(home.Health()));
     }
   }
+  if (encoder_.needs_rendezvous() && rendezvous_.address() == 0) {
+    DAVIT_ASSIGN_OR_RETURN(rendezvous_, memory_.device().Take(sizeof(ptx::Rendezvous)));
+  }
   return absl::OkStatus();
+}
+
+absl::Status Queue::Follow(const backend::Dependency& wait) {
+  Queue& other = *static_cast<Queue*>(wait.queue);
+  const auto event = [&]() -> absl::StatusOr<std::shared_ptr<const Event>> {
+    const CurrentContext current(other.context_);
+    DAVIT_RETURN_IF_ERROR(current.status());
+    return other.timeline_.EventFor(wait.ticket);
+  }();
+  if (!event.ok()) return &other.context_ == &context_ ? event.status() : AboutPeer(event.status());
+  return *event == nullptr ? absl::OkStatus() : stream_->Follow(**event);
 }
 
 absl::Status Queue::Enqueue(absl::Span<const backend::Command> commands) {
-  absl::Span<const ptx::BoundRange> ranges = ranges_;
-  auto variant = variants_.begin();
-  for (const backend::Command& command : commands) {
-    if (const auto* dispatch = std::get_if<backend::DispatchCommand>(&command)) {
-      const KernelLaunch launch = {.pipeline = *dispatch->pipeline,
-                                   .plan = dispatch->launch,
-                                   .bindings = ranges.first(dispatch->bindings.size())};
-      ranges.remove_prefix(launch.bindings.size());
-      DAVIT_RETURN_IF_ERROR(launch.Enqueue(**variant++, *stream_));
+  if (encoder_.needs_rendezvous() && !rendezvous_is_clear_) {
+    DAVIT_RETURN_IF_ERROR(stream_->Fill(rendezvous_.address(), sizeof(ptx::Rendezvous), 0, 1));
+    rendezvous_is_clear_ = true;
+  }
+  for (size_t place = 0; place < commands.size(); ++place) {
+    const backend::Command* command = &commands[place];
+    const auto* copy = std::get_if<backend::CopyCommand>(command);
+    if (const auto* replay = std::get_if<backend::ReplayCommand>(command)) {
+      DAVIT_RETURN_IF_ERROR(static_cast<List*>(replay->list)->Replay(*stream_, timeline_));
+    } else if (copy != nullptr && CrossesDevices(*copy)) {
+      DAVIT_RETURN_IF_ERROR(CopyAcrossDevices(*copy));
     } else {
-      DAVIT_RETURN_IF_ERROR(EnqueueTransfer(command));
+      const auto* dispatch = std::get_if<backend::DispatchCommand>(command);
+      if (dispatch != nullptr) stream_->log().Add(dispatch->pipeline->name());
+      DAVIT_RETURN_IF_ERROR(encoder_.Encode(place, rendezvous_.address(), *stream_));
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status Queue::EnqueueTransfer(const backend::Command& command) {
-  if (const auto* copy = std::get_if<backend::CopyCommand>(&command)) {
-    return stream_->Copy(AddressOf(copy->target), AddressOf(copy->source), copy->target.size);
-  }
-  if (const auto* fill = std::get_if<backend::FillCommand>(&command)) {
-    return stream_->Fill(AddressOf(fill->target), fill->target.size, fill->pattern,
-                         fill->pattern_bytes);
-  }
-  CUdeviceptr target = AddressOf(std::get<backend::TimestampCommand>(command).target);
-  void* argument = &target;
-  return timestamp_->Launch(*stream_, {}, &argument);
+bool Queue::CrossesDevices(const backend::CopyCommand& copy) {
+  return copy.source.buffer->memory() == DAVIT_MEMORY_DEVICE &&
+         copy.target.buffer->memory() == DAVIT_MEMORY_DEVICE &&
+         &HomeOf(copy.source).context() != &HomeOf(copy.target).context();
+}
+
+absl::Status Queue::CopyAcrossDevices(const backend::CopyCommand& copy) {
+  Memory& source = HomeOf(copy.source);
+  Memory& target = HomeOf(copy.target);
+  source.ShareWith(target.context());
+  target.ShareWith(source.context());
+  return context_.Check(context_.driver().MemcpyPeerAsync(
+                            copy.target.address(), target.context().handle(), copy.source.address(),
+                            source.context().handle(), copy.target.size, stream_->handle()),
+                        "copy memory between devices");
 }
 
 absl::StatusOr<bool> Queue::Wait(DavitTicket ticket, absl::Duration timeout) {
@@ -145,34 +149,38 @@ absl::StatusOr<bool> Queue::PollUntil(DavitTicket ticket, absl::Duration timeout
   }
 }
 
+// The host's side of these two may be a buffer's own memory, so the ranges may overlap.
 absl::Status Queue::Write(const backend::BufferRange& target, const void* source) {
-  return Stage([&](Arena& pinned) {
-    if (!HostCanReach(target))
-      return Upload(*stream_, pinned, AddressOf(target), source, target.size);
-    DAVIT_RETURN_IF_ERROR(timeline_.Wait(timeline_.newest()));
-    if (target.size != 0) std::memcpy(HostPointer(AddressOf(target)), source, target.size);
+  return Stage([&](const Staging& staging) {
+    if (!HostCanReach(target)) return staging.Upload(target.address(), source, target.size);
+    DAVIT_RETURN_IF_ERROR(timeline_.Drain());
+    if (target.size != 0) std::memmove(HostPointer(target.address()), source, target.size);
     return absl::OkStatus();
   });
 }
 
 absl::Status Queue::Read(const backend::BufferRange& source, void* target) {
-  return Stage([&](Arena& pinned) {
-    if (!HostCanReach(source)) {
-      return Download(*stream_, pinned, target, AddressOf(source), source.size);
-    }
-    DAVIT_RETURN_IF_ERROR(timeline_.Wait(timeline_.newest()));
-    if (source.size != 0) std::memcpy(target, HostPointer(AddressOf(source)), source.size);
+  return Stage([&](const Staging& staging) {
+    if (!HostCanReach(source)) return staging.Download(target, source.address(), source.size);
+    DAVIT_RETURN_IF_ERROR(timeline_.Drain());
+    if (source.size != 0) std::memmove(target, HostPointer(source.address()), source.size);
     return absl::OkStatus();
   });
 }
 
-absl::Status Queue::Stage(absl::FunctionRef<absl::Status(Arena&)> transfer) {
+absl::Status Queue::Stage(absl::FunctionRef<absl::Status(const Staging&)> transfer) {
   const CurrentContext current(context_);
   DAVIT_RETURN_IF_ERROR(current.status());
-  Arena pinned(pinned_);
-  absl::Status status = transfer(pinned);
-  status.Update(timeline_.Drain());
-  return status;
+  Arena pinned(memory_.pinned());
+  absl::Cleanup on_failure = [this] { stream_->Quiesce(); };
+  DAVIT_RETURN_IF_ERROR(transfer({.stream = *stream_, .pinned = pinned, .threads = threads_}));
+  DAVIT_RETURN_IF_ERROR(timeline_.Drain());
+  std::move(on_failure).Cancel();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<DavitQueueInfo> Queue::Info() {
+  return DavitQueueInfo{.priority = stream_->priority(), .stream = stream_->handle()};
 }
 
 }  // namespace davit::cuda

@@ -1,7 +1,10 @@
 #include "backends/cuda/stream.h"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 
 namespace davit::cuda {
@@ -15,18 +18,61 @@ absl::StatusOr<bool> IsReady(Context& context, CUresult query) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Stream>> Stream::Create(Context& context) {
+// The driver's priorities count down from zero, and it clamps them to what the GPU has.
+absl::StatusOr<std::unique_ptr<Stream>> Stream::Create(Context& context, uint32_t priority) {
+  const Driver& driver = context.driver();
   CUstream handle = nullptr;
-  DAVIT_RETURN_IF_ERROR(context.Check(
-      context.driver().StreamCreate(&handle, CU_STREAM_NON_BLOCKING), "create a stream"));
-  return std::make_unique<Stream>(context, Handle(handle, {&context}));
+  const CUresult result = context.WithRoom([&] {
+    if (priority == 0) return driver.StreamCreate(&handle, CU_STREAM_NON_BLOCKING);
+    return driver.StreamCreateWithPriority(&handle, CU_STREAM_NON_BLOCKING,
+                                           -static_cast<int>(priority));
+  });
+  DAVIT_RETURN_IF_ERROR(context.Check(result, "create a stream"));
+  return std::make_unique<Stream>(context, handle, Handle(handle, {&context}), priority);
 }
 
-Stream::Stream(Context& context, Handle handle) : context_(context), handle_(std::move(handle)) {
+absl::StatusOr<std::unique_ptr<Stream>> Stream::Adopt(Context& context, CUstream handle) {
+  if (handle == CU_STREAM_PER_THREAD) {  // NOLINT(performance-no-int-to-ptr)
+    return absl::InvalidArgumentError(
+        "cuda: the per-thread default stream is another on each thread, so it cannot be a queue. "
+        "Create a stream, and import that.");
+  }
+  const auto check = [&](CUresult result) { return context.Check(result, "import the stream"); };
+  CUcontext home = nullptr;
+  DAVIT_RETURN_IF_ERROR(check(context.driver().StreamGetCtx(handle, &home)));
+  if (home != context.handle()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "cuda: the stream is not of the primary context of device ", context.properties().device,
+        ". Import it on its own device, or create one there."));
+  }
+  int priority = 0;
+  DAVIT_RETURN_IF_ERROR(check(context.driver().StreamGetPriority(handle, &priority)));
+  return std::make_unique<Stream>(context, handle, nullptr, std::max(-priority, 0));
+}
+
+Stream::Stream(Context& context, CUstream handle, Handle owned, uint32_t priority)
+    : context_(context), handle_(handle), owned_(std::move(owned)), priority_(priority) {
   context_.Watch(log_);
 }
 
 Stream::~Stream() { context_.Forget(log_); }
+
+absl::Status Stream::Launch(const KernelCall& call) {
+  const Driver& driver = context_.driver();
+  const std::array<uint32_t, 3>& grid = call.shape.grid;
+  const std::array<uint32_t, 3>& size = call.shape.workgroup_size;
+  const uint32_t shared = call.shape.dynamic_shared_bytes;
+  // A kernel's first launch may allocate its local memory.
+  const CUresult result = context_.WithRoom([&] {
+    if (call.cooperative) {
+      return driver.LaunchCooperativeKernel(call.function, grid[0], grid[1], grid[2], size[0],
+                                            size[1], size[2], shared, handle_, call.arguments);
+    }
+    return driver.LaunchKernel(call.function, grid[0], grid[1], grid[2], size[0], size[1], size[2],
+                               shared, handle_, call.arguments, /*extra=*/nullptr);
+  });
+  return context_.Check(result, "launch the kernel");
+}
 
 absl::Status Stream::Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) {
   return context_.Check(context_.driver().MemcpyAsync(target, source, bytes, handle()),
@@ -47,12 +93,25 @@ absl::Status Stream::Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
   return context_.Check(result, "fill memory");
 }
 
+absl::Status Stream::Follow(const Event& event) {
+  return context_.Check(context_.driver().StreamWaitEvent(handle_, event.handle(), 0),
+                        "make one queue wait for another");
+}
+
 absl::StatusOr<bool> Stream::IsIdle() {
   return IsReady(context_, context_.driver().StreamQuery(handle()));
 }
 
 absl::Status Stream::Synchronize() {
   return context_.Check(context_.driver().StreamSynchronize(handle()), "wait for work");
+}
+
+// A wait that fails without losing the device has not shown that the work has ended.
+void Stream::Quiesce() {
+  constexpr int kAttempts = 3;
+  for (int attempt = 0; attempt < kAttempts && context_.Health().ok(); ++attempt) {
+    if (Synchronize().ok()) return;
+  }
 }
 
 absl::StatusOr<Event> Event::Create(Context& context) {
@@ -65,11 +124,6 @@ absl::StatusOr<Event> Event::Create(Context& context) {
 absl::Status Event::Record(Stream& stream) {
   return context().Check(context().driver().EventRecord(handle_.get(), stream.handle()),
                          "record an event");
-}
-
-absl::Status Event::HoldUp(Stream& stream) const {
-  return context().Check(context().driver().StreamWaitEvent(stream.handle(), handle_.get(), 0),
-                         "make one queue wait for another");
 }
 
 absl::StatusOr<bool> Event::IsReached() const {

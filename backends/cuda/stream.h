@@ -10,34 +10,52 @@
 #include "absl/status/statusor.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/launch_log.h"
+#include "backends/cuda/sink.h"
 
 namespace davit::cuda {
 
-// Is not ordered with the host's default stream. Its destructor does not wait.
-class Stream {
+class Event;
+
+// Its destructor does not wait.
+class Stream final : public Sink {
  public:
   using Handle = Owned<CUstream, &Driver::StreamDestroy>;
 
-  static absl::StatusOr<std::unique_ptr<Stream>> Create(Context& context);
-  Stream(Context& context, Handle handle);
+  // One that is not ordered with the host's default stream.
+  static absl::StatusOr<std::unique_ptr<Stream>> Create(Context& context, uint32_t priority = 0);
+  // One of the host's, which it does not own.
+  static absl::StatusOr<std::unique_ptr<Stream>> Adopt(Context& context, CUstream handle);
+
+  // `owned` is `handle`, or null.
+  Stream(Context& context, CUstream handle, Handle owned, uint32_t priority);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
-  ~Stream();
+  ~Stream() override;
 
   Context& context() const { return context_; }
-  CUstream handle() const { return handle_.get(); }
+  CUstream handle() const { return handle_; }
+  bool is_adopted() const { return owned_ == nullptr; }
+  uint32_t priority() const { return priority_; }
   LaunchLog& log() { return log_; }
 
-  // Addresses are unified: either may be in device memory or in pinned host memory.
-  absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes);
-  absl::Status Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern, uint32_t pattern_bytes);
+  absl::Status Launch(const KernelCall& call) override;
+  absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) override;
+  absl::Status Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
+                    uint32_t pattern_bytes) override;
+  // Later work waits for the event as it is recorded now. It may be of another context.
+  absl::Status Follow(const Event& event);
 
   absl::StatusOr<bool> IsIdle();
   absl::Status Synchronize();
+  // Returns once no work can still be running, for a caller that is about to free its memory and
+  // has nobody to report to.
+  void Quiesce();
 
  private:
   Context& context_;
-  Handle handle_;
+  CUstream handle_;
+  const Handle owned_;
+  const uint32_t priority_;
   LaunchLog log_;
 };
 
@@ -47,8 +65,7 @@ class Event {
   static absl::StatusOr<Event> Create(Context& context);
 
   absl::Status Record(Stream& stream);
-  // The stream's later work waits for the point as it is recorded now.
-  absl::Status HoldUp(Stream& stream) const;
+  CUevent handle() const { return handle_.get(); }
 
   absl::StatusOr<bool> IsReached() const;
   absl::Status Synchronize() const;

@@ -19,6 +19,11 @@ absl::Status Timeline::Begin(absl::Span<const backend::Command> commands) {
   return absl::OkStatus();
 }
 
+void Timeline::Hold(const backend::Resource& resource) {
+  const absl::MutexLock lock(&mutex_);
+  resources_.Hold(&resource, newest() + 1);
+}
+
 DavitTicket Timeline::End() {
   const DavitTicket ticket = newest() + 1;
   newest_log_position_.store(stream_.log().position(), std::memory_order_release);
@@ -29,8 +34,10 @@ DavitTicket Timeline::End() {
 absl::StatusOr<bool> Timeline::Poll(DavitTicket ticket) {
   const absl::MutexLock lock(&mutex_);
   if (ticket <= ended_) return true;
-  DAVIT_ASSIGN_OR_RETURN(const Mark* mark, MarkFor(ticket, /*required=*/false));
+  // The host's own work may keep a stream of its own from ever being idle.
+  DAVIT_ASSIGN_OR_RETURN(const Mark* mark, MarkFor(ticket, /*required=*/stream_.is_adopted()));
   DAVIT_RETURN_IF_ERROR(mark == nullptr ? RetireIfIdle() : RetireReachedMarks());
+  if (ticket > ended_) exact_until_ = newest() + kExactSubmissions;
   return ticket <= ended_;
 }
 
@@ -57,11 +64,11 @@ absl::Status Timeline::Drain() {
   return absl::OkStatus();
 }
 
-absl::Status Timeline::HoldUp(Stream& other, DavitTicket ticket) {
+absl::StatusOr<std::shared_ptr<const Event>> Timeline::EventFor(DavitTicket ticket) {
   const absl::MutexLock lock(&mutex_);
-  if (ticket <= ended_) return absl::OkStatus();
+  if (ticket <= ended_) return nullptr;
   DAVIT_ASSIGN_OR_RETURN(const Mark* mark, MarkFor(ticket, /*required=*/true));
-  return mark->event->HoldUp(other);
+  return mark->event;
 }
 
 absl::Status Timeline::Collect() {

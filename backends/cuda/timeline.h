@@ -21,8 +21,8 @@ namespace davit::cuda {
 // An event costs a good part of a launch, so a submission records none of its own. The newest
 // ticket needs none, being the end of the stream. An older one needs a mark, which the next
 // submission leaves before its own work: always, while the queue is young or the host has lately
-// asked for an older ticket; and otherwise once in kLongestUnmarked submissions, which is enough to
-// release resources. So at worst a wait also covers that many later submissions.
+// asked for an older ticket or polled in vain; and otherwise once in kLongestUnmarked submissions,
+// which is enough to release resources. So at worst a wait also covers that many later submissions.
 //
 // The context is current for every call. Begin and End pair up on one thread at a time; the rest
 // may be called at any time.
@@ -35,6 +35,8 @@ class Timeline {
 
   // Bracket the enqueueing of `commands`. End follows even if only some were enqueued.
   absl::Status Begin(absl::Span<const backend::Command> commands);
+  // Adds to what the submission keeps alive.
+  void Hold(const backend::Resource& resource);
   DavitTicket End();
 
   DavitTicket newest() const { return newest_.load(std::memory_order_acquire); }
@@ -43,8 +45,8 @@ class Timeline {
   absl::Status Wait(DavitTicket ticket);
   // Waits for all that the stream holds, whether it came with a ticket or not.
   absl::Status Drain();
-  // Makes the later work of another stream wait.
-  absl::Status HoldUp(Stream& other, DavitTicket ticket);
+  // For another stream to follow. Null if the ticket has ended.
+  absl::StatusOr<std::shared_ptr<const Event>> EventFor(DavitTicket ticket);
   // Releases what it can without waiting.
   absl::Status Collect();
 

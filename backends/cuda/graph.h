@@ -1,0 +1,58 @@
+// A chain of the driver's work, instantiated as a CUDA graph.
+
+#ifndef DAVIT_BACKENDS_CUDA_GRAPH_H_
+#define DAVIT_BACKENDS_CUDA_GRAPH_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "backends/cuda/block_pool.h"
+#include "backends/cuda/context.h"
+#include "backends/cuda/encoder.h"
+#include "backends/cuda/stream.h"
+
+namespace davit::cuda {
+
+// Built node by node, since capturing a stream would disturb the host's other threads. It holds no
+// buffer and no kernel: its owner keeps those alive. One thread uses it at a time, with the context
+// current.
+class Graph {
+ public:
+  // Of the first `count` commands of `encoder`. `pool` is of device memory.
+  static absl::StatusOr<std::shared_ptr<Graph>> Create(Context& context, const Encoder& encoder,
+                                                       size_t count, BlockPool& pool);
+  explicit Graph(Context& context) : context_(context) {}
+
+  // Replaces command number `index` with the encoder's `place`th, for later launches. Fails if that
+  // takes other nodes, or the driver refuses; the graph may then be half changed.
+  absl::Status Update(size_t index, const Encoder& encoder, size_t place);
+
+  // The driver runs one launch of it at a time, whatever their streams.
+  absl::Status Launch(Stream& stream) const;
+
+ private:
+  enum class Kind : uint8_t { kKernel, kCooperativeKernel, kCopy, kFill };
+  struct Node {
+    CUgraphNode handle = nullptr;
+    Kind kind = Kind::kKernel;
+  };
+  class Appender;
+  class Updater;
+
+  absl::Status Instantiate();
+
+  Context& context_;
+  Block rendezvous_;
+  Owned<CUgraph, &Driver::GraphDestroy> source_;              // An update names its nodes.
+  Owned<CUgraphExec, &Driver::GraphExecDestroy> executable_;  // Null if there is no node.
+  std::vector<Node> nodes_;
+  std::vector<size_t> first_nodes_;  // By command, and one more.
+};
+
+}  // namespace davit::cuda
+
+#endif  // DAVIT_BACKENDS_CUDA_GRAPH_H_

@@ -1,0 +1,101 @@
+#include "backends/cuda/list.h"
+
+#include <set>
+#include <utility>
+#include <variant>
+
+#include "base/status.h"
+
+namespace davit::cuda {
+
+absl::StatusOr<std::unique_ptr<List>> List::Create(absl::Span<const backend::Command> commands,
+                                                   Memory& memory, Clock& clock,
+                                                   Counters& counters) {
+  Commands kept;
+  kept.reserve(commands.size());
+  for (const backend::Command& command : commands) {
+    kept.push_back(std::make_shared<backend::KeptCommand>(command));
+  }
+  auto list = std::make_unique<List>(memory, clock, counters);
+  const absl::MutexLock lock(&list->mutex_);
+  DAVIT_RETURN_IF_ERROR(list->Rebuild(std::move(kept)));
+  return list;
+}
+
+List::List(Memory& memory, Clock& clock, Counters& counters)
+    : memory_(memory), counters_(counters), encoder_(memory.context(), clock) {}
+
+absl::Status List::Replay(Stream& stream, Timeline& timeline) {
+  const absl::MutexLock lock(&mutex_);
+  if (half_updated_) DAVIT_RETURN_IF_ERROR(Rebuild(contents_->commands));
+  replayed_ = true;
+  timeline.Hold(*contents_);
+  for (const std::string& name : kernel_names_) stream.log().Add(name);
+  return contents_->graph->Launch(stream);
+}
+
+absl::Status List::Update(absl::Span<const Replacement> replacements) {
+  const CurrentContext current(memory_.context());
+  DAVIT_RETURN_IF_ERROR(current.status());
+  const absl::MutexLock lock(&mutex_);
+  Commands fresh;
+  fresh.reserve(replacements.size());
+  encoder_.Clear();
+  for (const Replacement& replacement : replacements) {
+    fresh.push_back(std::make_shared<backend::KeptCommand>(replacement.command));
+    DAVIT_RETURN_IF_ERROR(encoder_.Add(replacement.command));
+  }
+  const auto put_into = [&](Commands& commands) {
+    for (size_t place = 0; place < fresh.size(); ++place) {
+      commands[replacements[place].index] = std::move(fresh[place]);
+    }
+  };
+
+  if (replayed_) {
+    auto copy = std::make_shared<Contents>();
+    copy->commands = contents_->commands;
+    copy->graph = contents_->graph;
+    contents_ = std::move(copy);
+    replayed_ = false;
+  }
+  if (!std::exchange(half_updated_, true) && UpdateGraph(replacements).ok()) {
+    put_into(contents_->commands);
+    half_updated_ = false;
+    counters_.updates.Add(replacements.size());
+    return absl::OkStatus();
+  }
+  DAVIT_RETURN_IF_ERROR(memory_.context().Health());
+  Commands commands = contents_->commands;
+  put_into(commands);
+  return Rebuild(std::move(commands));
+}
+
+absl::Status List::UpdateGraph(absl::Span<const Replacement> replacements) {
+  for (size_t place = 0; place < replacements.size(); ++place) {
+    DAVIT_RETURN_IF_ERROR(contents_->graph->Update(replacements[place].index, encoder_, place));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status List::Rebuild(Commands commands) {
+  std::set<std::string> names;
+  encoder_.Clear();
+  for (const auto& command : commands) {
+    DAVIT_RETURN_IF_ERROR(encoder_.Add(command->get()));
+    if (const auto* dispatch = std::get_if<backend::DispatchCommand>(&command->get())) {
+      names.insert(dispatch->pipeline->name());
+    }
+  }
+  auto contents = std::make_shared<Contents>();
+  DAVIT_ASSIGN_OR_RETURN(contents->graph, Graph::Create(memory_.context(), encoder_,
+                                                        commands.size(), memory_.device()));
+  contents->commands = std::move(commands);
+  kernel_names_ = std::vector<std::string>(names.begin(), names.end());
+  contents_ = std::move(contents);
+  replayed_ = false;
+  half_updated_ = false;
+  counters_.builds.Add();
+  return absl::OkStatus();
+}
+
+}  // namespace davit::cuda
