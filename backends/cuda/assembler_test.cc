@@ -3,9 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "backends/cuda/ptx/emitter.h"
+#include "compiler/ir/testing.h"
 
 namespace davit::cuda {
 namespace {
@@ -33,6 +36,29 @@ TEST_F(CudaAssembler, ErrorsCarryTheLogOrNameTheArchitecture) {
   EXPECT_THAT(Assemble(PtxWithBody("levitate;"), 90).status().ToString(),
               testing::HasSubstr("levitate"));
   EXPECT_THAT(Assemble(PtxWithBody("ret;"), 999).status().ToString(), testing::HasSubstr("sm_999"));
+}
+
+TEST_F(CudaAssembler, TakesTheResidentLoopOnEveryGeneration) {
+  const ir::Module module = ir::Kernel(R"(
+    barrier
+    %t:i32 = local_id i32(0)
+    %late:bool = ult i32(40), %t
+    if $1 %late {
+      exit $0
+    } else {
+      exit $1
+    }
+    barrier
+    %g:i32 = group_id i32(1)
+    %n:i32 = group_count i32(2)
+    store @out[%g * 4 + 0] within 4 %n
+    exit $0)");
+  for (const uint32_t architecture : {75, 90, 120}) {
+    for (const ir::Module& each : {module, ir::Kernel("exit $0")}) {
+      const auto kernel = ptx::Emit(each, architecture, ptx::kAllAssumptions & ~ptx::kPlainLaunch);
+      EXPECT_EQ(Assemble(kernel.value().text, architecture).status(), absl::OkStatus());
+    }
+  }
 }
 
 }  // namespace

@@ -61,10 +61,11 @@ class NullQueue : public testing::Test {
     const auto pipeline = std::make_shared<backend::Pipeline>(
         "kernel", std::make_shared<Executable>(LowerToSteps(ir::Parse(text).value()).value()));
     const std::vector<backend::BufferRange> bindings = {{&words, 0, 16}};
-    return Submit(queue, backend::DispatchCommand{
-                             .pipeline = pipeline.get(),
-                             .launch = {.grid = {1, 1, 1}, .parameters = {&value, sizeof(value)}},
-                             .bindings = bindings});
+    return Submit(queue, backend::DispatchCommand{.pipeline = pipeline.get(),
+                                                  .launch = {.grid = {1, 1, 1},
+                                                             .fixpoint_iterations = 1,
+                                                             .parameters = {&value, sizeof(value)}},
+                                                  .bindings = bindings});
   }
 
   static DavitTicket Submit(Queue& queue, const backend::Command& command,
