@@ -1,18 +1,15 @@
 #include "driver_api/layer/background.h"
 
-#include <pthread.h>
-
-#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <list>
-#include <memory>
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
 #include "base/thread.h"
 #include "driver_api/errors.h"
+#include "driver_api/per_process.h"
 
 namespace davit::driver {
 namespace {
@@ -20,10 +17,6 @@ namespace {
 // Never destroyed, since its threads last until the process ends.
 class BackgroundThreads {
  public:
-  // A forked child has none of the threads, and may find the lock held. It starts afresh, and keeps
-  // its parent's only so that leak checkers can see it.
-  explicit BackgroundThreads(BackgroundThreads* of_parent) : of_parent_(of_parent) {}
-
   absl::Status Run(std::function<void()> job) {
     const absl::MutexLock lock(&mutex_);
     if (jobs_.size() >= idle_) {
@@ -56,7 +49,6 @@ class BackgroundThreads {
     return job;
   }
 
-  [[maybe_unused]] BackgroundThreads* const of_parent_;
   absl::Mutex mutex_;
   absl::CondVar posted_;
   std::deque<std::function<void()>> jobs_ ABSL_GUARDED_BY(mutex_);
@@ -64,20 +56,10 @@ class BackgroundThreads {
   std::list<Thread> threads_ ABSL_GUARDED_BY(mutex_);
 };
 
-std::atomic<BackgroundThreads*> background_threads = nullptr;
-
-void RenewBackgroundThreads() {
-  background_threads = std::make_unique<BackgroundThreads>(background_threads.load()).release();
-}
-
 }  // namespace
 
 absl::Status RunInBackground(std::function<void()> job) {
-  [[maybe_unused]] static const int registered = [] {
-    RenewBackgroundThreads();
-    return pthread_atfork(nullptr, nullptr, RenewBackgroundThreads);
-  }();
-  return background_threads.load()->Run(std::move(job));
+  return PerProcess<BackgroundThreads>().Run(std::move(job));
 }
 
 }  // namespace davit::driver

@@ -188,6 +188,8 @@ absl::Status TranslateBatch(const DavitDispatch* items, uint32_t count, uint32_t
 absl::Status RunBatch(const Translation& translation) {
   Device& device = translation.device();
   const TranslationStorage& storage = translation.storage();
+  // A task may have waited in line since it was checked.
+  DAVIT_RETURN_IF_ERROR(device.Health());
   if (storage.items.empty()) return absl::OkStatus();
   if (device.plugin.dispatch == nullptr) {
     return DispatchOnQueue(device, storage.items, storage.pipelines);

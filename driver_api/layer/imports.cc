@@ -2,13 +2,21 @@
 
 #include <utility>
 
+#include "absl/status/status.h"
 #include "base/abi_bridge.h"
-#include "driver_api/layer/background.h"
+#include "davit/abi.h"
+#include "driver_api/layer/notifier.h"
+#include "driver_api/per_process.h"
 
 namespace davit::driver {
 namespace {
 
 thread_local ReleasesAtEnd* innermost_releases = nullptr;
+
+void ReleaseAndDestroy(void* import, const DavitError* /*error*/) {
+  const std::unique_ptr<Import> owned(static_cast<Import*>(import));
+  owned->release(owned->context);
+}
 
 }  // namespace
 
@@ -20,10 +28,13 @@ void Import::Release(void* import) noexcept {
     innermost_releases->first_ = std::move(owned);
     return;
   }
-  const auto call = [release = owned->release, context = owned->context] { release(context); };
-  if (DavitError* error = AtBoundary([&] { return RunInBackground(call); })) {
+  const HostCallback call = {.function = ReleaseAndDestroy, .context = owned.release()};
+  // One at a time, since the end of one submission may free thousands.
+  DavitError* error = AtBoundary(
+      [&] { return PerProcess<Notifier>().Add(0, call, [](DavitTicket) { return true; }); });
+  if (error != nullptr) {
     error->destroy(error);
-    call();  // With no thread to be had, this is better than a leak.
+    call(absl::OkStatus());  // With no thread to be had, this is better than a leak.
   }
 }
 

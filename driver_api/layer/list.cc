@@ -27,6 +27,16 @@ DavitListUpdate WholeUpdate(uint32_t index, const DavitCommand& command) {
           .target = command.launch == nullptr ? &command.target : nullptr};
 }
 
+// What a command keeps may outlive its handles, but what an update names may not.
+absl::Status CheckLive(const DavitBufferRange* ranges, uint32_t count) {
+  if (ranges == nullptr) return absl::OkStatus();
+  for (const DavitBufferRange& range : absl::MakeConstSpan(ranges, count)) {
+    if (range.buffer == nullptr) continue;
+    DAVIT_ACQUIRE(Buffer, buffer, range.buffer);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const ListEntry>> ListEntry::Create(Device& device,
@@ -51,6 +61,9 @@ absl::StatusOr<std::shared_ptr<const ListEntry>> ListEntry::Updated(
   if (update.target != nullptr) merged.target = *update.target;
   auto entry = std::make_shared<ListEntry>(translation_.device());
   DAVIT_RETURN_IF_ERROR(entry->Fill(merged, this));
+  DAVIT_RETURN_IF_ERROR(CheckLive(update.bindings, update.binding_count));
+  DAVIT_RETURN_IF_ERROR(CheckLive(update.source, 1));
+  DAVIT_RETURN_IF_ERROR(CheckLive(update.target, 1));
   return entry;
 }
 

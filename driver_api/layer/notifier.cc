@@ -1,11 +1,10 @@
 #include "driver_api/layer/notifier.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <new>
 #include <thread>
 #include <utility>
@@ -33,7 +32,6 @@ class Notifier::State : public std::enable_shared_from_this<State> {
     if (!poll_) {
       DAVIT_RETURN_IF_ERROR(RunInBackground([self = shared_from_this()] { self->Serve(); }));
       poll_.swap(poll);
-      process_ = getpid();
       ++servers_;
     }
     pending_.merge(added);
@@ -44,7 +42,7 @@ class Notifier::State : public std::enable_shared_from_this<State> {
   void Drain() {
     const absl::MutexLock lock(&mutex_);
     if (server_ == std::this_thread::get_id()) return;
-    while (servers_ != 0 && process_ == getpid()) changed_.Wait(&mutex_);
+    while (servers_ != 0) changed_.Wait(&mutex_);
   }
 
  private:
@@ -96,15 +94,15 @@ class Notifier::State : public std::enable_shared_from_this<State> {
   Poll poll_ ABSL_GUARDED_BY(mutex_);  // Set while a thread takes callbacks.
   std::thread::id server_ ABSL_GUARDED_BY(mutex_);
   uint32_t servers_ ABSL_GUARDED_BY(mutex_) = 0;  // That one, and those that are leaving.
-  pid_t process_ ABSL_GUARDED_BY(mutex_) = 0;     // A forked child has no thread to wait for.
 };
 
-Notifier::Notifier() : state_(std::make_shared<State>()) {}
+Notifier::Notifier() = default;
+Notifier::~Notifier() = default;
 
 absl::Status Notifier::Add(DavitTicket ticket, HostCallback callback, Poll poll) {
-  return state_->Add(ticket, callback, poll);
+  return state_.Get()->Add(ticket, callback, poll);
 }
 
-void Notifier::Drain() { state_->Drain(); }
+void Notifier::Drain() { state_.Get()->Drain(); }
 
 }  // namespace davit::driver

@@ -5,11 +5,11 @@
 #define DAVIT_DRIVER_API_LAYER_NOTIFIER_H_
 
 #include <functional>
-#include <memory>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "davit/davit.h"
+#include "driver_api/per_process.h"
 
 namespace davit::driver {
 
@@ -21,13 +21,14 @@ struct HostCallback {
 };
 
 // Runs callbacks one at a time, lowest ticket first, on a thread that it has only while it has any.
-// They go on after its destruction.
+// They go on after its destruction. In a forked child, it has none of its parent's.
 class Notifier {
  public:
   // Whether a ticket's work has ended, or how it failed.
   using Poll = std::function<absl::StatusOr<bool>(DavitTicket)>;
 
   Notifier();
+  ~Notifier();
 
   // Each `poll` must serve every ticket. One is kept while there are callbacks to run.
   absl::Status Add(DavitTicket ticket, HostCallback callback, Poll poll);
@@ -36,7 +37,7 @@ class Notifier {
 
  private:
   class State;
-  std::shared_ptr<State> state_;
+  RenewedAfterFork<State> state_;
 };
 
 }  // namespace davit::driver

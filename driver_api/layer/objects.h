@@ -109,7 +109,7 @@ class Device final : public Object {
   const bool has_peers;
   const bool has_interop;
   const bool has_graphs;
-  const std::shared_ptr<TaskQueue> tasks = std::make_shared<TaskQueue>();
+  TaskQueue tasks;
 
  private:
   absl::Status Loss() const;

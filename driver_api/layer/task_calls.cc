@@ -50,7 +50,7 @@ absl::Status StartOn(Device& device, const DavitDispatch* items, uint32_t count,
   // The handle comes first: once the job has started, nothing may fail.
   DavitTask handle = nullptr;
   DAVIT_RETURN_IF_ERROR(Publish(std::move(task), &handle));
-  if (absl::Status status = device.tasks->Start(job, keeps_state); !status.ok()) {
+  if (absl::Status status = device.tasks.Start(job, keeps_state); !status.ok()) {
     Handles::Close(Kind::kTask, handle).IgnoreError();
     return status;
   }

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <cstddef>
+#include <cstdint>
+#include <deque>
 #include <utility>
 
 #include "base/abi_bridge.h"
@@ -13,37 +16,52 @@ namespace davit::driver {
 Job::Job(std::function<absl::Status()> work) : work_(std::move(work)), process_(getpid()) {}
 
 void Job::Run() noexcept {
-  const absl::Status outcome = TakeError(AtBoundary(work_));
+  outcome_ = TakeError(AtBoundary(work_));
   work_ = nullptr;
-  std::vector<HostCallback> left;
+  std::vector<HostCallback> callbacks;
+  size_t announced = 0;
   {
     const absl::MutexLock lock(&mutex_);
     ended_ = true;
-    outcome_ = outcome;
-    for (const HostCallback callback : std::exchange(callbacks_, {})) {
-      if (!left.empty() || !Announce(callback).ok()) left.push_back(callback);
+    callbacks.swap(callbacks_);
+    for (; announced < callbacks.size(); ++announced) {
+      if (DavitError* error = AtBoundary([&] { return Announce(callbacks[announced]); })) {
+        error->destroy(error);
+        break;
+      }
     }
   }
   // No thread could be had for these.
-  for (const HostCallback callback : left) callback(outcome);
+  for (; announced < callbacks.size(); ++announced) callbacks[announced](outcome_);
 }
 
 absl::StatusOr<bool> Job::Wait(absl::Duration timeout) {
-  const absl::MutexLock lock(&mutex_);
-  if (!ended_ && process_ != getpid()) {
-    return absl::FailedPreconditionError(
-        "the task was started before a fork, and runs only in the parent");
+  if (process_ != getpid()) {
+    DAVIT_RETURN_IF_ERROR(CheckEndedBeforeFork());
+  } else {
+    const auto has_ended = [this] { return ended_.load(); };
+    const absl::MutexLock lock(&mutex_);
+    if (!mutex_.AwaitWithTimeout(absl::Condition(&has_ended), timeout)) return false;
   }
-  if (!mutex_.AwaitWithTimeout(absl::Condition(&ended_), timeout)) return false;
   DAVIT_RETURN_IF_ERROR(outcome_);
   return true;
 }
 
 absl::Status Job::Notify(HostCallback callback) {
+  if (process_ != getpid()) {
+    DAVIT_RETURN_IF_ERROR(CheckEndedBeforeFork());
+    return Announce(callback);
+  }
   const absl::MutexLock lock(&mutex_);
   if (ended_) return Announce(callback);
   callbacks_.push_back(callback);
   return absl::OkStatus();
+}
+
+absl::Status Job::CheckEndedBeforeFork() const {
+  if (ended_) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "the task was started before a fork, and runs only in the parent");
 }
 
 void Job::Finish() {
@@ -59,38 +77,54 @@ absl::Status Job::Announce(HostCallback callback) {
   });
 }
 
-absl::Status TaskQueue::Start(std::shared_ptr<Job> job, bool ordered) {
-  const absl::MutexLock lock(&mutex_);
-  if (const pid_t process = getpid(); std::exchange(process_, process) != process) {
-    for (Line* each : {&ordered_, &unordered_}) {
-      each->threads = 0;
-      each->waiting.clear();
+class TaskQueue::Lines : public std::enable_shared_from_this<Lines> {
+ public:
+  absl::Status Start(std::shared_ptr<Job> job, bool ordered) {
+    const absl::MutexLock lock(&mutex_);
+    Line& line = ordered ? ordered_ : unordered_;
+    if (line.threads < line.max_threads) {
+      const absl::Status status =
+          RunInBackground([self = shared_from_this(), &line] { self->Serve(line); });
+      if (!status.ok() && line.threads == 0) return status;
+      if (status.ok()) ++line.threads;
     }
+    line.waiting.push_back(std::move(job));
+    return absl::OkStatus();
   }
-  Line& line = ordered ? ordered_ : unordered_;
-  if (line.threads < line.max_threads) {
-    const absl::Status status =
-        RunInBackground([self = shared_from_this(), &line] { self->Serve(line); });
-    if (!status.ok() && line.threads == 0) return status;
-    if (status.ok()) ++line.threads;
-  }
-  line.waiting.push_back(std::move(job));
-  return absl::OkStatus();
-}
 
-void TaskQueue::Serve(Line& line) {
-  while (const std::shared_ptr<Job> job = TakeOrLeave(line)) job->Run();
-}
+ private:
+  struct Line {
+    const uint32_t max_threads;
+    uint32_t threads = 0;
+    std::deque<std::shared_ptr<Job>> waiting;
+  };
 
-std::shared_ptr<Job> TaskQueue::TakeOrLeave(Line& line) {
-  const absl::MutexLock lock(&mutex_);
-  if (line.waiting.empty()) {
-    --line.threads;
-    return nullptr;
+  void Serve(Line& line) {
+    while (const std::shared_ptr<Job> job = TakeOrLeave(line)) job->Run();
   }
-  std::shared_ptr<Job> job = std::move(line.waiting.front());
-  line.waiting.pop_front();
-  return job;
+
+  std::shared_ptr<Job> TakeOrLeave(Line& line) {
+    const absl::MutexLock lock(&mutex_);
+    if (line.waiting.empty()) {
+      --line.threads;
+      return nullptr;
+    }
+    std::shared_ptr<Job> job = std::move(line.waiting.front());
+    line.waiting.pop_front();
+    return job;
+  }
+
+  absl::Mutex mutex_;
+  Line ordered_ = {.max_threads = 1};
+  // Enough to overlap one job's upload, another's kernel and a third's download.
+  Line unordered_ = {.max_threads = 4};
+};
+
+TaskQueue::TaskQueue() = default;
+TaskQueue::~TaskQueue() = default;
+
+absl::Status TaskQueue::Start(std::shared_ptr<Job> job, bool ordered) {
+  return lines_.Get()->Start(std::move(job), ordered);
 }
 
 }  // namespace davit::driver

@@ -5,8 +5,7 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
-#include <deque>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -17,6 +16,7 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "driver_api/layer/notifier.h"
+#include "driver_api/per_process.h"
 
 namespace davit::driver {
 
@@ -35,38 +35,31 @@ class Job {
   void Finish();
 
  private:
-  absl::Status Announce(HostCallback callback) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Announce(HostCallback callback);
+  absl::Status CheckEndedBeforeFork() const;
 
   std::function<absl::Status()> work_;
   const pid_t process_;
   Notifier notifier_;
-  absl::Mutex mutex_;
-  bool ended_ ABSL_GUARDED_BY(mutex_) = false;
-  absl::Status outcome_ ABSL_GUARDED_BY(mutex_);
+  absl::Mutex mutex_;                // A forked child may find it held, and so does without.
+  std::atomic<bool> ended_ = false;  // Set under the lock.
+  absl::Status outcome_;             // Constant once it has ended.
   std::vector<HostCallback> callbacks_ ABSL_GUARDED_BY(mutex_);  // Until it ends.
 };
 
-// Its threads share its ownership, so the device may end while they wind up.
-class TaskQueue : public std::enable_shared_from_this<TaskQueue> {
+// The device may end while its threads wind up. In a forked child, it has none of its parent's
+// jobs.
+class TaskQueue {
  public:
+  TaskQueue();
+  ~TaskQueue();
+
   // Jobs start in order. Those that are `ordered` also run one at a time.
   absl::Status Start(std::shared_ptr<Job> job, bool ordered);
 
  private:
-  struct Line {
-    const uint32_t max_threads;
-    uint32_t threads = 0;
-    std::deque<std::shared_ptr<Job>> waiting;
-  };
-
-  void Serve(Line& line);
-  std::shared_ptr<Job> TakeOrLeave(Line& line);
-
-  absl::Mutex mutex_;
-  pid_t process_ ABSL_GUARDED_BY(mutex_) = 0;  // That which has the threads.
-  Line ordered_ = {.max_threads = 1};
-  // Enough to overlap one job's upload, another's kernel and a third's download.
-  Line unordered_ = {.max_threads = 4};
+  class Lines;
+  RenewedAfterFork<Lines> lines_;
 };
 
 }  // namespace davit::driver

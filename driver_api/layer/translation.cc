@@ -15,14 +15,16 @@ namespace {
 // Plain data, so that it can still be read by a host's destructors as its thread or process ends.
 struct SpareStorage {
   TranslationStorage* storage;
-  bool thread_is_ending;
+  // A list or a task may end on a thread that has never made a translation.
+  bool has_reaper;
 };
 thread_local SpareStorage spare = {};
 
 struct SpareStorageReaper {
+  SpareStorageReaper() { spare.has_reaper = true; }
   ~SpareStorageReaper() {
     const std::unique_ptr<TranslationStorage> last(std::exchange(spare.storage, nullptr));
-    spare.thread_is_ending = true;
+    spare.has_reaper = false;
   }
 };
 
@@ -57,7 +59,7 @@ Translation::~Translation() {
   storage_->waits.clear();
   storage_->outputs.clear();
   storage_->owned.clear();
-  if (spare.storage == nullptr && !spare.thread_is_ending) spare.storage = storage_.release();
+  if (spare.storage == nullptr && spare.has_reaper) spare.storage = storage_.release();
 }
 
 Object* Translation::Hold(Kind kind, const void* handle) {
