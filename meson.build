@@ -49,6 +49,9 @@ subdir('base')
 subdir('compiler')
 subdir('driver_api')
 subdir('backends')
+if build_tests and json_dep.found()
+  subdir('driver_api/trace')
+endif
 if build_examples
   subdir('examples')
 endif

@@ -89,6 +89,7 @@ summary(
   {
     'abseil': abseil_summary,
     'CUDA headers': build_cuda ? cuda_root / 'include' : false,
+    'NVTX, for profilers': nvtx_dep.found() ? nvtx_root / 'include/nvtx3' : false,
     'ptxas, to test the emitted PTX': ptxas,
     'nvcc, for the benchmark\'s twins': nvcc,
   },

@@ -1,5 +1,14 @@
 install_subdir('include/davit', install_dir: get_option('includedir'))
 
+# Apart, so that nothing else in libdavit sees the Toolkit's headers.
+nvtx_lib = static_library(
+  'davit_nvtx',
+  'trace/nvtx.cc',
+  dependencies: [dl_dep, nvtx_dep],
+  include_directories: root_include,
+  kwargs: hidden,
+)
+
 driver_lib = static_library(
   'davit_driver',
   'descriptor.cc',
@@ -45,7 +54,14 @@ driver_lib = static_library(
   'plans/kernel.cc',
   'plans/plan.cc',
   'plans/planner.cc',
+  'trace/device_clock.cc',
+  'trace/event.cc',
+  'trace/file.cc',
+  'trace/queue_track.cc',
+  'trace/span.cc',
+  'trace/work.cc',
   dependencies: [compiler_dep, dl_dep, glslang_dep, spirv_headers_dep, spirv_tools_dep],
+  link_with: nvtx_lib,
   kwargs: hidden,
 )
 

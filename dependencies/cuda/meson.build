@@ -1,5 +1,6 @@
-# Sets build_cuda, cuda_root, cuda_headers_dep, nvcc and ptxas. Nothing links to the Toolkit: the
-# plugin opens the driver at run time, and the two programs serve tests and the benchmark.
+# Sets build_cuda, cuda_root, cuda_headers_dep, nvtx_root, nvtx_dep, nvcc and ptxas. Nothing links to
+# the Toolkit: the plugin opens the driver at run time, and the two programs serve tests and the
+# benchmark.
 
 cuda_candidates = []
 if get_option('cuda').disabled()
@@ -35,6 +36,20 @@ foreach candidate : cuda_candidates
     name: 'CUDA 12 or later in ' + candidate,
   )
     cuda_root = candidate
+    break
+  endif
+endforeach
+
+# NVTX 3 is headers alone. A Toolkit may lack it, so it need not come from the same one.
+nvtx_root = ''
+nvtx_dep = dependency('', required: false)
+foreach candidate : [cuda_root] + cuda_candidates
+  header = candidate / 'include/nvtx3/nvToolsExt.h'
+  if fs.is_absolute(header) and fs.exists(header)
+    nvtx_root = candidate
+    nvtx_dep = declare_dependency(
+      compile_args: ['-DDAVIT_HAS_NVTX', '-idirafter', candidate / 'include'],
+    )
     break
   endif
 endforeach

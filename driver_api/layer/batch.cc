@@ -22,6 +22,8 @@
 #include "driver_api/layer/rounds.h"
 #include "driver_api/layer/translation.h"
 #include "driver_api/plans/plan.h"
+#include "driver_api/trace/span.h"
+#include "driver_api/trace/work.h"
 
 namespace davit::driver {
 namespace {
@@ -191,6 +193,7 @@ absl::Status RunBatch(const Translation& translation) {
   // A task may have waited in line since it was checked.
   DAVIT_RETURN_IF_ERROR(device.Health());
   if (storage.items.empty()) return absl::OkStatus();
+  if (trace::Span* span = trace::Span::Current()) trace::DescribeBatch(*span, translation);
   if (device.plugin.dispatch == nullptr) {
     return DispatchOnQueue(device, storage.items, storage.pipelines);
   }

@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -12,6 +13,8 @@
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/imports.h"
 #include "driver_api/layer/objects.h"
+#include "driver_api/trace/event.h"
+#include "driver_api/trace/span.h"
 
 namespace davit::driver {
 namespace {
@@ -64,6 +67,12 @@ absl::Status FillBufferInfo(Buffer& buffer, const DavitBufferDesc& desc) {
   return absl::OkStatus();
 }
 
+void DescribeBuffer(const DavitBufferDesc& desc, trace::Details& details) {
+  constexpr std::array<const char*, 3> kKinds = {"device", "host", "managed"};
+  details.Add("bytes", desc.bytes).Add("memory", kKinds[desc.memory]);
+  if (desc.imported != 0) details.Add("imported", 1);
+}
+
 }  // namespace
 
 absl::Status CreateBuffer(DavitDevice handle, const DavitBufferDesc* given, DavitBuffer* result) {
@@ -73,6 +82,7 @@ absl::Status CreateBuffer(DavitDevice handle, const DavitBufferDesc* given, Davi
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitBufferDesc", desc));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`buffer`"));
   DAVIT_RETURN_IF_ERROR(CheckBufferDesc(*device, desc));
+  if (trace::Span* span = trace::Span::Current()) DescribeBuffer(desc, span->details());
   auto buffer = std::make_unique<Buffer>(*device);
   std::unique_ptr<Import> import;
   DavitBufferDesc passed = desc;

@@ -10,6 +10,7 @@
 #include "driver_api/layer/calls.h"
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/objects.h"
+#include "driver_api/trace/span.h"
 
 namespace davit::driver {
 
@@ -20,6 +21,9 @@ absl::Status OpenDevice(DavitBackend handle, const DavitDeviceDesc* given, Davit
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`device`"));
   if (desc.ordinal == DAVIT_DEFAULT_DEVICE) desc.ordinal = backend->default_device;
   DAVIT_ASSIGN_OR_RETURN(const DavitDeviceInfo* info, backend->DescribeDevice(desc.ordinal));
+  if (trace::Span* span = trace::Span::Current()) {
+    span->details().Add("backend", backend->name).Add("device", info->name);
+  }
   auto device = std::make_unique<Device>(*backend, *info);
   if (desc.pipeline_cache_entries != 0) {
     DAVIT_RETURN_IF_ERROR(device->Require(DAVIT_CAP_PIPELINE_CACHE, "pipeline_cache_entries"));

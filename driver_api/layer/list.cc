@@ -67,6 +67,13 @@ absl::StatusOr<std::shared_ptr<const ListEntry>> ListEntry::Updated(
   return entry;
 }
 
+const Pipeline* ListEntry::pipeline() const {
+  for (const TranslationStorage::Held& held : translation_.storage().held) {
+    if (held.kind == Kind::kPipeline) return static_cast<const Pipeline*>(held.object);
+  }
+  return nullptr;
+}
+
 absl::Status ListEntry::Fill(const DavitCommand& given, const ListEntry* former) {
   translation_.BorrowFrom(former == nullptr ? nullptr : &former->translation_);
   DAVIT_RETURN_IF_ERROR(TranslateListCommand(given, translation_));

@@ -31,6 +31,8 @@ class ListEntry {
 
   // As the plugin gets it.
   const DavitCommand& command() const { return translation_.storage().commands.front(); }
+  // Null unless it is a dispatch.
+  const Pipeline* pipeline() const;
 
  private:
   absl::Status Fill(const DavitCommand& given, const ListEntry* former);

@@ -16,6 +16,7 @@
 #include "driver_api/layer/imports.h"
 #include "driver_api/layer/list.h"
 #include "driver_api/layer/objects.h"
+#include "driver_api/trace/span.h"
 
 namespace davit::driver {
 namespace {
@@ -38,6 +39,10 @@ absl::Status PrepareList(DavitDevice handle, const DavitListDesc* given, DavitLi
   DAVIT_RETURN_IF_ERROR(CheckReserved(desc.reserved, "DavitListDesc"));
   DAVIT_RETURN_IF_ERROR(CheckArray(desc.commands, desc.command_count, "DavitListDesc.commands"));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`list`"));
+  if (trace::Span* span = trace::Span::Current()) {
+    span->NameSubject(OrEmpty(desc.label));
+    span->details().Add("commands", desc.command_count);
+  }
   List::Entries entries;
   std::vector<DavitCommand> commands;
   for (uint32_t index = 0; index < desc.command_count; ++index) {
@@ -60,6 +65,10 @@ absl::Status UpdateList(DavitList handle, const DavitListUpdate* given, uint32_t
   DAVIT_ACQUIRE(List, list, handle);
   DAVIT_RETURN_IF_ERROR(list->device->Health());
   DAVIT_RETURN_IF_ERROR(CheckArray(given, count, "`updates`"));
+  if (trace::Span* span = trace::Span::Current()) {
+    span->NameSubject(list->label);
+    span->details().Add("updates", count);
+  }
   absl::InlinedVector<DavitListUpdate, 4> updates;
   for (uint32_t index = 0; index < count; ++index) {
     DAVIT_RETURN_IF_ERROR(

@@ -15,12 +15,19 @@
 #include "base/abi_bridge.h"
 #include "base/status.h"
 #include "driver_api/layer/background.h"
+#include "driver_api/trace/span.h"
+#include "driver_api/trace/traced.h"
 
 namespace davit::driver {
 
-void HostCallback::operator()(const absl::Status& outcome) const {
+void HostCallback::operator()(const absl::Status& outcome) const noexcept {
   DavitError* error = ToError(outcome);
-  function(context, error);
+  trace::Traced("callback", [&]() noexcept {
+    if (trace::Span* span = trace::Span::Current())
+      span->details().Add("outcome", outcome.message());
+    function(context, error);
+    return absl::OkStatus();
+  });
   if (error != nullptr) error->destroy(error);
 }
 

@@ -14,7 +14,7 @@
 namespace davit::driver {
 
 struct HostCallback {
-  void operator()(const absl::Status& outcome) const;
+  void operator()(const absl::Status& outcome) const noexcept;
 
   DavitCallback function = nullptr;
   void* context = nullptr;

@@ -22,6 +22,8 @@
 #include "driver_api/layer/notifier.h"
 #include "driver_api/layer/task_queue.h"
 #include "driver_api/plans/plan.h"
+#include "driver_api/trace/device_clock.h"
+#include "driver_api/trace/queue_track.h"
 
 namespace davit::driver {
 
@@ -110,6 +112,7 @@ class Device final : public Object {
   const bool has_interop;
   const bool has_graphs;
   TaskQueue tasks;
+  trace::DeviceClock trace_clock{info.timestamp_period_ns};
 
  private:
   absl::Status Loss() const;
@@ -158,7 +161,10 @@ struct Queue final : Object {
   static constexpr Kind kKind = Kind::kQueue;
 
   explicit Queue(Device& parent) : device(parent), inner(parent.plugin.queue_destroy) {}
-  absl::Status Close() override { return device->Note(inner.Destroy()); }
+  absl::Status Close() override {
+    track.reset();
+    return device->Note(inner.Destroy());
+  }
 
   const Ref<Device> device;
   Inner<Handle> inner;
@@ -166,6 +172,7 @@ struct Queue final : Object {
   uint32_t priority = 0;
   std::string label;
   Notifier notifier;
+  std::unique_ptr<trace::QueueTrack> track;  // Null unless its work is being timed.
 };
 
 }  // namespace davit::driver

@@ -19,6 +19,7 @@
 #include "driver_api/plans/kernel.h"
 #include "driver_api/plans/plan.h"
 #include "driver_api/plans/planner.h"
+#include "driver_api/trace/span.h"
 
 namespace davit::driver {
 namespace {
@@ -131,6 +132,7 @@ absl::Status CreatePipeline(DavitDevice handle, const DavitPipelineDesc* given,
   DAVIT_ASSIGN_OR_RETURN(CheckedPipeline checked, CheckPipelineDesc(given));
   auto pipeline = std::make_unique<Pipeline>(*device);
   pipeline->name = checked.kernel->name();
+  if (trace::Span* span = trace::Span::Current()) span->NameSubject(pipeline->name);
   DAVIT_RETURN_IF_ERROR(At(pipeline->name, CheckPipelineCapabilities(*device, checked)));
   pipeline->static_shared_bytes = StaticSharedBytes(*checked.kernel, *checked.plan);
   pipeline->plan = std::move(checked.plan);

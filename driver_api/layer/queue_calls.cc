@@ -16,6 +16,8 @@
 #include "driver_api/layer/imports.h"
 #include "driver_api/layer/objects.h"
 #include "driver_api/layer/translation.h"
+#include "driver_api/trace/span.h"
+#include "driver_api/trace/work.h"
 
 namespace davit::driver {
 namespace {
@@ -68,6 +70,7 @@ absl::StatusOr<bool> WaitFor(Queue& queue, DavitTicket ticket, uint64_t timeout_
   if (ticket != 0) {
     DAVIT_RETURN_IF_ERROR(
         device.Note(device.plugin.queue_wait(queue.inner.get(), ticket, timeout_ns, &complete)));
+    if (queue.track != nullptr && complete != 0) queue.track->NoteEnded(ticket);
   }
   return complete != 0;
 }
@@ -85,7 +88,12 @@ absl::Status Transfer(DavitQueue handle, const DavitBufferRange* given, const vo
   uint64_t start = 0;
   DAVIT_RETURN_IF_ERROR(translation.Translate(range, start));
   DAVIT_RETURN_IF_ERROR(CheckArray(host_memory, range.size, "the host memory"));
-  return device.Note(copy(device.plugin, queue->inner.get(), range));
+  if (trace::Span* span = trace::Span::Current()) {
+    span->details().Add("queue", queue->label).Add("bytes", range.size);
+  }
+  DAVIT_RETURN_IF_ERROR(device.Note(copy(device.plugin, queue->inner.get(), range)));
+  if (queue->track != nullptr) queue->track->Poll();
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -102,6 +110,7 @@ absl::Status CreateQueue(DavitDevice handle, const DavitQueueDesc* given, DavitQ
   queue->label = std::string(OrEmpty(desc.label));
   DAVIT_RETURN_IF_ERROR(device->Note(
       device->plugin.queue_create(device->inner.get(), &desc, queue->inner.receive())));
+  if (trace::Span* span = trace::Span::Current()) trace::AddQueue(*span, *queue);
   return Publish(std::move(queue), result);
 }
 
@@ -151,8 +160,10 @@ absl::Status Submit(DavitQueue handle, const DavitSubmission* given, DavitTicket
   submission.waits = storage.waits.data();
   submission.wait_count = static_cast<uint32_t>(storage.waits.size());
   DavitTicket ticket = 0;
-  DAVIT_RETURN_IF_ERROR(
-      device.Note(device.plugin.queue_submit(queue->inner.get(), &submission, &ticket)));
+  trace::Span* const span = trace::Span::Current();
+  DAVIT_RETURN_IF_ERROR(device.Note(
+      span == nullptr ? device.plugin.queue_submit(queue->inner.get(), &submission, &ticket)
+                      : trace::Submit(*span, *queue, submission, translation, ticket)));
   RecordTicket(*queue, ticket);
   *result = ticket;
   return absl::OkStatus();
@@ -163,6 +174,9 @@ absl::Status Wait(DavitQueue handle, DavitTicket ticket, uint64_t timeout_ns, ui
   DAVIT_RETURN_IF_ERROR(queue->device->Health());
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`complete`"));
   DAVIT_RETURN_IF_ERROR(CheckTicket(*queue, ticket));
+  if (trace::Span* span = trace::NameWait(timeout_ns)) {
+    span->details().Add("queue", queue->label).Add("ticket", ticket);
+  }
   DAVIT_ASSIGN_OR_RETURN(const bool ended, WaitFor(*queue, ticket, timeout_ns));
   *result = ended ? 1 : 0;
   return absl::OkStatus();

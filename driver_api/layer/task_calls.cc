@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "base/abi_bridge.h"
 #include "base/status.h"
 #include "davit/davit.h"
 #include "driver_api/descriptor.h"
@@ -14,6 +15,9 @@
 #include "driver_api/layer/objects.h"
 #include "driver_api/layer/task_queue.h"
 #include "driver_api/layer/translation.h"
+#include "driver_api/trace/span.h"
+#include "driver_api/trace/traced.h"
+#include "driver_api/trace/work.h"
 
 namespace davit::driver {
 namespace {
@@ -40,11 +44,16 @@ absl::Status StartOn(Device& device, const DavitDispatch* items, uint32_t count,
   auto batch = std::make_shared<KeptBatch>(device);
   DAVIT_RETURN_IF_ERROR(TranslateBatch(items, count, stride, batch->translation));
   batch->translation.CopyBorrowed();
+  if (trace::Span* span = trace::Span::Current()) {
+    span->NameSubject(trace::NameOfBatch(batch->translation));
+  }
   const bool keeps_state =
       std::ranges::any_of(batch->translation.storage().items,
                           [](const DavitDispatch& item) { return item.persistent_count != 0; });
-  const auto job =
-      std::make_shared<Job>([kept = std::move(batch)] { return RunBatch(kept->translation); });
+  const auto job = std::make_shared<Job>([kept = std::move(batch)] {
+    return TakeError(trace::Traced<trace::Shown::kOnceNamed>(
+        "task", [&] { return RunBatch(kept->translation); }));
+  });
   auto task = std::make_unique<Task>();
   task->job = job;
   // The handle comes first: once the job has started, nothing may fail.
@@ -71,6 +80,7 @@ absl::Status StartTask(DavitDevice handle, const DavitDispatch* items, uint32_t 
 absl::Status WaitForTask(DavitTask handle, uint64_t timeout_ns, uint32_t* result) {
   DAVIT_ACQUIRE(Task, task, handle);
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`complete`"));
+  trace::NameWait(timeout_ns);
   DAVIT_ASSIGN_OR_RETURN(const bool ended, task->job->Wait(DurationOf(timeout_ns)));
   *result = ended ? 1 : 0;
   return absl::OkStatus();

@@ -12,36 +12,49 @@ c_headers_lib = static_library(
   dependencies: abi_dep,
 )
 
+nvtx_recorder = []
+nvtx_recorder_path = ''
+if nvtx_dep.found()
+  nvtx_recorder = shared_module('davit_nvtx_recorder', 'nvtx_recorder.c', dependencies: nvtx_dep)
+  nvtx_recorder_path = nvtx_recorder.full_path()
+endif
+
 driver_api_test = executable(
   'driver_api_test',
   '../abi_test.cc',
   '../frontend/frontend_test.cc',
+  '../layer/background_test.cc',
   '../layer/handles_test.cc',
   '../layer/layer_test.cc',
+  '../layer/list_test.cc',
   '../loader/loader_test.cc',
   '../plans/plans_test.cc',
+  json_dep.found() ? '../trace/trace_test.cc' : [],
   'fixture.cc',
   cpp_args: [
     '-DEXAMPLE_PLUGIN="@0@"'.format(tested_plugin.full_path()),
+    '-DHAS_NULL_BACKEND=@0@'.format(build_null),
     '-DLIBDAVIT="@0@"'.format(libdavit.full_path()),
+    '-DNVTX_RECORDER="@0@"'.format(nvtx_recorder_path),
     '-DSHIM_PLUGIN="@0@"'.format(shim_plugin.full_path()),
   ],
-  dependencies: [davit_dep, dl_dep, gtest_dep, gtest_main_dep],
+  dependencies: [davit_dep, dl_dep, gtest_dep, gtest_main_dep, json_dep],
   include_directories: root_include,
-  link_depends: [shim_plugin, tested_plugin],
+  link_depends: [nvtx_recorder, shim_plugin, tested_plugin],
   link_with: c_headers_lib,
 )
+threaded_tests = 'Background.*:Handles.*:Imports.*'
 test(
   'driver_api',
   driver_api_test,
-  args: '--gtest_filter=-Handles.*',
+  args: '--gtest_filter=-' + threaded_tests + ':Trace*',
   protocol: 'gtest',
   timeout: 120,
 )
 test(
-  'handles',
+  'driver_api_threads',
   driver_api_test,
-  args: '--gtest_filter=Handles.*',
+  args: '--gtest_filter=' + threaded_tests,
   protocol: 'gtest',
   suite: 'threads',
 )
