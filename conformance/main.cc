@@ -24,11 +24,13 @@ namespace {
 
 constexpr int kWrongCall = 2;
 
-constexpr std::string_view kUsage = R"(usage: davit-conformance --backend B [FILE.amber | FOLDER]...
+constexpr std::string_view kUsage =
+    R"(usage: davit-conformance --backend B [--indirect] [FILE.amber | FOLDER]...
 
 Runs Davit's own suite on a backend, or else the AmberScript cases given.
 
   --backend B            a name (cuda, cuda:1, null) or a plugin's path; else $DAVIT_BACKEND
+  --indirect             run the given cases with their grids read from a buffer
   --gtest_filter=NAMES   run part of the suite, such as 'Queues.*:cases/defined.*'
   --gtest_list_tests     list the suite's tests
   --help, --version
@@ -39,6 +41,7 @@ Exit status: 0 if nothing failed, 1 if something did, 2 for a wrong call.
 struct Call {
   std::string backend;
   std::vector<std::filesystem::path> paths;
+  amber::Launching launching = amber::Launching::kDirect;
   std::vector<char*> test_arguments;  // For GoogleTest, after the program's name.
   std::string answer;                 // To print, in place of running anything.
 };
@@ -55,6 +58,8 @@ Call ReadCall(std::span<char*> arguments) {
       if (equals != std::string::npos) call.backend = argument.substr(equals + 1);
       if (equals == std::string::npos) call.backend = ++i < arguments.size() ? arguments[i] : "";
       if (call.backend.empty()) throw std::invalid_argument("--backend needs a name or a path");
+    } else if (argument == "--indirect") {
+      call.launching = amber::Launching::kIndirect;
     } else if (argument.starts_with("--gtest_")) {
       call.test_arguments.push_back(arguments[i]);
     } else if (argument.starts_with('-')) {
@@ -66,6 +71,9 @@ Call ReadCall(std::span<char*> arguments) {
   if (!call.paths.empty() && call.test_arguments.size() > 1) {
     throw std::invalid_argument("the --gtest_ options are for the suite, not for given cases");
   }
+  if (call.paths.empty() && call.launching == amber::Launching::kIndirect) {
+    throw std::invalid_argument("--indirect is for given cases; the suite runs its own both ways");
+  }
   return call;
 }
 
@@ -76,7 +84,8 @@ void InitializeTests(std::vector<char*> arguments) {
   if (count > 1) throw std::invalid_argument("there is no option " + std::string(arguments[1]));
 }
 
-void RunCases(const Backend& backend, const std::filesystem::path& path, Report& report) {
+void RunCases(const Backend& backend, const std::filesystem::path& path, amber::Launching launching,
+              Report& report) {
   const auto counting_errors = [&](const std::filesystem::path& name, const auto& action) {
     try {
       action();
@@ -90,7 +99,7 @@ void RunCases(const Backend& backend, const std::filesystem::path& path, Report&
         const std::string text = amber::ReadFile(file);
         const bool defined = IsUnderDefined(std::filesystem::absolute(file));
         report.Begin(file.string());
-        report.End(amber::RunCase(backend, file.string(), text, defined));
+        report.End(amber::RunCase(backend, file.string(), text, defined, launching));
       });
     }
   });
@@ -115,7 +124,9 @@ int Execute(const Call& call) {
   std::cout << info.name << " " << info.version << " on " << device->info().name << ", from "
             << info.path << (info.choice.empty() ? "" : "\n") << info.choice << "\n\n";
   if (call.paths.empty()) RunSuite(call.backend, report);
-  for (const std::filesystem::path& path : call.paths) RunCases(device->backend(), path, report);
+  for (const std::filesystem::path& path : call.paths) {
+    RunCases(device->backend(), path, call.launching, report);
+  }
   if (report.empty()) throw std::invalid_argument("no test matches the filter");
   return report.Finish();
 }

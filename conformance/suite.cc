@@ -23,28 +23,31 @@ std::string& ChosenBackend() {
 
 class CaseTest : public testing::Test {
  public:
-  explicit CaseTest(const EmbeddedFile& file) : file_(file) {}
+  CaseTest(const EmbeddedFile& file, amber::Launching launching)
+      : file_(file), launching_(launching) {}
 
   void TestBody() override {
     const std::string path(file_.path);
-    const Outcome outcome =
-        amber::RunCase(Backend::open(BackendUnderTest()), path, file_.text, IsUnderDefined(path));
+    const Outcome outcome = amber::RunCase(Backend::open(BackendUnderTest()), path, file_.text,
+                                           IsUnderDefined(path), launching_);
     if (outcome.verdict == Verdict::kSkipped) GTEST_SKIP() << outcome.reason;
     if (outcome.verdict == Verdict::kFailed) ADD_FAILURE_AT(nullptr, -1) << outcome.reason;
   }
 
  private:
   EmbeddedFile file_;
+  amber::Launching launching_;
 };
 
-// "cases/defined/tall_grid.amber" becomes the test "cases/defined.tall_grid".
-void RegisterCases() {
+// "cases/defined/tall_grid.amber" becomes the test "cases/defined.tall_grid", after `prefix`.
+void RegisterCases(const std::string& prefix, amber::Launching launching) {
   for (const EmbeddedFile& file : EmbeddedFiles()) {
     const std::filesystem::path path = file.path;
     if (path.extension() != ".amber") continue;
-    testing::RegisterTest(path.parent_path().c_str(), path.stem().c_str(), nullptr, nullptr,
-                          __FILE__, __LINE__,
-                          [file] { return std::make_unique<CaseTest>(file).release(); });
+    testing::RegisterTest((prefix + path.parent_path().string()).c_str(), path.stem().c_str(),
+                          nullptr, nullptr, __FILE__, __LINE__, [file, launching] {
+                            return std::make_unique<CaseTest>(file, launching).release();
+                          });
   }
 }
 
@@ -82,7 +85,8 @@ const std::string& BackendUnderTest() { return ChosenBackend(); }
 
 void RunSuite(const std::string& backend, Report& report) {
   ChosenBackend() = backend;
-  RegisterCases();
+  RegisterCases("", amber::Launching::kDirect);
+  RegisterCases("indirect/", amber::Launching::kIndirect);
   testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
   const std::unique_ptr<testing::TestEventListener> printer(
       listeners.Release(listeners.default_result_printer()));

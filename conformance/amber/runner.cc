@@ -28,9 +28,10 @@ using conformance::Outcome;
 using conformance::Verdict;
 
 std::optional<std::string> MissingCapability(const Script& script, const DeviceInfo& device,
-                                             bool defined) {
+                                             bool defined, Launching launching) {
   std::vector<std::string> needed;
   if (!script.pipelines.empty()) needed.emplace_back(DAVIT_CAP_SPIRV);
+  if (launching == Launching::kIndirect) needed.emplace_back(DAVIT_CAP_INDIRECT_DISPATCH);
   if (defined) needed.emplace_back(DAVIT_CAP_DEFINED_RESULTS);
   needed.insert(needed.end(), script.capabilities.begin(), script.capabilities.end());
   for (const auto& [name, pipeline] : script.pipelines) {
@@ -45,8 +46,11 @@ std::optional<std::string> MissingCapability(const Script& script, const DeviceI
 // A buffer goes to the device when it is first bound, and is read back when it is looked at.
 class Execution {
  public:
-  Execution(Script script, Device device)
-      : script_(std::move(script)), device_(std::move(device)), queue_(device_.create_queue()) {}
+  Execution(Script script, Device device, Launching launching)
+      : script_(std::move(script)),
+        device_(std::move(device)),
+        queue_(device_.create_queue()),
+        launching_(launching) {}
 
   Outcome Finish() {
     try {
@@ -84,7 +88,7 @@ class Execution {
   void Perform(const Run& run) {
     const Pipeline& declared = script_.pipelines.at(run.pipeline);
     const davit::Pipeline& pipeline = pipelines_.at(run.pipeline);
-    LaunchPlan launch{.grid = {run.grid[0], run.grid[1], run.grid[2]}};
+    LaunchPlan launch;
     if (!declared.push_constants.empty()) {
       launch.parameters.bytes = Current(declared.push_constants).bytes;
     }
@@ -93,7 +97,14 @@ class Execution {
     for (const Binding& binding : pipeline.plan().bindings) {
       ranges.push_back(RangeFor(declared, binding));
     }
-    last_ = queue_.submit(CommandList().dispatch(pipeline, launch, ranges));
+    if (launching_ == Launching::kIndirect) {
+      const davit::Buffer grid = device_.create_buffer(sizeof(run.grid));
+      queue_.write(grid, run.grid);
+      last_ = queue_.submit(CommandList().dispatch_indirect(pipeline, launch, ranges, grid));
+    } else {
+      launch.grid = {run.grid[0], run.grid[1], run.grid[2]};
+      last_ = queue_.submit(CommandList().dispatch(pipeline, launch, ranges));
+    }
   }
 
   void Perform(const Copy& copy) {
@@ -152,6 +163,7 @@ class Execution {
   Script script_;
   Device device_;
   Queue queue_;
+  Launching launching_;
   Ticket last_;
   size_t line_ = 1;
   std::map<std::string, davit::Pipeline> pipelines_;
@@ -162,13 +174,13 @@ class Execution {
 }  // namespace
 
 Outcome RunCase(const Backend& backend, const std::string& file, std::string_view text,
-                bool defined) {
+                bool defined, Launching launching) {
   try {
     Script script = ParseScript(file, text);
-    if (const auto missing = MissingCapability(script, backend.device_info(), defined)) {
+    if (const auto missing = MissingCapability(script, backend.device_info(), defined, launching)) {
       return conformance::SkippedFor(*missing);
     }
-    return Execution(std::move(script), Device::open(backend)).Finish();
+    return Execution(std::move(script), Device::open(backend), launching).Finish();
   } catch (const std::exception& error) {
     return {Verdict::kFailed, error.what()};
   }

@@ -106,6 +106,8 @@ TEST_F(Capabilities, Cooperative) {
   LaunchPlan launch = AffineLaunch(2, 2, 1);
   launch.cooperative = true;
   ExpectOnlyWith(DAVIT_CAP_COOPERATIVE, [&] { ExpectAffine({}, launch); });
+  ExpectOnlyWith(DAVIT_CAP_COOPERATIVE,
+                 [&] { EXPECT_GT(Build("affine").max_cooperative_workgroups(), 0U); });
 }
 
 TEST_F(Capabilities, Fixpoint) {
@@ -114,6 +116,10 @@ TEST_F(Capabilities, Fixpoint) {
   launch.fixpoint_iterations = 3;
   ExpectOnlyWith(DAVIT_CAP_FIXPOINT,
                  [&] { EXPECT_EQ(OutputOf(step, launch, {Words{1}}), Words{40}); });
+  launch = StepLaunch(1, 1);
+  launch.changed = step.word("state");
+  ExpectOnlyWith(DAVIT_CAP_FIXPOINT,
+                 [&] { EXPECT_EQ(OutputOf(step, launch, {Words{1}}), Words{1}); });
 }
 
 TEST_F(Capabilities, IndirectDispatch) {
@@ -151,6 +157,42 @@ TEST_F(Capabilities, Timestamps) {
 TEST_F(Capabilities, HostMemory) {
   ExpectOnlyWith(DAVIT_CAP_HOST_MEMORY,
                  [&] { EXPECT_EQ(Upload(Words{8}, Memory::kHost).host<uint32_t>()[0], 8U); });
+}
+
+TEST_F(Capabilities, ManagedMemory) {
+  ExpectOnlyWith(DAVIT_CAP_MANAGED_MEMORY,
+                 [&] { EXPECT_EQ(Upload(Words{8}, Memory::kManaged).host<uint32_t>()[0], 8U); });
+}
+
+TEST_F(Capabilities, MemoryBudget) {
+  ExpectOnlyWith(DAVIT_CAP_MEMORY_BUDGET, [&] { EXPECT_GT(device_.budget().total_bytes, 0U); });
+}
+
+TEST_F(Capabilities, Interop) {
+  const Buffer buffer = Upload(Words{8});
+  EXPECT_EQ(buffer.address() != 0, device_.has(DAVIT_CAP_INTEROP));
+  ExpectOnlyWith(DAVIT_CAP_INTEROP, [&] {
+    EXPECT_EQ(Download(device_.import_buffer(std::max<uint64_t>(buffer.address(), 4), 4)),
+              Words{8});
+  });
+  ExpectOnlyWith(DAVIT_CAP_INTEROP, [&] {
+    EXPECT_EQ(device_.create_queue({.stream = queue_.stream()}).read<uint32_t>(buffer), Words{8});
+  });
+}
+
+TEST_F(Capabilities, Peers) {
+  const Device other = Device::open(device_.backend());
+  const Queue other_queue = other.create_queue();
+  const Buffer source = other.create_buffer(4);
+  const Buffer target = Upload(Words{1});
+  const Ticket filled = other_queue.submit(CommandList().fill(source, 2U));
+  if (device_.has(DAVIT_CAP_PEERS)) {
+    queue_.submit(CommandList().copy(source, target), {filled});
+    EXPECT_EQ(Download(target), Words{2});
+  } else {
+    EXPECT_TRUE(Refused([&] { queue_.run(CommandList().copy(source, target)); }, {"peers"}));
+    EXPECT_TRUE(Refused([&] { queue_.submit(CommandList(), {filled}); }, {"peers"}));
+  }
 }
 
 TEST_F(Capabilities, PipelineCache) {

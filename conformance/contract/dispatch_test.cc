@@ -1,5 +1,6 @@
 // `dispatch` on host memory, singly and in batches.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -13,9 +14,6 @@ namespace davit::conformance {
 namespace {
 
 using Dispatches = Contract;
-
-// These tests are of the path that runs the kernel.
-const PipelineOptions kUncached = {.output_cache = OutputCache::kOff};
 
 TEST_F(Dispatches, WorkAtEverySizeFromEmptyToSeveralMebibytes) {
   const Pipeline affine = Build("affine", kUncached);
@@ -37,6 +35,75 @@ TEST_F(Dispatches, OutputsStartAsZerosWhateverRanBefore) {
       expected[place] = 7;
       EXPECT_TRUE(Same(storage, expected));
     }
+  }
+}
+
+// A backend may try several ways to run a dispatch that it sees often.
+constexpr uint32_t kRepeats = 70;
+
+TEST_F(Dispatches, EveryRepeatSeesItsOwnInputsAndParameters) {
+  const Pipeline affine = Build("affine", kUncached);
+  for (const uint32_t count : {1, 1024, 16'384, 70'001}) {
+    Words x = RandomWords(count);
+    Words y(count);
+    for (uint32_t repeat = 0; repeat < kRepeats; ++repeat) {
+      ++x[repeat * 7919 % count];
+      const uint32_t bias = repeat / 3;
+      dispatch_into(affine, AffineLaunch(count, 5, bias), {x}, {y});
+      ASSERT_TRUE(Same(y, Affine(x, 5, bias))) << "repeat " << repeat;
+    }
+  }
+}
+
+TEST_F(Dispatches, EveryRepeatStartsFromZeros) {
+  const Pipeline sparse = Build("sparse", kUncached);
+  const Pipeline step = BuildStep(Role::kOutput);
+  for (const uint32_t count : {64, 1024, 16'384, 262'147}) {
+    Words storage(count);
+    Words expected(count);
+    for (uint32_t repeat = 0; repeat < kRepeats; ++repeat) {
+      const uint32_t place = (count - 1) - (repeat * 7919 % count);
+      dispatch_into(sparse, {.grid = {1}, .parameters = Parameters::of(place)}, {}, {storage});
+      expected[place] = 7;
+      ASSERT_TRUE(Same(storage, expected)) << "repeat " << repeat;
+      expected[place] = 0;
+    }
+    std::fill_n(expected.begin(), 64, 5);
+    for (uint32_t repeat = 0; repeat < kRepeats; ++repeat) {
+      dispatch_into(step, StepLaunch(64, 5), {}, {storage});
+      ASSERT_TRUE(Same(storage, expected)) << "repeat " << repeat;
+    }
+  }
+}
+
+TEST_F(Dispatches, EveryRepeatRunsOnceOnTheBufferThatItNames) {
+  const Pipeline roles =
+      Build("roles", {.plan = reflect(KernelNamed("roles")).set_role("total", Role::kPersistent)});
+  const Pipeline step = Build("step", kUncached);
+  const Words source = {1, 2, 3, 4};
+  const Words factor = {1};
+  const Buffer even = Upload(Words(4));
+  const Buffer odd = Upload(Words(4));
+  Words both(4);
+  Words state = RandomWords(5000);
+  for (uint32_t repeat = 0; repeat < kRepeats; ++repeat) {
+    Words result(4);
+    dispatch_into(roles, {.grid = {1}}, {source, both, factor}, {result, both},
+                  {repeat % 2 == 0 ? even : odd});
+    ASSERT_EQ(result, Affine({4, 3, 2, 1}, (repeat / 2) + 1, 0));
+    ASSERT_EQ(both, Words(4, repeat + 1));
+    const Words expected = Affine(state, 3, 1);
+    dispatch_into(step, StepLaunch(state.size(), 1), {state}, {state});
+    ASSERT_TRUE(Same(state, expected)) << "repeat " << repeat;
+  }
+}
+
+TEST_F(Dispatches, RepeatsOfOneSizeMayDifferInTheirGrid) {
+  const Pipeline census = Build("census", kUncached);
+  for (uint32_t repeat = 0; repeat < kRepeats; ++repeat) {
+    const Extent<uint64_t> grid =
+        repeat % 30 == 29 ? Extent<uint64_t>(1, 65'537) : Extent<uint64_t>(repeat % 7, 2);
+    ASSERT_EQ(OutputOf(census, {.grid = grid}, {Words(8)}), Census(grid)) << "repeat " << repeat;
   }
 }
 

@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "conformance/embedded.h"
 #include "conformance/outcome.h"
@@ -64,6 +65,29 @@ Buffer Contract::Upload(Bytes contents, Memory memory) const {
   return buffer;
 }
 
+Pipeline Contract::BuildStep(Role role) const {
+  return Build("step", {.plan = reflect(KernelNamed("step")).set_role("state", role),
+                        .output_cache = OutputCache::kOff});
+}
+
+std::vector<Memory> Contract::MemoryKinds() const {
+  std::vector<Memory> kinds = {Memory::kDevice};
+  if (device_.has(DAVIT_CAP_HOST_MEMORY)) kinds.push_back(Memory::kHost);
+  if (device_.has(DAVIT_CAP_MANAGED_MEMORY)) kinds.push_back(Memory::kManaged);
+  return kinds;
+}
+
+uint64_t Contract::SmallestOffset() const {
+  return std::max<uint64_t>(sizeof(uint32_t), device_.info().min_binding_alignment);
+}
+
+uint32_t Contract::MoreThanResident(const Pipeline& pipeline) const {
+  // A CPU runs far fewer at once than its limit, and would take long over that many.
+  const bool ask = device_.has(DAVIT_CAP_COOPERATIVE) && device_.info().kind != DeviceKind::kCpu;
+  const uint64_t resident = ask ? pipeline.max_cooperative_workgroups() : 0;
+  return static_cast<uint32_t>(std::max<uint64_t>((2 * resident) + 3, 301));
+}
+
 uint64_t Contract::Counter(const std::string& name) const {
   const Counters counters = device_.counters();
   if (!counters.contains(name)) throw std::runtime_error("the device has no counter " + name);
@@ -73,6 +97,14 @@ uint64_t Contract::Counter(const std::string& name) const {
 void Contract::Reopen(const DeviceOptions& options) {
   device_ = Device::open(BackendUnderTest(), options);
   queue_ = device_.create_queue();
+}
+
+void BothWays::Perform(const CommandList& commands) const {
+  if (GetParam()) {
+    queue_.run(device_.prepare(commands));
+  } else {
+    queue_.run(commands);
+  }
 }
 
 void Skip(const std::string& reason) {
@@ -123,6 +155,23 @@ uint32_t Slow(uint32_t state) {
 }
 
 LaunchPlan SlowLaunch() { return {.grid = {1}, .parameters = Parameters::of(kSlowRounds)}; }
+
+Words Census(const Extent<uint64_t>& grid) {
+  const uint64_t count = grid[0] * grid[1] * grid[2];
+  Words census(8);
+  if (count == 0) return census;
+  census[0] = static_cast<uint32_t>(count);
+  for (size_t axis = 0; axis < 3; ++axis) {
+    census[1 + axis] = static_cast<uint32_t>(count * (grid[axis] - 1) / 2);
+    census[4 + axis] = static_cast<uint32_t>(grid[axis]);
+  }
+  return census;
+}
+
+LaunchPlan WithRounds(LaunchPlan launch, uint32_t rounds) {
+  launch.fixpoint_iterations = rounds;
+  return launch;
+}
 
 Words OutputOf(const Pipeline& pipeline, const LaunchPlan& launch, List<Bytes> inputs) {
   return dispatch(pipeline, launch, inputs)[0].to_vector<uint32_t>();

@@ -3,6 +3,7 @@
 #ifndef DAVIT_CONFORMANCE_CONTRACT_FIXTURE_H_
 #define DAVIT_CONFORMANCE_CONTRACT_FIXTURE_H_
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,12 @@ namespace davit::conformance {
 
 using Words = std::vector<uint32_t>;
 
+// For tests of the path that runs the kernel.
+inline const PipelineOptions kUncached = {.output_cache = OutputCache::kOff};
+
+// How long a test waits for what must happen, before it fails.
+inline constexpr std::chrono::seconds kPatience{60};
+
 // A new device and a queue for each test, so that no test sees another's caches or counters.
 class Contract : public testing::Test {
  protected:
@@ -32,6 +39,16 @@ class Contract : public testing::Test {
   Buffer Upload(Bytes contents, Memory memory = Memory::kDevice) const;
   Words Download(const BufferRange& range) const { return queue_.read<uint32_t>(range); }
 
+  // The step kernel, with its state in that role and no output cache.
+  Pipeline BuildStep(Role role) const;
+
+  // The kinds of memory that the device has.
+  std::vector<Memory> MemoryKinds() const;
+  // The least offset above zero at which words can be bound.
+  uint64_t SmallestOffset() const;
+  // A number of workgroups that the device cannot run all at once.
+  uint32_t MoreThanResident(const Pipeline& pipeline) const;
+
   // Fails the test if the backend lacks it.
   uint64_t Counter(const std::string& name) const;
 
@@ -41,6 +58,17 @@ class Contract : public testing::Test {
   const DavitApi& api_ = *davit_api();
   Device device_;
   Queue queue_;
+};
+
+// For tests that run twice: with their commands submitted as they are, and as a prepared list.
+class BothWays : public Contract, public testing::WithParamInterface<bool> {
+ public:
+  static std::string Name(const testing::TestParamInfo<bool>& way) {
+    return way.param ? "prepared" : "submitted";
+  }
+
+ protected:
+  void Perform(const CommandList& commands) const;
 };
 
 // Ends the running test as skipped, from any depth of its own thread.
@@ -59,6 +87,9 @@ LaunchPlan AffineLaunch(uint64_t count, uint32_t scale, uint32_t bias);
 LaunchPlan StepLaunch(uint64_t count, uint32_t term);
 uint32_t Slow(uint32_t state);
 LaunchPlan SlowLaunch();
+Words Census(const Extent<uint64_t>& grid);  // With workgroups of one invocation.
+
+LaunchPlan WithRounds(LaunchPlan launch, uint32_t rounds);
 
 // The only output of a dispatch.
 Words OutputOf(const Pipeline& pipeline, const LaunchPlan& launch, List<Bytes> inputs = {});

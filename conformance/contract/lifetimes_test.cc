@@ -104,7 +104,8 @@ TEST_F(Lifetimes, AHandleOfAnotherKindOrOfNothingIsAnError) {
 }
 
 TEST_F(Lifetimes, BuffersAndTicketsOfAnotherDeviceAreErrors) {
-  const Device other = Device::open(device_.backend());
+  // Not even peers reach a device of another backend handle.
+  const Device other = Device::open(BackendUnderTest());
   const Buffer foreign = other.create_buffer(4);
   const Queue foreign_queue = other.create_queue();
   const Buffer own = Upload(Words{1});

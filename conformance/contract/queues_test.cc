@@ -122,6 +122,29 @@ TEST_F(Queues, AWaitThatTimesOutIsNoErrorAndOneThatCompletesIsTrue) {
   }
 }
 
+TEST_F(Queues, ATimeOutMayBeNegativeFractionalOrEndless) {
+  const Buffer large = device_.create_buffer(kLargeBytes);
+  const Ticket ticket = queue_.submit(CommandList().fill(large, 1U));
+  EXPECT_TRUE(ticket.wait_for(std::chrono::hours::max()));
+  EXPECT_TRUE(ticket.wait_for(std::chrono::seconds(-1)));
+  EXPECT_TRUE(ticket.wait_for(std::chrono::duration<double>(1e-12)));
+}
+
+TEST_F(Queues, AWaitEndsAtItsTimeOutWhileTheWorkGoesOn) {
+  const Pipeline slow = Build("slow");
+  const Buffer state = Upload(Words{3});
+  // More work each time, until there is enough to outlast the wait on this device.
+  for (uint32_t rounds = 30'000; rounds < 100'000'000; rounds *= 4) {
+    const Ticket ticket = queue_.submit(
+        CommandList().dispatch(slow, {.grid = {1}, .parameters = Parameters::of(rounds)}, {state}));
+    if (ticket.is_complete() && rounds > 1'000'000) return;  // It works inside `submit`.
+    if (ticket.wait_for(std::chrono::microseconds(100))) continue;
+    EXPECT_TRUE(ticket.wait_for(kPatience));
+    return;
+  }
+  ADD_FAILURE() << "no wait timed out";
+}
+
 TEST_F(Queues, WaitsOrderCopiesAcrossQueues) {
   const Queue other = device_.create_queue();
   const Buffer large = Upload(Words(kLargeBytes / 4));

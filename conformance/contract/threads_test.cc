@@ -45,6 +45,70 @@ TEST_F(Threads, OpenAndCloseDevicesAtOnce) {
   });
 }
 
+TEST_F(Threads, ReplayAndUpdateOnePreparedList) {
+  const Pipeline census = Build("census");
+  const Buffer tally = Upload(Words(8));
+  PreparedList list = device_.prepare(CommandList()
+                                          .dispatch(census, {.grid = {5}}, {tally})
+                                          .dispatch(census, {.grid = {5}}, {tally}));
+  InThreads([&](uint32_t thread) {
+    const Queue own = device_.create_queue();
+    for (uint32_t round = 0; round < 20; ++round) {
+      // A replay that saw half of an update would not run ten workgroups.
+      const uint64_t first = (thread + round) % 11;
+      list.update({{.index = 0, .launch = LaunchPlan{.grid = {first}}},
+                   {.index = 1, .launch = LaunchPlan{.grid = {10 - first}}}});
+      (thread % 2 == 0 ? own : queue_).submit(list);
+    }
+  });
+  EXPECT_EQ(Download(tally)[0], kThreadCount * 20 * 10);
+}
+
+TEST_F(Threads, RunRoundsAtOnce) {
+  Need(DAVIT_CAP_FIXPOINT);
+  const Pipeline step = Build("step", kUncached);
+  InThreads([&](uint32_t thread) {
+    const Queue own = device_.create_queue();
+    const Words words = RandomWords(3000, thread);
+    const LaunchPlan launch = WithRounds(StepLaunch(words.size(), 1), 3);
+    for (uint32_t repeat = 0; repeat < 4; ++repeat) {
+      const Buffer state = Upload(words);
+      own.submit(CommandList().dispatch(step, launch, {state}));
+      EXPECT_TRUE(Same(OutputOf(step, launch, {words}), Affine(words, 27, 13)));
+      EXPECT_TRUE(Same(own.read<uint32_t>(state), Affine(words, 27, 13)));
+    }
+  });
+}
+
+TEST_F(Threads, StartBatchesAndWaitForOneFuture) {
+  const Pipeline affine = Build("affine");
+  const Words common = RandomWords(20'000);
+  Future<Outputs> shared = dispatch_async(affine, AffineLaunch(common.size(), 3, 1), {common});
+  InThreads([&](uint32_t thread) {
+    std::vector<AsyncDispatch> batch;
+    for (uint32_t item = 0; item < 8; ++item) {
+      batch.push_back({&affine, AffineLaunch(common.size(), item, thread), {common}});
+    }
+    const std::vector<Outputs> results = dispatch_async(batch).get();
+    shared.wait();
+    for (uint32_t item = 0; item < 8; ++item) {
+      EXPECT_TRUE(Same(results[item][0].to_vector<uint32_t>(), Affine(common, item, thread)));
+    }
+  });
+  EXPECT_TRUE(Same(shared.get()[0].to_vector<uint32_t>(), Affine(common, 3, 1)));
+}
+
+TEST_F(Threads, AllocateWhileOthersTrim) {
+  InThreads([&](uint32_t thread) {
+    for (uint32_t round = 0; round < 20; ++round) {
+      const Buffer buffer = device_.create_buffer(uint64_t{16} << (round % 16));
+      queue_.submit(CommandList().fill(buffer, thread));
+      if (round % kThreadCount == thread) device_.trim();
+      EXPECT_TRUE(Same(Download(buffer), Words(buffer.size() / 4, thread)));
+    }
+  });
+}
+
 TEST_F(Threads, ShareOneQueueAndGetDistinctTickets) {
   std::vector<std::vector<DavitTicket>> tickets(kThreadCount);
   InThreads([&](uint32_t thread) {

@@ -55,6 +55,14 @@ class CommandTest(unittest.TestCase):
         for backend in (["--backend", "null"], ["--backend=" + NULL]):
             self.expect([*backend, "right.amber"], 0, "1 passed, 0 failed, 0 skipped")
 
+    def test_given_cases_can_run_through_indirect_dispatch(self):
+        self.write("wrong.amber", CASE.replace("RUN p 1 1 1", "RUN p 1 0 1"))
+        self.expect(["--backend", "null", "--indirect", "."], 1, "1 passed, 1 failed, 0 skipped")
+        # Only an indirect grid that is past the limit is no error.
+        self.write("vast.amber", CASE + "RUN p 4294967295 1 1\nEXPECT b IDX 0 EQ 42\n")
+        self.expect(["--backend", "null", "vast.amber"], 1)
+        self.expect(["--backend", "null", "--indirect", "vast.amber"], 0)
+
     def test_each_file_of_a_folder_counts_once(self):
         self.write("deep/wrong.AMBER", CASE.replace("EQ 42", "EQ 43"))
         self.write("deep/skipped.amber", CASE + "DEVICE_FEATURE telepathy\n")
@@ -80,6 +88,7 @@ class CommandTest(unittest.TestCase):
         for arguments in (
             ["--backend"],
             ["--frobnicate"],
+            ["--backend", "null", "--indirect"],
             ["--gtest_filter=*", "right.amber"],
             ["--backend", "null", "--gtest_filter=NoSuchTest"],
         ):
@@ -100,7 +109,7 @@ class CommandTest(unittest.TestCase):
             DAVIT_FAULT="read",
         )
         self.expect(
-            ["--backend", FAULTY, "--gtest_filter=Buffers.Fills*:*.block_layouts"],
+            ["--backend", FAULTY, "--gtest_filter=Buffers.Fills*:cases/*.block_layouts"],
             1,
             "0 passed, 2 failed, 0 skipped",
             DAVIT_FAULT="read",

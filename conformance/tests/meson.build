@@ -35,7 +35,7 @@ if 'davit_null' in plugin_named
   )
 
   # In parts, which run side by side. The last takes whatever the others do not.
-  concurrent = 'Threads.*:Queues.*:Lifetimes.*'
+  concurrent = 'Threads.*:Queues.*:Lifetimes.*:Callbacks.*:Futures.*:Imports.*:Peers.*'
   foreach part, filter : {
     'threads': concurrent,
     'sweeps': 'Sweeps/*',
@@ -45,6 +45,7 @@ if 'davit_null' in plugin_named
       'conformance null ' + part,
       conformance,
       args: ['--backend', 'null', '--gtest_filter=' + filter],
+      env: {'DAVIT_NULL_DEVICES': '2'},
       suite: part == 'threads' ? ['threads'] : [],
       kwargs: slow,
     )
@@ -68,6 +69,13 @@ if 'davit_cuda' in plugin_named
     'conformance cuda shared amber',
     run_if_present,
     args: ['folder', shared_folder / 'amber', run_if_present, on_cuda, shared_folder / 'amber'],
+    kwargs: slow,
+  )
+
+  test(
+    'conformance cuda shared amber indirect',
+    run_if_present,
+    args: ['folder', shared_folder / 'amber', run_if_present, on_cuda, '--indirect', shared_folder / 'amber'],
     kwargs: slow,
   )
 
