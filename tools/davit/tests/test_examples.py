@@ -1,5 +1,6 @@
 """Every example against an independent computation, on null and on a GPU if there is one."""
 
+import gzip
 import os
 import subprocess
 from pathlib import Path
@@ -69,6 +70,81 @@ def test_prefix_sum(davit, backend, rng, count, options):
 def test_matmul(davit, backend, rng, m, n, k):
     a, b = rng.uniform(-1, 1, (m, k)).astype("f4"), rng.uniform(-1, 1, (k, n)).astype("f4")
     assert_is_product(product(davit, a, b), a, b)
+
+
+def lowest_connected(count, edges):
+    """Each vertex's lowest connected one, by a flood from each in rising order."""
+    neighbours = [[] for _ in range(count)]
+    for one, other in edges.tolist():
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    labels = [-1] * count
+    for start in range(count):
+        waiting = [start]
+        while waiting:
+            if labels[vertex := waiting.pop()] < 0:
+                labels[vertex] = start
+                waiting += neighbours[vertex]
+    return labels
+
+
+@pytest.mark.parametrize("shape", ["random", "path", "falling path", "shuffled path", "star"])
+def test_components_take_few_rounds(davit, backend, rng, shape):
+    count = 20_000
+    order = rng.permutation(count) if shape == "shuffled path" else np.arange(count)
+    edges = np.stack([order[:-1], order[1:]], axis=1)
+    if shape == "falling path":
+        edges = edges[::-1]
+    elif shape == "star":
+        edges[:, 1] = count - 1
+    elif shape == "random":
+        edges = rng.integers(0, count, (count * 6 // 10, 2))
+    line = "components.comp --rounds 1000 --until-unchanged changed --out rounds=rounds.npy"
+    labels = davit.arrays(line, "labels", edges=edges, labels=np.arange(count))
+    assert labels.tolist() == lowest_connected(count, edges)
+    assert 2 <= np.load("rounds.npy").item() <= 20
+
+
+def components(hosts, *arguments, status=0, text=""):
+    result = subprocess.run(
+        [hosts / "components", "components.comp", *arguments],
+        input=text,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == status, result.stderr
+    return (result.stderr if status else result.stdout).splitlines()
+
+
+def test_components_host_reads_an_edge_list_as_it_is_published(davit, backend, hosts):
+    Path("graph.txt").write_bytes(
+        b"\xef\xbb\xbf# Directed graph\r\n# FromNodeId\tToNodeId\r\n900\t5\r\n\r\n% weights\n"
+        b"  5 18446744073709551615 0.25\n70,71\n71 70\n8 8"
+    )
+    lines = components(hosts, "graph.txt")
+    assert lines[0] == "vertices: 6, edges: 5, components: 3"
+    assert [line.split() for line in lines[2:5]] == [["3", "5"], ["2", "70"], ["1", "8"]]
+    assert f"Labelled on {backend}" in lines[-1]
+    assert components(hosts, "-", text="# nothing\n")[0] == "vertices: 0, edges: 0, components: 0"
+
+
+def test_components_host_makes_the_same_graph_from_the_same_seed(davit, backend, hosts):
+    first, again, other = (components(hosts, "--random", "3000", "2000", seed) for seed in "112")
+    assert first[0].startswith("vertices: 3000, edges: 2000, components: ")
+    assert first[:-1] == again[:-1] != other[:-1]
+
+
+def test_components_host_says_what_is_wrong(davit, hosts):
+    for line in ["3", "3 -4", "3 4.5", "from to", "3 18446744073709551616"]:
+        assert "-:2: an edge is" in components(hosts, "-", text=f"1 2\n{line}\n", status=1)[0]
+    Path("graph.gz").write_bytes(gzip.compress(b"1 2\n"))
+    assert "zcat" in components(hosts, "graph.gz", status=1)[0]
+    assert "No such file" in components(hosts, "missing", status=1)[0]
+    assert "directory" in components(hosts, ".", status=1)[0]
+    assert "up to" in components(hosts, "--random", "5000000000", "1", "1", status=1)[0]
+    for arguments in [[], ["--random"], ["--random", "0", "1", "1"], ["--random", "1", "x", "1"]]:
+        assert components(hosts, *arguments, status=2)[0].startswith("usage:")
 
 
 def test_saxpy_host(davit, backend, hosts):
