@@ -21,6 +21,8 @@ struct KernelArguments {
 };
 
 struct DevicesArguments {
+  bool verbose = false;
+  bool budget = false;
   bool json = false;
 };
 
@@ -46,6 +48,10 @@ struct RunArguments {
   std::vector<std::string> parameters;
   std::optional<std::string> count;
   std::optional<std::string> grid;
+  std::optional<std::string> rounds;
+  std::optional<std::string> changed;
+  std::vector<std::string> feedback;
+  bool cooperative = false;
   std::string repeat = "1";
   std::string output_cache = "auto";
   bool stats = false;

@@ -1,11 +1,13 @@
 #include "tools/davit/devices.h"
 
 #include <cstdint>
+#include <iostream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "davit/davit.hpp"
 #include "tools/davit/commands.h"
@@ -16,14 +18,24 @@
 namespace davit::cli {
 namespace {
 
-BackendSurvey Survey(const InstalledBackend& installed) {
+// Opening a GPU takes time and some of its memory, so a plain listing does not.
+void AskBudget(const Backend& backend, DeviceSurvey& device) {
+  try {
+    device.budget = Device::open(backend, {.ordinal = device.info.ordinal}).budget();
+  } catch (const Error& error) {
+    device.budget_problem = error.what();
+  }
+}
+
+BackendSurvey Survey(const InstalledBackend& installed, bool with_budgets) {
   BackendSurvey survey = {.name = installed.name, .path = installed.path};
   try {
     const Backend backend = Backend::open(installed.name);
     survey.version = backend.info().version;
     const uint32_t count = backend.device_count();
     for (uint32_t ordinal = 0; ordinal < count; ++ordinal) {
-      survey.devices.push_back(backend.device_info(ordinal));
+      survey.devices.push_back({backend.device_info(ordinal)});
+      if (with_budgets) AskBudget(backend, survey.devices.back());
     }
   } catch (const Error& error) {
     survey.problem = std::string(absl::StripPrefix(error.what(), installed.name + ": "));
@@ -31,20 +43,44 @@ BackendSurvey Survey(const InstalledBackend& installed) {
   return survey;
 }
 
-void PrintBackends(const std::vector<BackendSurvey>& backends) {
+// What --backend takes for it.
+std::string NameToOpen(const BackendSurvey& backend, const DeviceInfo& device) {
+  return backend.devices.size() > 1 ? absl::StrCat(backend.name, ":", device.ordinal)
+                                    : backend.name;
+}
+
+void PrintDetails(const BackendSurvey& backend, const DeviceInfo& device) {
+  std::cout << '\n' << NameToOpen(backend, device) << '\n';
+  std::vector<std::vector<std::string>> rows;
+  if (!device.uuid.empty()) rows.push_back({"  uuid", device.uuid});
+  if (!device.pci_address.empty()) rows.push_back({"  pci_address", device.pci_address});
+  rows.push_back({"  max_queue_priority", absl::StrCat(device.max_queue_priority)});
+  for (const auto& [name, value] : device.attributes)
+    rows.push_back({"  " + name, absl::StrCat(value)});
+  rows.push_back({"  capabilities", absl::StrJoin(device.capabilities, " ")});
+  PrintTable(rows);
+}
+
+void PrintBackends(const std::vector<BackendSurvey>& backends, const DevicesArguments& arguments) {
   std::vector<std::vector<std::string>> rows = {
       {"BACKEND", "DEVICE", "KIND", "ARCH", "UNITS", "MEMORY", "DRIVER"}};
+  if (arguments.budget) rows.back().emplace_back("AVAILABLE");
   for (const BackendSurvey& backend : backends) {
-    for (const DeviceInfo& device : backend.devices) {
-      rows.push_back({backend.devices.size() > 1 ? absl::StrCat(backend.name, ":", device.ordinal)
-                                                 : backend.name,
-                      device.name, DeviceKindName(device.kind), device.architecture,
-                      absl::StrCat(device.compute_units), FormatBytes(device.memory_bytes),
-                      device.driver});
+    for (const auto& [device, budget, budget_problem] : backend.devices) {
+      rows.push_back({NameToOpen(backend, device), device.name, DeviceKindName(device.kind),
+                      device.architecture, absl::StrCat(device.compute_units),
+                      FormatBytes(device.memory_bytes), device.driver});
+      if (!arguments.budget) continue;
+      rows.back().push_back(budget ? FormatBytes(budget->available_bytes)
+                                   : "unknown: " + budget_problem);
     }
     if (!backend.problem.empty()) rows.push_back({backend.name, "unavailable: " + backend.problem});
   }
   PrintTable(rows);
+  if (!arguments.verbose) return;
+  for (const BackendSurvey& backend : backends) {
+    for (const DeviceSurvey& device : backend.devices) PrintDetails(backend, device.info);
+  }
 }
 
 }  // namespace
@@ -63,7 +99,9 @@ Device OpenDevice(const std::string& backend_name) {
 
 void DevicesCommand(const DevicesArguments& arguments) {
   std::vector<BackendSurvey> backends;
-  for (const InstalledBackend& installed : Backend::list()) backends.push_back(Survey(installed));
+  for (const InstalledBackend& installed : Backend::list()) {
+    backends.push_back(Survey(installed, arguments.budget));
+  }
   if (backends.empty()) {
     throw Failure(
         "no backend is installed beside libdavit; name a folder of plugins in DAVIT_PLUGIN_PATH");
@@ -71,7 +109,7 @@ void DevicesCommand(const DevicesArguments& arguments) {
   if (arguments.json) {
     PrintBackendsJson(backends);
   } else {
-    PrintBackends(backends);
+    PrintBackends(backends, arguments);
   }
 }
 

@@ -3,6 +3,7 @@
 #ifndef DAVIT_TOOLS_DAVIT_DEVICES_H_
 #define DAVIT_TOOLS_DAVIT_DEVICES_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,19 @@
 
 namespace davit::cli {
 
+struct DeviceSurvey {
+  DeviceInfo info;
+  // With --budget, one of these two is set.
+  std::optional<MemoryBudget> budget{};
+  std::string budget_problem{};
+};
+
 struct BackendSurvey {
   std::string name;
   std::string path;
   std::string version;
   std::string problem;  // Why it does not work; empty if it does.
-  std::vector<DeviceInfo> devices;
+  std::vector<DeviceSurvey> devices;
 };
 
 const char* DeviceKindName(DeviceKind kind);

@@ -29,6 +29,8 @@ Json ToJson(const DeviceInfo& device) {
           {"kind", DeviceKindName(device.kind)},
           {"architecture", device.architecture},
           {"driver", device.driver},
+          {"uuid", device.uuid},
+          {"pci_address", device.pci_address},
           {"compute_units", device.compute_units},
           {"memory_bytes", device.memory_bytes},
           {"max_buffer_bytes", device.max_buffer_bytes},
@@ -40,7 +42,21 @@ Json ToJson(const DeviceInfo& device) {
           {"max_bindings", device.max_bindings},
           {"subgroup_size", device.subgroup_size},
           {"min_binding_alignment", device.min_binding_alignment},
+          {"max_queue_priority", device.max_queue_priority},
+          {"timestamp_period_ns", device.timestamp_period_ns},
+          {"attributes", device.attributes},
           {"capabilities", device.capabilities}};
+}
+
+Json ToJson(const DeviceSurvey& device) {
+  Json json = ToJson(device.info);
+  if (device.budget) {
+    json["budget"] = {{"total_bytes", device.budget->total_bytes},
+                      {"available_bytes", device.budget->available_bytes}};
+  } else if (!device.budget_problem.empty()) {
+    json["budget"] = {{"reason", device.budget_problem}};
+  }
+  return json;
 }
 
 Json ToJson(const Binding& binding) {

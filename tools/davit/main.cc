@@ -63,6 +63,10 @@ void AddCodeOptions(CLI::App& command, KernelArguments& kernel) {
 void AddDevices(CLI::App& app, DevicesArguments& arguments) {
   CLI::App& command = *app.add_subcommand("devices", "List the backends and their devices");
   command.add_flag("--json", arguments.json, "Print JSON, with limits and capabilities");
+  command.add_flag("--verbose", arguments.verbose,
+                   "Add each device's identity, attributes and capabilities");
+  command.add_flag("--budget", arguments.budget,
+                   "Open each device to ask how much memory is available");
   command.callback([&] { DevicesCommand(arguments); });
 }
 
@@ -101,6 +105,17 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
   CLI::Option* count = AddText(command, "--count", "N", arguments.count,
                                "Invocations along x (default: the first input's elements)");
   AddText(command, "--grid", "X,Y,Z", arguments.grid, "Workgroups")->excludes(count);
+  CLI::Option* rounds =
+      AddText(command, "--rounds", "N", arguments.rounds,
+              "Run up to N rounds on the device, each on what the last one wrote");
+  AddText(command, "--until-unchanged", "NAME[@OFFSET]", arguments.changed,
+          "Stop after a round that leaves this 32-bit word zero")
+      ->needs(rounds);
+  AddRepeated(command, "--feedback", "SOURCE=TARGET", arguments.feedback,
+              "Copy one binding over another between rounds");
+  command.get_option("--feedback")->needs(rounds);
+  command.add_flag("--cooperative", arguments.cooperative,
+                   "Keep all workgroups resident, so that they may wait for each other");
   AddText(command, "--repeat", "N", arguments.repeat, "Dispatch N times on the same inputs");
   AddText(command, "--output-cache", "MODE", arguments.output_cache,
           "auto (default), off or verify");

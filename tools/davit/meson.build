@@ -60,6 +60,7 @@ davit_command = executable(
   'plan.cc',
   'run/guesses.cc',
   'run/names.cc',
+  'run/rounds.cc',
   'run/run.cc',
   'run/slots.cc',
   embedded_source,

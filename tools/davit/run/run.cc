@@ -27,6 +27,7 @@
 #include "tools/davit/kernel.h"
 #include "tools/davit/run/guesses.h"
 #include "tools/davit/run/names.h"
+#include "tools/davit/run/rounds.h"
 #include "tools/davit/run/slots.h"
 
 namespace davit::cli {
@@ -189,18 +190,22 @@ void RunCommand(const RunArguments& arguments) {
   kernel.options.output_cache = request.output_cache;
   std::vector<Slot> slots = AssignSlots(kernel.plan, arguments);
   LaunchPlan launch = {
-      .parameters = PackParameters(kernel.plan, ParseAssignments("--param", arguments.parameters))};
+      .parameters = PackParameters(kernel.plan, ParseAssignments("--param", arguments.parameters)),
+      .cooperative = arguments.cooperative};
+  ChooseRounds(kernel.plan, arguments, launch);
   Destinations destinations(slots, arguments);
   const Device device = OpenDevice(arguments.backend);
   const Pipeline pipeline = CreatePipeline(device, kernel, slots);
 
   ReadInputs(slots);
   const std::optional<uint64_t> count = ChooseExtent(request, kernel.plan, slots, launch);
+  SizeFeedbackSources(launch, slots);
   AllocateOutputs(slots, count, device.info());
   NoteGuessedExtent(request, kernel.plan, count.has_value());
   if (!request.count) NoteGuessedOutputs(slots);
   if (!request.count && !request.grid) NoteShortLaunch(slots);
   DispatchSlots(pipeline, launch, slots, request.repeat);
+  NoteUnfinishedRounds(launch, slots);
 
   // Writing is the last step that can fail, so a failed run has changed no file.
   destinations.Write(slots, [&] {

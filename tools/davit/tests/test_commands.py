@@ -23,6 +23,33 @@ def test_devices_lists_null(davit):
     assert device["name"].encode() in davit("devices").stdout
 
 
+def null_devices(davit, options=""):
+    backends = davit.json(f"devices --json {options}")["backends"]
+    return next(each for each in backends if each["name"] == "null")["devices"]
+
+
+def test_devices_gives_the_same_details_as_text_and_as_json(davit, monkeypatch):
+    monkeypatch.setenv("DAVIT_NULL_DEVICES", "2")
+    assert b"capabilities" not in davit("devices").stdout
+    sections = davit("devices --verbose").stdout.decode().split("\n\n")[1:]
+    details = {each.split()[0]: each.splitlines()[1:] for each in sections}
+    devices = null_devices(davit)
+    assert len(devices) == 2
+    for device in devices:
+        facts = {name: device[name] for name in ["uuid", "pci_address", "max_queue_priority"]}
+        facts |= device["attributes"] | {"capabilities": " ".join(device["capabilities"])}
+        shown = dict(line.split(None, 1) for line in details[f"null:{device['ordinal']}"])
+        assert shown == {name: str(value) for name, value in facts.items() if value != ""}
+
+
+def test_devices_gives_a_budget_only_when_asked(davit):
+    assert "budget" not in null_devices(davit)[0]
+    budget = null_devices(davit, "--budget")[0]["budget"]
+    assert 0 < budget["available_bytes"] <= budget["total_bytes"]
+    assert b"AVAILABLE" not in davit("devices").stdout
+    assert re.search(rb"(?ms)AVAILABLE$.*^null [^\n]*iB$", davit("devices --budget").stdout)
+
+
 def test_devices_gives_the_reason_for_a_backend_that_does_not_work(davit, monkeypatch, tmp_path):
     Path("libdavit_broken.so").write_text("not a library")
     monkeypatch.setenv("DAVIT_PLUGIN_PATH", str(tmp_path))
