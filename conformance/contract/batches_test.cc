@@ -38,6 +38,7 @@ TEST_F(Batches, AHitSurvivesTheMissesThatEvictIt) {
   const Words x = RandomWords(500);
   const Words biases = {0, 1, 2, 2, 0, 3};
   std::vector<Dispatch> batch;
+  batch.reserve(biases.size());
   for (const uint32_t bias : biases) batch.push_back({&affine, AffineLaunch(500, 3, bias), {x}});
   dispatch({batch[0]});
   const std::vector<Outputs> results = dispatch(batch);

@@ -85,9 +85,9 @@ TEST_F(Threads, StartBatchesAndWaitForOneFuture) {
   const Words common = RandomWords(20'000);
   Future<Outputs> shared = dispatch_async(affine, AffineLaunch(common.size(), 3, 1), {common});
   InThreads([&](uint32_t thread) {
-    std::vector<AsyncDispatch> batch;
+    std::vector<AsyncDispatch> batch(8);
     for (uint32_t item = 0; item < 8; ++item) {
-      batch.push_back({&affine, AffineLaunch(common.size(), item, thread), {common}});
+      batch[item] = {&affine, AffineLaunch(common.size(), item, thread), {common}};
     }
     const std::vector<Outputs> results = dispatch_async(batch).get();
     shared.wait();
