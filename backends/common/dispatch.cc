@@ -8,7 +8,9 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_format.h"
 #include "absl/types/span.h"
+#include "backends/common/batch_lookups.h"
 #include "backends/common/host_copy.h"
+#include "backends/common/recording.h"
 #include "base/abi_bridge.h"
 #include "base/status.h"
 
@@ -17,8 +19,8 @@ namespace {
 
 class HostBatch {
  public:
-  HostBatch(size_t items, size_t slots) {
-    items_.reserve(items);
+  HostBatch(size_t items, size_t slots) : lookups_(items) {
+    items_.reserve(items);     // The lookups point into it.
     bindings_.reserve(slots);  // Items point into it.
   }
 
@@ -33,22 +35,19 @@ class HostBatch {
       PassInputsThrough(item.dispatch.bindings);
       return;
     }
-    if (pipeline.shelf) item.lookup = pipeline.shelf->Find(item.dispatch);
-    if (item.lookup.hit != nullptr && !pipeline.verifies) {
-      item.lookup.hit->SetResults(item.dispatch.bindings);
-    } else {
-      to_run_.push_back(item.dispatch);
+    if (pipeline.shelf) {
+      const auto& lookup = lookups_.Find(*pipeline.shelf, item.dispatch, !pipeline.verifies);
+      item.same_as = lookup.hit != nullptr ? &lookup.hit->dispatch() : lookup.twin;
     }
+    if (item.same_as == nullptr || pipeline.verifies) to_run_.push_back(item.dispatch);
   }
 
   absl::Span<const HostDispatch> to_run() const { return to_run_; }
 
   // Every result is known.
-  absl::Status Deliver(ThreadPool* threads) const {
-    for (const Item& item : items_) DAVIT_RETURN_IF_ERROR(Verify(item));
-    for (const Item& item : items_) {
-      if (item.pipeline->shelf) item.pipeline->shelf->Store(item.lookup, item.dispatch);
-    }
+  absl::Status Deliver(ThreadPool* threads) {
+    for (const Item& item : items_) DAVIT_RETURN_IF_ERROR(UseEarlierResults(item));
+    lookups_.StoreMisses();
     HostCopies copies(threads);
     for (const Item& item : items_) WriteOutputs(item, copies);
     copies.Finish();
@@ -60,7 +59,7 @@ class HostBatch {
     DavitPipelineObject* pipeline = nullptr;
     const DavitMutableBytes* outputs = nullptr;
     HostDispatch dispatch;
-    OutputCache::Shelf::Lookup lookup;
+    const HostDispatch* same_as = nullptr;  // An entry of the cache, or an earlier item.
   };
 
   absl::Span<HostBinding> Bind(const DavitDispatch& request) {
@@ -91,10 +90,13 @@ class HostBatch {
     }
   }
 
-  static absl::Status Verify(const Item& item) {
-    if (item.lookup.hit == nullptr || !item.pipeline->verifies) return absl::OkStatus();
-    const std::optional<Recording::Difference> difference =
-        item.lookup.hit->FirstDifference(item.dispatch.bindings);
+  static absl::Status UseEarlierResults(const Item& item) {
+    if (item.same_as == nullptr) return absl::OkStatus();
+    if (!item.pipeline->verifies) {
+      ShareResults(*item.same_as, item.dispatch);
+      return absl::OkStatus();
+    }
+    const std::optional<Place> difference = FirstResultDifference(*item.same_as, item.dispatch);
     if (!difference) return absl::OkStatus();
     return absl::DataLossError(absl::StrFormat(
         "%s: output %d differs at byte %d from an earlier run on the same inputs. Look for a data "
@@ -112,6 +114,7 @@ class HostBatch {
     }
   }
 
+  BatchLookups lookups_;
   absl::InlinedVector<Item, 4> items_;
   absl::InlinedVector<HostDispatch, 4> to_run_;
   absl::InlinedVector<HostBinding, 32> bindings_;

@@ -11,8 +11,8 @@
 
 namespace davit::backend {
 
-// Writes the outputs last, when nothing can fail and no input will be read again. A small batch
-// allocates nothing but its new cache entries.
+// Writes the outputs last, when nothing can fail and no input will be read again. A single dispatch
+// allocates nothing but its new cache entry.
 absl::Status Dispatch(DavitDeviceObject& device, const DavitDispatch* items, uint32_t count,
                       uint32_t stride);
 

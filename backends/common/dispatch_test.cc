@@ -122,6 +122,16 @@ TEST_F(HostDispatchTest, ABatchReadsEveryInputBeforeItWritesAnOutput) {
   EXPECT_EQ(device_.kernel_launches.value(), 3U);
 }
 
+TEST_F(HostDispatchTest, EqualItemsOfABatchRunOnceUnlessVerified) {
+  Create({});
+  EXPECT_THAT(After({"a", "m", "a", "a"}), ElementsAre("b", "b", "n", "b"));
+  EXPECT_EQ(device_.kernel_launches.value(), 2U);
+  Create({.mode = DAVIT_OUTPUT_CACHE_VERIFY});
+  EXPECT_THAT(After({"a", "m", "a", "a"}), ElementsAre("b", "b", "n", "b"));
+  EXPECT_EQ(device_.kernel_launches.value(), 6U);
+  EXPECT_EQ(device_.output_cache.statistics().entries, 2U);
+}
+
 TEST_F(HostDispatchTest, AFailedBatchWritesNotEvenItsHits) {
   Create({});
   After({"a"});

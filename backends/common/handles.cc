@@ -7,6 +7,7 @@
 namespace {
 
 using davit::backend::HostBinding;
+using CachePolicy = davit::backend::OutputCache::Shelf::Policy;
 
 constexpr uint64_t kDefaultPipelineCacheEntries = 1024;
 constexpr uint64_t kDefaultDeviceOutputBytes = 256 << 20;
@@ -56,6 +57,7 @@ DavitPipelineObject::DavitPipelineObject(DavitDeviceObject& device, const DavitP
       pipeline->executable().deterministic()) {
     shelf.emplace(device.output_cache,
                   OrDefault(desc.output_cache_entries, kDefaultPipelineOutputEntries),
-                  OrDefault(desc.output_cache_bytes, kDefaultPipelineOutputBytes));
+                  OrDefault(desc.output_cache_bytes, kDefaultPipelineOutputBytes),
+                  verifies ? CachePolicy::kStoreAll : CachePolicy::kBackOff);
   }
 }

@@ -1,7 +1,10 @@
 common_lib = static_library(
   'davit_backend_common',
+  'back_off.cc',
+  'batch_lookups.cc',
   'command_reader.cc',
   'dispatch.cc',
+  'dispatch_index.cc',
   'handles.cc',
   'host_copy.cc',
   'keep_alive.cc',

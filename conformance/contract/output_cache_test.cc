@@ -14,6 +14,9 @@
 namespace davit::conformance {
 namespace {
 
+// Of 1000 words, one that a hash of 16 evenly spaced runs skips, like the next few.
+constexpr size_t kUnsampled = 20;
+
 class OutputCaching : public Contract {
  protected:
   void SetUp() override {
@@ -227,6 +230,80 @@ TEST_F(OutputCaching, AnEntryTooLargeIsNotStoredAndEvictsNothing) {
   EXPECT_EQ(Counter("output_cache_bytes"), bytes);
   EXPECT_EQ(Counter("output_cache_evictions"), 0U);
   EXPECT_TRUE(Hits(affine, {1}));
+}
+
+TEST_F(OutputCaching, EqualItemsOfABatchRunOnce) {
+  const Pipeline affine = Build("affine");
+  std::vector<Words> inputs(12, RandomWords(1000));
+  std::vector<Dispatch> batch;
+  for (size_t item = 0; item < inputs.size(); ++item) {
+    inputs[item][kUnsampled + item % 4] ^= 1;
+    batch.push_back({&affine, AffineLaunch(1000, 3, 1), {inputs[item]}});
+  }
+  const std::vector<Outputs> results = dispatch(batch);
+  for (size_t item = 0; item < inputs.size(); ++item) {
+    EXPECT_TRUE(Same(results[item][0].to_vector<uint32_t>(), Affine(inputs[item], 3, 1)));
+  }
+  EXPECT_EQ(Counter("kernel_launches"), 4U);
+  EXPECT_EQ(Counter("output_cache_hits"), 8U);
+}
+
+TEST_F(OutputCaching, ABatchStoresNothingThatItWouldEvict) {
+  const Pipeline affine = Build("affine", {.output_cache_entries = 3});
+  const Words x = {5};
+  std::vector<Dispatch> batch;
+  batch.reserve(10);
+  for (uint32_t bias = 0; bias < 10; ++bias)
+    batch.push_back({&affine, AffineLaunch(1, 3, bias), {x}});
+  for (uint32_t round = 0; round < 3; ++round) {
+    const std::vector<Outputs> results = dispatch(batch);
+    for (uint32_t bias = 0; bias < 10; ++bias) {
+      EXPECT_EQ(results[bias][0].to_vector<uint32_t>(), Affine(x, 3, bias));
+    }
+    EXPECT_EQ(Counter("output_cache_hits"), 3 * round);
+    EXPECT_EQ(Counter("output_cache_stores"), 3U);
+  }
+  EXPECT_TRUE(Hits(affine, x, 9));
+}
+
+TEST_F(OutputCaching, AStreamOfMissesStopsStoring) {
+  const Pipeline affine = Build("affine", {.output_cache_entries = 4});
+  for (uint32_t x = 0; x < 300; ++x) EXPECT_FALSE(Hits(affine, {x}));
+  // Twice its entries and eight, and then one in 251.
+  EXPECT_EQ(Counter("output_cache_stores"), 17U);
+  EXPECT_EQ(Counter("output_cache_backoffs"), 283U);
+  EXPECT_EQ(Counter("output_cache_misses"), 300U);
+}
+
+TEST_F(OutputCaching, ACycleAfterAStreamOfMissesHitsWithinThreeLaps) {
+  for (const size_t place : {size_t{0}, kUnsampled}) {
+    const Pipeline affine = Build("affine", {.output_cache_entries = 4});
+    Words x = RandomWords(1000);
+    for (x[place] = 0; x[place] < 40; ++x[place]) EXPECT_FALSE(Hits(affine, x));
+    for (int lap = 0; lap < 4; ++lap) {
+      for (x[place] = 1000; x[place] < 1004; ++x[place]) {
+        EXPECT_TRUE(Hits(affine, x) || lap < 3) << "word " << place;
+      }
+    }
+  }
+}
+
+TEST_F(OutputCaching, OnePipelinesMissesDoNotHoldBackAnother) {
+  const Pipeline restless = Build("affine", {.output_cache_entries = 1});
+  for (uint32_t x = 0; x < 20; ++x) Hits(restless, {x});
+  EXPECT_GT(Counter("output_cache_backoffs"), 0U);
+  const Pipeline fresh = Build("affine");
+  EXPECT_FALSE(Hits(fresh, {1}));
+  EXPECT_TRUE(Hits(fresh, {1}));
+}
+
+TEST_F(OutputCaching, VerifyNeverBacksOff) {
+  const Pipeline affine =
+      Build("affine", {.output_cache = OutputCache::kVerify, .output_cache_entries = 1});
+  for (uint32_t x = 0; x < 40; ++x) EXPECT_FALSE(Hits(affine, {x}));
+  EXPECT_EQ(OutputOf(affine, AffineLaunch(1, 3, 1), {Words{39}}), Words{118});
+  EXPECT_EQ(Counter("output_cache_hits"), 1U);
+  EXPECT_EQ(Counter("output_cache_backoffs"), 0U);
 }
 
 }  // namespace
