@@ -32,6 +32,12 @@ if get_option('unity') != 'off'
   add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
 endif
 
+# The disk cache tells builds apart by it.
+add_project_link_arguments('-Wl,--build-id=sha1', language: 'cpp')
+
+# No test touches the user's cache. Those that need one name a folder of their own.
+add_test_setup('isolated', env: {'DAVIT_CACHE_DIR': 'off'}, is_default: true)
+
 subdir('dependencies')
 
 root_include = include_directories('.')

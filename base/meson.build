@@ -1,6 +1,11 @@
 base_lib = static_library(
   'davit_base',
   'abi_bridge.cc',
+  'build_id.cc',
+  'disk/entry.cc',
+  'disk/file.cc',
+  'disk/folder.cc',
+  'disk/store.cc',
   'fingerprint.cc',
   'thread.cc',
   'thread_pool.cc',
