@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 #include "davit/davit.h"
 
@@ -199,6 +200,18 @@ TEST(FrozenAbi, CompileExtension) {
   EXPECT_EQ(sizeof(T), 24U);
   ExpectFields(
       {FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(compile, 8, 8), FIELD(warm, 16, 8)});
+}
+
+TEST(FrozenAbi, CacheInfo) {
+  using T = DavitCacheInfo;
+  EXPECT_EQ(sizeof(T), 40U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(folder, 8, 8),
+                FIELD(budget_bytes, 16, 8), FIELD(entries, 24, 8), FIELD(bytes, 32, 8)});
+  static_assert(std::is_same_v<decltype(davit_cache_info_create), DavitError*(const T**)>);
+  static_assert(std::is_same_v<decltype(davit_cache_info_destroy), void(const T*)>);
+  static_assert(std::is_same_v<decltype(davit_cache_clear), DavitError*()>);
+  static_assert(std::is_same_v<decltype(davit_program_counters),
+                               DavitError*(DavitCounter*, uint32_t, uint32_t*)>);
 }
 
 TEST(FrozenAbi, Dispatch) {

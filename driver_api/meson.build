@@ -26,6 +26,8 @@ driver_lib = static_library(
   'frontend/source_limits.cc',
   'frontend/spirv_binary.cc',
   'frontend/spirv_limits.cc',
+  'frontend/stored.cc',
+  'frontend/translation_cache.cc',
   'frontend/validated.cc',
   'layer/backend_calls.cc',
   'layer/background.cc',
@@ -70,6 +72,7 @@ driver_lib = static_library(
 libdavit = shared_library(
   'davit',
   'davit.cc',
+  'davit_cache.cc',
   cpp_args: '-DDAVIT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: base_dep,
   link_with: driver_lib,

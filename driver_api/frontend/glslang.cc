@@ -222,12 +222,12 @@ absl::Status CompileAsVersion(const Source& source, IncludedFiles& files, uint32
   return status;
 }
 
-absl::Status CompileAsBestVersion(const Source& source, std::vector<uint32_t>& words) {
+absl::Status CompileAsBestVersion(const Source& source, IncludedFiles& files,
+                                  std::vector<uint32_t>& words) {
   // Never finalised: it keeps the tables of built-in functions, which are slow to make.
   static const bool kStarted = glslang::InitializeProcess();
   if (!kStarted) return absl::InternalError("glslang did not start");
   if (!source.is_hlsl) DAVIT_RETURN_IF_ERROR(CheckGlslVersion(source.file));
-  IncludedFiles files(source.include_folders);
   DAVIT_RETURN_IF_ERROR(CheckMacros(source, files));
   if (source.spirv_version != 0)
     return CompileAsVersion(source, files, source.spirv_version, words);
@@ -243,9 +243,9 @@ absl::Status CompileAsBestVersion(const Source& source, std::vector<uint32_t>& w
 
 }  // namespace
 
-absl::StatusOr<std::vector<uint32_t>> CompileSource(const Source& source) {
+absl::StatusOr<std::vector<uint32_t>> CompileSource(const Source& source, IncludedFiles& files) {
   std::vector<uint32_t> words;
-  DAVIT_RETURN_IF_ERROR(OnDeepStack([&] { return CompileAsBestVersion(source, words); }));
+  DAVIT_RETURN_IF_ERROR(OnDeepStack([&] { return CompileAsBestVersion(source, files, words); }));
   return words;
 }
 

@@ -13,7 +13,7 @@ namespace davit::driver {
 
 // Not optimised, and with its source lines. Each error starts with "file:line". The version is 1.3
 // unless the source asks for another or needs a later one.
-absl::StatusOr<std::vector<uint32_t>> CompileSource(const Source& source);
+absl::StatusOr<std::vector<uint32_t>> CompileSource(const Source& source, IncludedFiles& files);
 
 }  // namespace davit::driver
 

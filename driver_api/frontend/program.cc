@@ -19,6 +19,7 @@
 #include "driver_api/frontend/source.h"
 #include "driver_api/frontend/source_file.h"
 #include "driver_api/frontend/spirv_binary.h"
+#include "driver_api/frontend/translation_cache.h"
 #include "driver_api/frontend/validated.h"
 
 namespace davit::driver {
@@ -105,9 +106,12 @@ absl::StatusOr<std::vector<uint32_t>> ToSpirv(const DavitProgramDesc& desc) {
       DecodeText({static_cast<const char*>(desc.source.data), desc.source.size}, desc.path));
   if (absl::StripAsciiWhitespace(file.text).empty())
     return Invalid("%s: is empty, so it holds no kernel", desc.path);
-  if (desc.language == DAVIT_LANGUAGE_SPIRV_ASSEMBLY) return Assemble(file, desc.spirv_version);
   DAVIT_ASSIGN_OR_RETURN(const Source source, SourceFor(desc, std::move(file)));
-  return CompileSource(source);
+  return LoadOrTranslate(desc.language, source, [&](IncludedFiles& files) {
+    return desc.language == DAVIT_LANGUAGE_SPIRV_ASSEMBLY
+               ? Assemble(source.file, source.spirv_version)
+               : CompileSource(source, files);
+  });
 }
 
 }  // namespace

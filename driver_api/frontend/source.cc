@@ -13,6 +13,18 @@ namespace davit::driver {
 
 absl::StatusOr<const SourceFile*> IncludedFiles::Find(absl::string_view name, bool quoted,
                                                       absl::string_view includer) {
+  const std::tuple question(std::string(name), quoted, std::string(includer));
+  if (const auto known = answers_.find(question); known != answers_.end()) return known->second;
+  const absl::StatusOr<const SourceFile*> answer = Search(name, quoted, includer);
+  Fingerprinter outcome;
+  outcome.Add(static_cast<uint64_t>(answer.status().code()));
+  if (answer.ok()) outcome.Add((*answer)->path).Add((*answer)->text);
+  searches_.push_back({std::string(name), quoted, std::string(includer), outcome.Finish()});
+  return answers_.emplace(question, answer).first->second;
+}
+
+absl::StatusOr<const SourceFile*> IncludedFiles::Search(absl::string_view name, bool quoted,
+                                                        absl::string_view includer) {
   std::vector<std::string> folders = folders_;
   if (quoted)
     folders.insert(folders.begin(), std::filesystem::path(std::string(includer)).parent_path());

@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/fingerprint.h"
 
 namespace davit::driver {
 
@@ -29,6 +31,16 @@ struct Source {
   uint32_t spirv_version = 0;  // Zero leaves it open.
 };
 
+// One question that a compile put to the file system.
+struct IncludeSearch {
+  std::string name;
+  bool quoted = false;
+  std::string includer;
+  Fingerprint outcome;  // Of the file's path and text, or of the failure.
+
+  bool operator==(const IncludeSearch&) const = default;
+};
+
 // Reads each file once, so that every pass over a program sees the same text.
 class IncludedFiles {
  public:
@@ -39,12 +51,19 @@ class IncludedFiles {
   absl::StatusOr<const SourceFile*> Find(absl::string_view name, bool quoted,
                                          absl::string_view includer);
 
+  // Each that was made, once, in order.
+  const std::vector<IncludeSearch>& searches() const { return searches_; }
+
  private:
+  absl::StatusOr<const SourceFile*> Search(absl::string_view name, bool quoted,
+                                           absl::string_view includer);
   absl::StatusOr<const SourceFile*> Load(const std::string& path);
 
   std::vector<std::string> folders_;
   std::map<std::string, SourceFile> files_;  // By canonical path.
   uint64_t bytes_ = 0;
+  std::map<std::tuple<std::string, bool, std::string>, absl::StatusOr<const SourceFile*>> answers_;
+  std::vector<IncludeSearch> searches_;
 };
 
 }  // namespace davit::driver

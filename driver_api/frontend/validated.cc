@@ -16,6 +16,7 @@
 #include "driver_api/errors.h"
 #include "driver_api/frontend/deep_stack.h"
 #include "driver_api/frontend/spirv_limits.h"
+#include "driver_api/frontend/stored.h"
 #include "spirv-tools/libspirv.hpp"
 
 namespace davit::driver {
@@ -80,8 +81,9 @@ absl::Status Validate(Words module, absl::string_view name, LineOfInstruction li
                  whole ? "" : " or truncated", complaint.message);
 }
 
-SummaryCache::Result ValidateAndSummarize(Words module, absl::string_view name,
-                                          LineOfInstruction line_of) {
+absl::StatusOr<compiler::Summary> ValidateAndSummarize(Words module, absl::string_view name,
+                                                       LineOfInstruction line_of) {
+  ++FrontEndCounts().validations;
   DAVIT_RETURN_IF_ERROR(At(name, CheckSpirvLimits(module).status()));
   DAVIT_RETURN_IF_ERROR(OnDeepStack([&] { return Validate(module, name, line_of); }));
   absl::StatusOr<compiler::Summary> summary =
@@ -89,7 +91,11 @@ SummaryCache::Result ValidateAndSummarize(Words module, absl::string_view name,
   if (!summary.ok()) return At(name, summary.status());
   if (summary->entry_points.empty())
     return Invalid("%s: has no compute entry point; Davit runs compute kernels only", name);
-  return std::make_shared<const compiler::Summary>(*std::move(summary));
+  return summary;
+}
+
+Fingerprint FingerprintOfWords(Words module) {
+  return FingerprintOf(module.data(), module.size() * sizeof(uint32_t));
 }
 
 }  // namespace
@@ -100,11 +106,22 @@ absl::StatusOr<ValidatedSpirv> ValidateOnce(Words module, absl::string_view name
 
 absl::StatusOr<ValidatedSpirv> ValidateOnce(Words module, absl::string_view name,
                                             LineOfInstruction line_of) {
-  ValidatedSpirv valid = {.fingerprint =
-                              FingerprintOf(module.data(), module.size() * sizeof(uint32_t))};
+  ValidatedSpirv valid = {.fingerprint = FingerprintOfWords(module)};
   const auto validate = [&] { return ValidateAndSummarize(module, name, line_of); };
-  DAVIT_ASSIGN_OR_RETURN(valid.summary, ValidPrograms().GetOrCompute(valid.fingerprint, validate));
+  const auto load = [&]() -> SummaryCache::Result {
+    DAVIT_ASSIGN_OR_RETURN(compiler::Summary summary,
+                           LoadOrCompute<compiler::Summary>("valid", valid.fingerprint, validate));
+    return std::make_shared<const compiler::Summary>(std::move(summary));
+  };
+  DAVIT_ASSIGN_OR_RETURN(valid.summary, ValidPrograms().GetOrCompute(valid.fingerprint, load));
   return valid;
+}
+
+void RememberAsValid(Words module, compiler::Summary summary) {
+  const auto give = [&]() -> SummaryCache::Result {
+    return std::make_shared<const compiler::Summary>(std::move(summary));
+  };
+  ValidPrograms().GetOrCompute(FingerprintOfWords(module), give).IgnoreError();
 }
 
 }  // namespace davit::driver

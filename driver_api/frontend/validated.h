@@ -24,11 +24,14 @@ struct ValidatedSpirv {
 using LineOfInstruction = absl::FunctionRef<size_t(size_t instruction)>;
 
 // Checks the limits and Vulkan's rules, with scalar block layout allowed, and that there is a
-// compute entry point. This is the one way to the validator, and programs that pass are remembered.
-// Errors start with the source line where the program has one, or else with `name`.
+// compute entry point. This is the one way to the validator, and programs that pass are remembered,
+// on disk too. Errors start with the source line where the program has one, or else with `name`.
 absl::StatusOr<ValidatedSpirv> ValidateOnce(Words module, absl::string_view name);
 absl::StatusOr<ValidatedSpirv> ValidateOnce(Words module, absl::string_view name,
                                             LineOfInstruction line_of);
+
+// For a module that passed in an earlier process.
+void RememberAsValid(Words module, compiler::Summary summary);
 
 }  // namespace davit::driver
 

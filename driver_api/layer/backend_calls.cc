@@ -90,7 +90,8 @@ absl::Status GetBackendInfo(DavitBackend handle, DavitBackendInfo* result) {
 // Only extensions that libdavit wraps are offered: the plugin would not know a host's handles.
 absl::Status GetExtension(DavitBackend handle, const char* name, const void** result) {
   static constexpr DavitCompileExtension kCompile = {.size = sizeof(DavitCompileExtension),
-                                                     .compile = Exported<CompileOffline>::Call};
+                                                     .compile = Exported<CompileOffline>::Call,
+                                                     .warm = Exported<WarmCache>::Call};
   DAVIT_ACQUIRE(Backend, backend, handle);
   DAVIT_RETURN_IF_ERROR(CheckGiven(name, "the extension's name"));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`extension`"));

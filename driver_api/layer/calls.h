@@ -41,6 +41,7 @@ absl::Status GetPipelineInfo(DavitPipeline handle, DavitPipelineInfo* result);
 absl::Status GetResidency(DavitPipeline handle, const DavitLaunchPlan* given, uint64_t* result);
 absl::Status CompileOffline(DavitBackend handle, const DavitCompileDesc* given,
                             void (*sink)(void* context, DavitBytes result), void* context);
+absl::Status WarmCache(DavitBackend handle, const DavitCompileDesc* given);
 
 // queue_calls.cc
 absl::Status CreateQueue(DavitDevice handle, const DavitQueueDesc* given, DavitQueue* result);

@@ -198,4 +198,22 @@ absl::Status CompileOffline(DavitBackend handle, const DavitCompileDesc* given,
   return TakeError(extension.compile(backend->inner.get(), &desc, sink, context));
 }
 
+absl::Status WarmCache(DavitBackend handle, const DavitCompileDesc* given) {
+  DAVIT_ACQUIRE(Backend, backend, handle);
+  DAVIT_ASSIGN_OR_RETURN(const DavitCompileExtension extension, CompileExtensionOf(*backend));
+  if (extension.warm == nullptr) {
+    return absl::UnimplementedError(absl::StrCat(backend->name, ": the backend has no disk cache"));
+  }
+  DavitCompileDesc desc;
+  DAVIT_RETURN_IF_ERROR(Read(given, "DavitCompileDesc", desc));
+  DAVIT_RETURN_IF_ERROR(CheckReserved(desc.reserved, "DavitCompileDesc"));
+  if (!OrEmpty(desc.emit).empty()) {
+    return Invalid("DavitCompileDesc.emit is \"%s\"; leave it empty to warm the cache", desc.emit);
+  }
+  if (desc.architecture == nullptr) desc.architecture = "";
+  DAVIT_ASSIGN_OR_RETURN(const CheckedPipeline checked, CheckPipelineDesc(desc.pipeline));
+  desc.pipeline = &checked.desc;
+  return TakeError(extension.warm(backend->inner.get(), &desc));
+}
+
 }  // namespace davit::driver

@@ -5,6 +5,7 @@
 
 #include "absl/types/span.h"
 #include "base/abi_bridge.h"
+#include "base/encoding.h"
 #include "base/fingerprint.h"
 #include "base/once_cache.h"
 #include "base/status.h"
@@ -12,8 +13,21 @@
 #include "driver_api/descriptor.h"
 #include "driver_api/errors.h"
 #include "driver_api/frontend/spirv_binary.h"
+#include "driver_api/frontend/stored.h"
 #include "driver_api/frontend/validated.h"
 #include "driver_api/plans/plan.h"
+
+namespace davit {
+
+DAVIT_ENCODE_FIELDS(compiler::Interface::Binding, name, aliases, origin, set, binding, array_index,
+                    uniform, declared_write_only, access, scalar_type, alignment, element_size,
+                    fixed_bytes);
+DAVIT_ENCODE_FIELDS(compiler::Interface::Parameter, name, scalar_type, offset, count, stride);
+DAVIT_ENCODE_FIELDS(compiler::Interface::WorkgroupVariable, name, scalar_type, element_size, bytes);
+DAVIT_ENCODE_FIELDS(compiler::Interface, entry_point, bindings, parameters, parameter_bytes,
+                    workgroup_variables, workgroup_size, workgroup_size_ids, capabilities);
+
+}  // namespace davit
 
 namespace davit::driver {
 namespace {
@@ -102,12 +116,17 @@ absl::Status Kernel::CheckSpirv() {
   for (const DavitSpecialization& value : specializations_) {
     DAVIT_RETURN_IF_ERROR(At(name(), CheckSpecialization(value, *valid.summary)));
   }
-  const auto reflect = [&]() -> InterfaceCache::Result {
-    DAVIT_ASSIGN_OR_RETURN(compiler::Interface reflected, compiler::Reflect(raw_));
+  const Fingerprint key = InterfaceKey(valid.fingerprint, raw_);
+  const auto reflect = [&] {
+    ++FrontEndCounts().reflections;
+    return compiler::Reflect(raw_);
+  };
+  const auto load = [&]() -> InterfaceCache::Result {
+    DAVIT_ASSIGN_OR_RETURN(compiler::Interface reflected,
+                           LoadOrCompute<compiler::Interface>("interface", key, reflect));
     return std::make_shared<const compiler::Interface>(std::move(reflected));
   };
-  DAVIT_ASSIGN_OR_RETURN(interface_,
-                         Interfaces().GetOrCompute(InterfaceKey(valid.fingerprint, raw_), reflect));
+  DAVIT_ASSIGN_OR_RETURN(interface_, Interfaces().GetOrCompute(key, load));
   raw_.entry_point = interface_->entry_point.c_str();
   return absl::OkStatus();
 }

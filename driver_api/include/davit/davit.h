@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-#include "davit/abi.h"  // IWYU pragma: export
+#include "davit/abi.h"          // IWYU pragma: export
+#include "davit/davit_cache.h"  // IWYU pragma: export
 
 #ifdef __cplusplus
 extern "C" {

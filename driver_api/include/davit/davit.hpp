@@ -20,6 +20,7 @@
 #include "davit/completion.hpp"
 #include "davit/davit.h"
 #include "davit/device.hpp"
+#include "davit/disk_cache.hpp"
 #include "davit/dispatch.hpp"
 #include "davit/error.hpp"
 #include "davit/future.hpp"
