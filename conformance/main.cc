@@ -1,6 +1,7 @@
 // davit-conformance: checks a backend against Davit's contracts, or runs AmberScript cases on it.
 
 #include <cstddef>
+#include <cstdlib>
 #include <exception>
 #include <filesystem>
 #include <iostream>
@@ -106,6 +107,8 @@ void RunCases(const Backend& backend, const std::filesystem::path& path, amber::
 }
 
 int Execute(const Call& call) {
+  // Every run then tests the compiler, and leaves the user's cache alone.
+  setenv("DAVIT_CACHE_DIR", "off", /*replace=*/1);
   Report report(std::cout);
   if (call.paths.empty()) InitializeTests(call.test_arguments);
   if (GTEST_FLAG_GET(list_tests)) {

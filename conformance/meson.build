@@ -57,6 +57,7 @@ conformance = executable(
   'contract/capabilities_test.cc',
   'contract/cooperative_test.cc',
   'contract/devices_test.cc',
+  'contract/disk_cache_test.cc',
   'contract/dispatch_test.cc',
   'contract/errors_test.cc',
   'contract/fixture.cc',

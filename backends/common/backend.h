@@ -69,7 +69,10 @@ class Device {
                                                                uint64_t size) = 0;
   virtual absl::StatusOr<std::unique_ptr<Queue>> CreateQueue(const DavitQueueDesc& desc) = 0;
 
-  // Called when the pipeline cache misses. Errors start with the program's name.
+  // Called when the pipeline cache misses in memory. Gives what Compile or Backend::Warm left in
+  // `program.stored`; or null, whatever is wrong.
+  virtual std::shared_ptr<Executable> Restore(const Program& /*program*/) { return nullptr; }
+  // Called when that misses too. Errors start with the program's name.
   virtual absl::StatusOr<std::shared_ptr<Executable>> Compile(const Program& program) = 0;
 
   // Runs what the output cache could not serve of one batch; never nothing. Those with persistent
@@ -141,6 +144,11 @@ class Backend {
                                                      absl::string_view /*architecture*/,
                                                      absl::string_view /*format*/) {
     return absl::UnimplementedError("this backend compiles only for a device");
+  }
+
+  // For a backend that lists "disk_cache". Needs no device, and fails unless the code is stored.
+  virtual absl::Status Warm(const Program& /*program*/, absl::string_view /*architecture*/) {
+    return absl::UnimplementedError("this backend has no disk cache");
   }
 };
 

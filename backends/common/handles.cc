@@ -32,10 +32,11 @@ HostBinding::Kind KindOfRole(uint32_t role) {
 }  // namespace
 
 DavitDeviceObject::DavitDeviceObject(std::unique_ptr<davit::backend::Device> opened,
-                                     const DavitDeviceDesc& desc, std::string target)
+                                     const DavitDeviceDesc& desc, std::string target,
+                                     davit::disk::Store store)
     : device(std::move(opened)),
       pipeline_cache(OrDefault(desc.pipeline_cache_entries, kDefaultPipelineCacheEntries),
-                     std::move(target)),
+                     std::move(target), std::move(store)),
       output_cache(OrDefault(desc.output_cache_bytes, kDefaultDeviceOutputBytes)) {}
 
 DavitPipelineObject::DavitPipelineObject(DavitDeviceObject& device, const DavitPipelineDesc& desc,

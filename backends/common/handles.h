@@ -17,11 +17,12 @@
 #include "backends/common/counter.h"
 #include "backends/common/output_cache.h"
 #include "backends/common/pipeline_cache.h"
+#include "base/disk/store.h"
 #include "davit/abi.h"
 
 struct DavitDeviceObject {
   DavitDeviceObject(std::unique_ptr<davit::backend::Device> opened, const DavitDeviceDesc& desc,
-                    std::string target);
+                    std::string target, davit::disk::Store store = {});
 
   std::unique_ptr<davit::backend::Device> device;  // First, so that it outlives cached code.
   davit::backend::PipelineCache pipeline_cache;

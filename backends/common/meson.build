@@ -13,8 +13,10 @@ common_lib = static_library(
   'output_cache.cc',
   'pipeline_cache.cc',
   'recording.cc',
+  'source_names.cc',
+  'stored_code.cc',
   'submit.cc',
-  dependencies: compiler_dep,
+  dependencies: [compiler_dep, spirv_headers_dep],
   kwargs: hidden,
 )
 # Apart from the rest, so that the tests of the caches do not link the whole compiler.
@@ -47,6 +49,7 @@ plugin_kwargs = hidden + {
 if build_tests
   common_test = executable(
     'common_test',
+    '../../base/disk/store_test.cc',
     'dispatch_test.cc',
     'keep_alive_test.cc',
     'output_cache_test.cc',

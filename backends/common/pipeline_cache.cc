@@ -1,6 +1,7 @@
 #include "backends/common/pipeline_cache.h"
 
 #include "absl/types/span.h"
+#include "backends/common/source_names.h"
 #include "base/abi_bridge.h"
 
 namespace davit::backend {
@@ -46,14 +47,26 @@ Fingerprint PipelineKey(const Program& program, absl::string_view target) {
   return key.Finish();
 }
 
-PipelineCache::Result PipelineCache::GetOrCompile(const Program& program,
-                                                  absl::FunctionRef<Result()> compile) {
-  bool compiled = false;
-  Result result = executables_.GetOrCompute(PipelineKey(program, target_), [&] {
-    compiled = true;
-    return compile();
+StoredCode PlaceOnDisk(const Program& program, std::shared_ptr<CodeStore> disk) {
+  const Fingerprint code = SeparateSourceNames(program.kernel).rest;
+  Program anywhere = program;
+  anywhere.kernel.code = {.data = &code, .size = sizeof(code)};
+  return {std::move(disk), PipelineKey(anywhere, /*target=*/"")};
+}
+
+PipelineCache::Result PipelineCache::GetOrCompile(const Program& program, Restorer restore,
+                                                  Compiler compile) {
+  bool in_memory = true;
+  Result result = executables_.GetOrCompute(PipelineKey(program, target_), [&]() -> Result {
+    in_memory = false;
+    Program placed = program;
+    placed.stored = PlaceOnDisk(program, disk_);
+    if (std::shared_ptr<Executable> restored = restore(placed)) return restored;
+    Result compiled = compile(placed);
+    if (compiled.ok()) compiles_.Add();
+    return compiled;
   });
-  if (result.ok()) (compiled ? compiles_ : hits_).Add();
+  if (in_memory) hits_.Add();
   return result;
 }
 

@@ -20,7 +20,11 @@ class EmptyExecutable final : public Executable {
   bool deterministic() const override { return true; }
 };
 
-PipelineCache::Result CompileEmpty() { return std::make_shared<EmptyExecutable>(); }
+std::shared_ptr<Executable> RestoreNothing(const Program& /*program*/) { return nullptr; }
+
+PipelineCache::Result CompileEmpty(const Program& /*program*/) {
+  return std::make_shared<EmptyExecutable>();
+}
 
 // Owns what a Program points to.
 struct Source {
@@ -70,8 +74,8 @@ TEST(PipelineCache, OneProgramUnderTwoNamesCompilesOnce) {
   PipelineCache cache(4, "target");
   Source renamed = {.name = "b.comp"};
   renamed.binding.origin = "b.comp:3";
-  const auto first = cache.GetOrCompile(Source().program(), CompileEmpty);
-  const auto second = cache.GetOrCompile(renamed.program(), CompileEmpty);
+  const auto first = cache.GetOrCompile(Source().program(), RestoreNothing, CompileEmpty);
+  const auto second = cache.GetOrCompile(renamed.program(), RestoreNothing, CompileEmpty);
   EXPECT_EQ(*first, *second);
   EXPECT_EQ(cache.compiles(), 1U);
   EXPECT_EQ(cache.hits(), 1U);
@@ -80,18 +84,21 @@ TEST(PipelineCache, OneProgramUnderTwoNamesCompilesOnce) {
 TEST(PipelineCache, EvictsTheLeastRecentlyUsed) {
   PipelineCache cache(2, "target");
   for (const char* code : {"a", "b", "a", "c", "a"}) {
-    ASSERT_TRUE(cache.GetOrCompile(Source{.code = code}.program(), CompileEmpty).ok());
+    ASSERT_TRUE(
+        cache.GetOrCompile(Source{.code = code}.program(), RestoreNothing, CompileEmpty).ok());
   }
   EXPECT_EQ(cache.compiles(), 3U);
-  ASSERT_TRUE(cache.GetOrCompile(Source{.code = "b"}.program(), CompileEmpty).ok());
+  ASSERT_TRUE(cache.GetOrCompile(Source{.code = "b"}.program(), RestoreNothing, CompileEmpty).ok());
   EXPECT_EQ(cache.compiles(), 4U);
 }
 
 TEST(PipelineCache, AFailureIsNeitherKeptNorCounted) {
   PipelineCache cache(2, "target");
-  const auto fail = []() -> PipelineCache::Result { return absl::InternalError("no"); };
-  EXPECT_EQ(cache.GetOrCompile(Source().program(), fail).status().message(), "no");
-  EXPECT_TRUE(cache.GetOrCompile(Source().program(), CompileEmpty).ok());
+  const auto fail = [](const Program&) -> PipelineCache::Result {
+    return absl::InternalError("no");
+  };
+  EXPECT_EQ(cache.GetOrCompile(Source().program(), RestoreNothing, fail).status().message(), "no");
+  EXPECT_TRUE(cache.GetOrCompile(Source().program(), RestoreNothing, CompileEmpty).ok());
   EXPECT_EQ(cache.compiles(), 1U);
   EXPECT_EQ(cache.hits(), 0U);
 }
@@ -105,11 +112,11 @@ TEST(PipelineCache, AKeyCompilesOnceHoweverManyThreadsAsk) {
   for (int thread = 0; thread < kThreads; ++thread) {
     threads.emplace_back([&] {
       ++started;
-      const auto compile = [&] {
+      const auto compile = [&](const Program& program) {
         while (started < kThreads) std::this_thread::yield();
-        return CompileEmpty();
+        return CompileEmpty(program);
       };
-      EXPECT_TRUE(cache.GetOrCompile(Source().program(), compile).ok());
+      EXPECT_TRUE(cache.GetOrCompile(Source().program(), RestoreNothing, compile).ok());
     });
   }
   threads.clear();
@@ -121,15 +128,17 @@ TEST(PipelineCache, OneCompileDoesNotHoldUpAnother) {
   PipelineCache cache(2, "target");
   absl::Notification slow_started;
   absl::Notification quick_ended;
-  const auto slow = [&] {
+  const auto slow = [&](const Program& program) {
     slow_started.Notify();
     quick_ended.WaitForNotification();
-    return CompileEmpty();
+    return CompileEmpty(program);
   };
-  const std::jthread thread(
-      [&] { EXPECT_TRUE(cache.GetOrCompile(Source{.code = "slow"}.program(), slow).ok()); });
+  const std::jthread thread([&] {
+    EXPECT_TRUE(cache.GetOrCompile(Source{.code = "slow"}.program(), RestoreNothing, slow).ok());
+  });
   slow_started.WaitForNotification();
-  EXPECT_TRUE(cache.GetOrCompile(Source{.code = "quick"}.program(), CompileEmpty).ok());
+  EXPECT_TRUE(
+      cache.GetOrCompile(Source{.code = "quick"}.program(), RestoreNothing, CompileEmpty).ok());
   quick_ended.Notify();
 }
 

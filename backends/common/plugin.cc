@@ -17,6 +17,7 @@
 #include "backends/common/lists.h"
 #include "backends/common/submit.h"
 #include "base/abi_bridge.h"
+#include "base/disk/store.h"
 #include "base/status.h"
 
 struct DavitBackendObject {
@@ -80,9 +81,18 @@ absl::Status CompileToSink(DavitBackend backend, const DavitCompileDesc* desc,
   return absl::OkStatus();
 }
 
+absl::Status WarmDiskCache(DavitBackend backend, const DavitCompileDesc* given) {
+  const DavitCompileDesc desc = ReadDescriptor(given);
+  DAVIT_ASSIGN_OR_RETURN(disk::Store store, disk::Store::FromEnvironment());
+  Program program = ProgramOf(ReadDescriptor(desc.pipeline));
+  program.stored = PlaceOnDisk(program, std::make_shared<CodeStore>(std::move(store)));
+  return backend->backend->Warm(program, OrEmpty(desc.architecture));
+}
+
 absl::Status GetExtension(DavitBackend /*backend*/, const char* name, const void** extension) {
   static constexpr DavitCompileExtension kCompile = {.size = sizeof(DavitCompileExtension),
-                                                     .compile = Entry<CompileToSink>::Call};
+                                                     .compile = Entry<CompileToSink>::Call,
+                                                     .warm = Entry<WarmDiskCache>::Call};
   *extension = OrEmpty(name) == DAVIT_EXTENSION_COMPILE ? &kCompile : nullptr;
   return absl::OkStatus();
 }
@@ -123,19 +133,26 @@ absl::Status DeviceOpen(DavitBackend backend, const DavitDeviceDesc* given, Davi
   const DavitDeviceDesc desc = ReadDescriptor(given);
   const uint32_t ordinal = desc.ordinal == DAVIT_DEFAULT_DEVICE ? 0 : desc.ordinal;
   DAVIT_ASSIGN_OR_RETURN(const DeviceDescription* description, DescriptionOf(backend, ordinal));
+  DAVIT_ASSIGN_OR_RETURN(disk::Store store, disk::Store::FromEnvironment());
   DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Device> opened, backend->backend->OpenDevice(ordinal));
   std::string target = absl::StrCat(description->architecture, " ", description->driver);
-  *device =
-      std::make_unique<DavitDeviceObject>(std::move(opened), desc, std::move(target)).release();
+  *device = std::make_unique<DavitDeviceObject>(std::move(opened), desc, std::move(target),
+                                                std::move(store))
+                .release();
   return absl::OkStatus();
 }
 
 absl::Status DeviceCounters(DavitDevice device, DavitCounter* counters, uint32_t capacity,
                             uint32_t* count) {
   const OutputCache::Statistics outputs = device->output_cache.statistics();
+  const CodeStore& on_disk = device->pipeline_cache.on_disk();
   std::vector<DavitCounter> all = {
       {.name = "pipeline_compiles", .value = device->pipeline_cache.compiles()},
       {.name = "pipeline_cache_hits", .value = device->pipeline_cache.hits()},
+      {.name = "disk_cache_hits", .value = on_disk.hits.value()},
+      {.name = "disk_cache_misses", .value = on_disk.misses.value()},
+      {.name = "disk_cache_writes", .value = on_disk.writes.value()},
+      {.name = "disk_cache_failed_writes", .value = on_disk.failed_writes.value()},
       {.name = "output_cache_hits", .value = outputs.hits},
       {.name = "output_cache_misses", .value = outputs.misses},
       {.name = "output_cache_too_large", .value = outputs.too_large},
@@ -192,9 +209,10 @@ absl::Status PipelineCreate(DavitDevice device, const DavitPipelineDesc* given,
   DAVIT_RETURN_IF_ERROR(device->device->Health());
   const DavitPipelineDesc desc = ReadDescriptor(given);
   const Program program = ProgramOf(desc);
-  const auto compile = [&] { return device->device->Compile(program); };
+  const auto restore = [&](const Program& placed) { return device->device->Restore(placed); };
+  const auto compile = [&](const Program& placed) { return device->device->Compile(placed); };
   DAVIT_ASSIGN_OR_RETURN(std::shared_ptr<Executable> executable,
-                         device->pipeline_cache.GetOrCompile(program, compile));
+                         device->pipeline_cache.GetOrCompile(program, restore, compile));
   auto named = std::make_shared<Pipeline>(std::string(program.name()), std::move(executable));
   *pipeline = std::make_unique<DavitPipelineObject>(*device, desc, std::move(named)).release();
   return absl::OkStatus();

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "backends/common/stored_code.h"
 #include "compiler/ir/ir.h"
 #include "davit/abi_pipeline.h"
 
@@ -23,6 +24,7 @@ struct Program {
   DavitKernel kernel = {};
   DavitBindingPlan plan = {};  // Whole and checked.
   uint32_t flags = 0;          // DavitPipelineFlag bits.
+  StoredCode stored;           // Its place in the disk cache.
 };
 
 // Compiles a SPIR-V program to optimised IR. Errors name the program, but the module does not: its

@@ -18,6 +18,8 @@
 #include "backends/cuda/context.h"
 #include "backends/cuda/device.h"
 #include "backends/cuda/driver.h"
+#include "backends/cuda/image.h"
+#include "backends/cuda/linker.h"
 #include "backends/cuda/properties.h"
 #include "backends/cuda/ptx/emitter.h"
 #include "base/status.h"
@@ -69,7 +71,9 @@ class Backend final : public backend::Backend {
   absl::StatusOr<backend::DeviceDescription> Describe(uint32_t ordinal) override {
     DAVIT_ASSIGN_OR_RETURN(const Driver* driver, SystemDriver());
     DAVIT_ASSIGN_OR_RETURN(const Properties properties, ReadProperties(*driver, ordinal));
-    return DescribeDevice(*driver, properties);
+    backend::DeviceDescription description = DescribeDevice(*driver, properties);
+    description.capabilities.push_back(DAVIT_CAP_DISK_CACHE);
+    return description;
   }
 
   absl::StatusOr<std::unique_ptr<backend::Device>> OpenDevice(uint32_t ordinal) override {
@@ -90,7 +94,30 @@ class Backend final : public backend::Backend {
     return Assemble(kernel->text, target);
   }
 
+  absl::Status Warm(const backend::Program& program, absl::string_view architecture) override {
+    DAVIT_ASSIGN_OR_RETURN(const uint32_t target, ArchitectureNamed(architecture));
+    // A driver is sure to take its own cubin, and may refuse that of a newer toolkit.
+    Context* const context = ContextWith(target);
+    return WarmImage(program, target, [&](const std::string& text) {
+      if (context == nullptr || !context->driver().has_linker) return Assemble(text, target);
+      const CurrentContext current(*context);
+      return current.status().ok() ? Link(*context, text) : current.status();
+    });
+  }
+
  private:
+  // Null unless a GPU of that architecture works here.
+  Context* ContextWith(uint32_t architecture) {
+    const uint32_t count = CountDevices().value_or(0);
+    for (uint32_t ordinal = 0; ordinal < count; ++ordinal) {
+      const absl::StatusOr<Properties> properties = ReadProperties(**SystemDriver(), ordinal);
+      if (properties.ok() && properties->architecture == architecture) {
+        return ContextOf(ordinal).value_or(nullptr);
+      }
+    }
+    return nullptr;
+  }
+
   absl::StatusOr<Context*> ContextOf(uint32_t ordinal) {
     DAVIT_ASSIGN_OR_RETURN(const Driver* driver, SystemDriver());
     const absl::MutexLock lock(&mutex_);

@@ -88,12 +88,11 @@ class Device final : public backend::Device {
 
   absl::StatusOr<std::shared_ptr<backend::Executable>> Compile(
       const backend::Program& program) override {
-    DAVIT_ASSIGN_OR_RETURN(ir::Module module, backend::Lower(program));
-    const CurrentContext current(context_);
-    DAVIT_RETURN_IF_ERROR(current.status());
-    auto executable = Executable::Create(context_, std::move(module), variant_compiles_);
-    if (!executable.ok()) return At(program.name(), executable.status());
-    return *std::move(executable);
+    return Executable::Create(context_, program, variant_compiles_);
+  }
+
+  std::shared_ptr<backend::Executable> Restore(const backend::Program& program) override {
+    return Executable::Restore(context_, program, variant_compiles_);
   }
 
   absl::Status Dispatch(absl::Span<const backend::HostDispatch> batch,

@@ -1,35 +1,45 @@
 #include "backends/cuda/executable.h"
 
-#include <algorithm>
+#include <optional>
+#include <string>
 #include <utility>
 
-#include "backends/cuda/ptx/emitter.h"
+#include "absl/strings/string_view.h"
+#include "backends/cuda/linker.h"
 #include "base/status.h"
+#include "compiler/ir/binary.h"
 
 namespace davit::cuda {
 
-absl::StatusOr<std::shared_ptr<Executable>> Executable::Create(Context& context, ir::Module module,
+absl::StatusOr<std::shared_ptr<Executable>> Executable::Create(Context& context,
+                                                               const backend::Program& program,
                                                                backend::Counter& extra_compiles) {
-  auto executable = std::make_shared<Executable>(context, std::move(module), extra_compiles);
-  DAVIT_RETURN_IF_ERROR(executable->CompileVariant(ptx::kAllAssumptions).status());
+  DAVIT_ASSIGN_OR_RETURN(const ir::Module module, backend::Lower(program));
+  const CurrentContext current(context);
+  DAVIT_RETURN_IF_ERROR(current.status());
+  auto executable = std::make_shared<Executable>(context, program.stored, extra_compiles);
+  const absl::MutexLock lock(&executable->compiling_);
+  DAVIT_RETURN_IF_ERROR(
+      At(program.name(), executable->CompileVariant(module, ptx::kAllAssumptions)));
   return executable;
 }
 
-Executable::Executable(Context& context, ir::Module module, backend::Counter& extra_compiles)
-    : context_(context), module_(std::move(module)), extra_compiles_(extra_compiles) {
-  const ir::Effects effects = ir::FindEffects(module_);
-  deterministic_ = effects.deterministic;
-  for (size_t index = 0; index < module_.objects.size(); ++index) {
-    const ir::Object& object = module_.objects[index];
-    if (object.space != ir::Space::kBuffer || !effects.objects[index].accessed()) continue;
-    uses_.resize(std::max<size_t>(uses_.size(), object.slot + 1));
-    uses_[object.slot] = effects.objects[index];
-  }
+std::shared_ptr<Executable> Executable::Restore(Context& context, const backend::Program& program,
+                                                backend::Counter& extra_compiles) {
+  const CurrentContext current(context);
+  if (!current.status().ok()) return nullptr;
+  auto executable = std::make_shared<Executable>(context, program.stored, extra_compiles);
+  const absl::MutexLock lock(&executable->compiling_);
+  return executable->RestoreVariant(ptx::kAllAssumptions) ? executable : nullptr;
 }
+
+Executable::Executable(Context& context, backend::StoredCode stored,
+                       backend::Counter& extra_compiles)
+    : context_(context), stored_(std::move(stored)), extra_compiles_(extra_compiles) {}
 
 const ir::ObjectUse& Executable::UseOf(size_t slot) const {
   static constexpr ir::ObjectUse kUnused;
-  return slot < uses_.size() ? uses_[slot] : kUnused;
+  return slot < outline_.uses.size() ? outline_.uses[slot] : kUnused;
 }
 
 absl::StatusOr<const Variant*> Executable::VariantFor(absl::Span<const ptx::BoundRange> bindings,
@@ -39,21 +49,53 @@ absl::StatusOr<const Variant*> Executable::VariantFor(absl::Span<const ptx::Boun
   if (const Variant* variant = by_assumptions_[assumptions].load(std::memory_order_acquire)) {
     return variant;
   }
-  return CompileVariant(assumptions);
+  DAVIT_RETURN_IF_ERROR(AddVariant(assumptions));
+  return by_assumptions_[assumptions].load(std::memory_order_acquire);
 }
 
-absl::StatusOr<const Variant*> Executable::CompileVariant(uint32_t assumptions) {
+absl::Status Executable::AddVariant(uint32_t assumptions) {
   const absl::MutexLock lock(&compiling_);
-  if (const Variant* variant = by_assumptions_[assumptions].load()) return variant;
-  DAVIT_ASSIGN_OR_RETURN(ptx::Kernel kernel,
-                         ptx::Emit(module_, context_.properties().architecture, assumptions));
-  DAVIT_ASSIGN_OR_RETURN(Function function, Function::Load(context_, kernel.text, kernel.entry));
+  if (by_assumptions_[assumptions].load() != nullptr || RestoreVariant(assumptions)) {
+    return absl::OkStatus();
+  }
+  DAVIT_ASSIGN_OR_RETURN(const ir::Module module, ir::FromBinary(outline_.module));
+  DAVIT_RETURN_IF_ERROR(CompileVariant(module, assumptions));
+  extra_compiles_.Add();
+  return absl::OkStatus();
+}
+
+bool Executable::RestoreVariant(uint32_t assumptions) {
+  const auto accept = [&](absl::string_view bytes) {
+    compiling_.AssertHeld();
+    std::optional<Image> image = DecodeImage(bytes);
+    return image && image->outline.has_value() == (assumptions == ptx::kAllAssumptions) &&
+           Install(*std::move(image), assumptions).ok();
+  };
+  const uint32_t architecture = context_.properties().architecture;
+  return stored_.Load({ImageForm(architecture, context_.driver().version, assumptions),
+                       ImageForm(architecture, kAnyDriver, assumptions)},
+                      accept);
+}
+
+absl::Status Executable::CompileVariant(const ir::Module& module, uint32_t assumptions) {
+  const uint32_t architecture = context_.properties().architecture;
+  const auto link = [&](const std::string& text) { return Link(context_, text); };
+  DAVIT_ASSIGN_OR_RETURN(Image image, CompileImage(module, architecture, assumptions, link));
+  const std::string bytes = stored_.enabled() ? EncodeImage(image) : "";
+  DAVIT_RETURN_IF_ERROR(Install(std::move(image), assumptions));
+  stored_.Save(ImageForm(architecture, context_.driver().version, assumptions), bytes)
+      .IgnoreError();
+  return absl::OkStatus();
+}
+
+absl::Status Executable::Install(Image image, uint32_t assumptions) {
+  DAVIT_ASSIGN_OR_RETURN(Function function, Function::Load(context_, image.code, image.entry));
+  if (image.outline) outline_ = *std::move(image.outline);
   variants_.push_front({.function = std::move(function),
-                        .signature = std::move(kernel.signature),
-                        .dynamic_shared_bytes = kernel.dynamic_shared_bytes});
+                        .signature = std::move(image.signature),
+                        .dynamic_shared_bytes = image.dynamic_shared_bytes});
   by_assumptions_[assumptions].store(&variants_.front(), std::memory_order_release);
-  if (assumptions != ptx::kAllAssumptions) extra_compiles_.Add();
-  return &variants_.front();
+  return absl::OkStatus();
 }
 
 }  // namespace davit::cuda

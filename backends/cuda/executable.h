@@ -9,15 +9,18 @@
 #include <cstdint>
 #include <forward_list>
 #include <memory>
-#include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/types/span.h"
 #include "backends/common/counter.h"
 #include "backends/common/objects.h"
+#include "backends/common/program.h"
+#include "backends/common/stored_code.h"
 #include "backends/cuda/function.h"
+#include "backends/cuda/image.h"
 #include "backends/cuda/ptx/signature.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/ir/ir.h"
@@ -31,15 +34,20 @@ struct Variant {
   uint64_t dynamic_shared_bytes = 0;
 };
 
-// Keeps its IR, to compile each of the rarer variants when a launch first needs it.
+// Keeps its IR, to compile each of the rarer variants when a launch first needs it. Each variant is
+// looked for in the disk cache first, and left there once the driver has loaded it.
 class Executable final : public backend::Executable {
  public:
-  // Compiles the variant that nearly every launch takes. `extra_compiles` counts the others.
-  static absl::StatusOr<std::shared_ptr<Executable>> Create(Context& context, ir::Module module,
+  // Both make the context current, and load the variant that nearly every launch takes.
+  // `extra_compiles` counts the others. See backend::Device::Compile and Restore.
+  static absl::StatusOr<std::shared_ptr<Executable>> Create(Context& context,
+                                                            const backend::Program& program,
                                                             backend::Counter& extra_compiles);
-  Executable(Context& context, ir::Module module, backend::Counter& extra_compiles);
+  static std::shared_ptr<Executable> Restore(Context& context, const backend::Program& program,
+                                             backend::Counter& extra_compiles);
+  Executable(Context& context, backend::StoredCode stored, backend::Counter& extra_compiles);
 
-  bool deterministic() const override { return deterministic_; }
+  bool deterministic() const override { return outline_.deterministic; }
   // What the kernel does with one binding.
   const ir::ObjectUse& UseOf(size_t slot) const;
 
@@ -48,13 +56,16 @@ class Executable final : public backend::Executable {
                                             uint32_t broken = 0);
 
  private:
-  absl::StatusOr<const Variant*> CompileVariant(uint32_t assumptions);
+  absl::Status AddVariant(uint32_t assumptions);
+  bool RestoreVariant(uint32_t assumptions) ABSL_EXCLUSIVE_LOCKS_REQUIRED(compiling_);
+  absl::Status CompileVariant(const ir::Module& module, uint32_t assumptions)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(compiling_);
+  absl::Status Install(Image image, uint32_t assumptions) ABSL_EXCLUSIVE_LOCKS_REQUIRED(compiling_);
 
   Context& context_;
-  const ir::Module module_;
+  const backend::StoredCode stored_;
   backend::Counter& extra_compiles_;
-  bool deterministic_ = false;
-  std::vector<ir::ObjectUse> uses_;  // By slot.
+  Outline outline_;  // Set with the usual variant, before any other thread sees this.
 
   std::array<std::atomic<const Variant*>, ptx::kAllAssumptions + 1> by_assumptions_ = {};
   absl::Mutex compiling_;

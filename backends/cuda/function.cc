@@ -1,29 +1,18 @@
 #include "backends/cuda/function.h"
 
-#include <cstddef>
-
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
+#include "backends/cuda/compiler_log.h"
 #include "base/status.h"
 
 namespace davit::cuda {
 namespace {
 
 absl::StatusOr<CUmodule> LoadModule(Context& context, const std::string& image) {
-  constexpr size_t kLogBytes = 16 << 10;
-  std::string log(kLogBytes, '\0');
-  std::array options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes a number in the pointer's place.
-  std::array<void*, 2> values = {log.data(), reinterpret_cast<void*>(kLogBytes)};
+  CompilerLog log;
   CUmodule module = nullptr;
-  absl::Status status =
-      context.Check(context.driver().ModuleLoadDataEx(&module, image.c_str(), options.size(),
-                                                      options.data(), values.data()),
-                    "compile the kernel");
-  if (status.ok()) return module;
-  const absl::string_view text = absl::StripAsciiWhitespace(log.c_str());
-  if (text.empty()) return status;
-  return absl::Status(status.code(), absl::StrCat(status.message(), "\n", text));
+  const CUresult result = context.driver().ModuleLoadDataEx(
+      &module, image.c_str(), CompilerLog::kOptionCount, log.options(), log.values());
+  DAVIT_RETURN_IF_ERROR(log.AppendedTo(context.Check(result, "load the kernel")));
+  return module;
 }
 
 }  // namespace

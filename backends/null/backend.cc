@@ -16,6 +16,7 @@
 #include "backends/null/device.h"
 #include "backends/null/executor/step.h"
 #include "backends/null/rounds.h"
+#include "backends/null/stored.h"
 #include "base/status.h"
 #include "base/thread_pool.h"
 #include "compiler/compile.h"
@@ -73,6 +74,7 @@ class Backend final : public backend::Backend {
                                               .driver = "none",
                                               .capabilities = compiler::LanguageCapabilities(),
                                               .numbers = DeviceNumbers(threads)};
+    description.capabilities.push_back(DAVIT_CAP_DISK_CACHE);
     description.capabilities.insert(
         description.capabilities.begin(),
         {DAVIT_CAP_SPIRV, DAVIT_CAP_DEFINED_RESULTS, DAVIT_CAP_UNCHECKED, DAVIT_CAP_FAST_MATH,
@@ -85,6 +87,13 @@ class Backend final : public backend::Backend {
   absl::StatusOr<std::unique_ptr<backend::Device>> OpenDevice(uint32_t /*ordinal*/) override {
     DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
     return std::make_unique<Device>(threads);
+  }
+
+  absl::Status Warm(const backend::Program& program, absl::string_view architecture) override {
+    if (architecture.empty() || architecture == Architecture()) return WarmCache(program);
+    return absl::InvalidArgumentError(
+        absl::StrCat("null: runs on ", Architecture(), ", not \"", architecture,
+                     "\". Leave the architecture out, or name the backend that it belongs to."));
   }
 };
 

@@ -21,8 +21,8 @@
 #include "backends/null/host_dispatch.h"
 #include "backends/null/queue.h"
 #include "backends/null/residency.h"
+#include "backends/null/stored.h"
 #include "base/status.h"
-#include "compiler/ir/ir.h"
 #include "davit/abi_device.h"
 
 namespace davit::null {
@@ -87,10 +87,11 @@ absl::StatusOr<uint64_t> Device::Residency(const backend::Pipeline& pipeline,
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Compile(
     const backend::Program& program) {
-  DAVIT_ASSIGN_OR_RETURN(const ir::Module module, backend::Lower(program));
-  absl::StatusOr<Code> code = LowerToSteps(module);
-  if (!code.ok()) return At(program.name(), code.status());
-  return std::make_shared<Executable>(*std::move(code));
+  return CompileAndStore(program);
+}
+
+std::shared_ptr<backend::Executable> Device::Restore(const backend::Program& program) {
+  return RestoreExecutable(program);
 }
 
 absl::Status Device::Dispatch(absl::Span<const backend::HostDispatch> batch,

@@ -27,6 +27,7 @@ class Device final : public backend::Device {
   absl::StatusOr<std::unique_ptr<backend::Queue>> CreateQueue(const DavitQueueDesc& desc) override;
   absl::StatusOr<std::shared_ptr<backend::Executable>> Compile(
       const backend::Program& program) override;
+  std::shared_ptr<backend::Executable> Restore(const backend::Program& program) override;
   absl::Status Dispatch(absl::Span<const backend::HostDispatch> batch,
                         absl::FunctionRef<absl::Status()> deliver) override;
   absl::StatusOr<std::shared_ptr<backend::Buffer>> ImportBuffer(DavitMemory memory,

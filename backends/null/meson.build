@@ -10,6 +10,7 @@ null_lib = static_library(
   'queue.cc',
   'residency.cc',
   'rounds.cc',
+  'stored.cc',
   'stream.cc',
   'timeline.cc',
   link_with: common_lib,
@@ -17,13 +18,14 @@ null_lib = static_library(
   kwargs: hidden,
 )
 
-plugins += shared_module(
+null_plugin = shared_module(
   'davit_null',
   'plugin.cc',
   link_with: null_lib,
   dependencies: common_dep,
   kwargs: plugin_kwargs,
 )
+plugins += null_plugin
 
 if build_tests
   null_test = executable(
@@ -33,4 +35,13 @@ if build_tests
     dependencies: [common_dep, executor_dep, gtest_main_dep],
   )
   test('null', null_test, protocol: 'gtest', suite: 'threads')
+
+  # On its own, because it forks and replaces operator new.
+  compiling_test = executable(
+    'compiling_test',
+    'compiling_test.cc',
+    dependencies: [davit_dep, abseil_dep, gtest_main_dep],
+    include_directories: root_include,
+  )
+  test('compiling', compiling_test, protocol: 'gtest', depends: null_plugin, timeout: 180)
 endif

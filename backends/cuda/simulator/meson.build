@@ -31,6 +31,7 @@ cuda_simulator_dep = declare_dependency(
 
 simulated_test = executable(
   'simulated_test',
+  '../disk_cache_test.cc',
   'simulator_test.cc',
   dependencies: [cuda_simulator_dep, davit_dep, gtest_main_dep],
 )

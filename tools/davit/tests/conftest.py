@@ -69,6 +69,15 @@ class Davit:
         return name
 
 
+@pytest.fixture(name="cache", autouse=True)
+def cache_fixture(tmp_path_factory, monkeypatch):
+    """The test's own disk cache, which does not exist yet."""
+    folder = tmp_path_factory.mktemp("cache") / "davit"
+    monkeypatch.setenv("DAVIT_CACHE_DIR", str(folder))
+    monkeypatch.delenv("DAVIT_CACHE_BYTES", raising=False)
+    return folder
+
+
 @pytest.fixture(name="davit")
 def davit_fixture(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,0 +1,77 @@
+#include "backends/null/stored.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "backends/common/source_names.h"
+#include "backends/null/executable.h"
+#include "backends/null/executor/lowering.h"
+#include "base/encoding.h"
+#include "base/status.h"
+#include "compiler/ir/binary.h"
+#include "compiler/ir/ir.h"
+
+namespace davit::null {
+namespace {
+
+constexpr absl::string_view kIrForm = "ir";
+
+absl::StatusOr<std::shared_ptr<backend::Executable>> ExecutableFrom(const backend::Program& program,
+                                                                    const ir::Module& module) {
+  absl::StatusOr<Code> code = LowerToSteps(module);
+  if (!code.ok()) return At(program.name(), code.status());
+  return std::make_shared<Executable>(*std::move(code));
+}
+
+absl::Status SaveModule(const backend::Program& program, const ir::Module& module) {
+  return program.stored.Save(
+      kIrForm, Encode(backend::SeparateSourceNames(program.kernel).paths, ir::ToBinary(module)));
+}
+
+// Its source files take the paths that they have in `program`.
+absl::StatusOr<ir::Module> ReadModule(const backend::Program& program, absl::string_view bytes) {
+  const std::vector<std::string> paths = backend::SeparateSourceNames(program.kernel).paths;
+  std::vector<std::string> stored_paths;
+  std::string binary;
+  if (!Decode(bytes, stored_paths, binary) || stored_paths.size() != paths.size()) {
+    return absl::DataLossError("the stored kernel is damaged");
+  }
+  DAVIT_ASSIGN_OR_RETURN(ir::Module module, ir::FromBinary(binary));
+  for (std::string& file : module.files) {
+    const auto found = std::ranges::find(stored_paths, file);
+    if (!file.empty() && found != stored_paths.end()) file = paths[found - stored_paths.begin()];
+  }
+  return module;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<backend::Executable>> CompileAndStore(
+    const backend::Program& program) {
+  DAVIT_ASSIGN_OR_RETURN(const ir::Module module, backend::Lower(program));
+  DAVIT_ASSIGN_OR_RETURN(auto executable, ExecutableFrom(program, module));
+  if (program.stored.enabled()) SaveModule(program, module).IgnoreError();
+  return executable;
+}
+
+std::shared_ptr<backend::Executable> RestoreExecutable(const backend::Program& program) {
+  std::shared_ptr<backend::Executable> executable;
+  program.stored.Load({kIrForm}, [&](absl::string_view bytes) {
+    const absl::StatusOr<ir::Module> module = ReadModule(program, bytes);
+    if (module.ok()) executable = ExecutableFrom(program, *module).value_or(nullptr);
+    return executable != nullptr;
+  });
+  return executable;
+}
+
+absl::Status WarmCache(const backend::Program& program) {
+  if (RestoreExecutable(program) != nullptr) return absl::OkStatus();
+  DAVIT_ASSIGN_OR_RETURN(const ir::Module module, backend::Lower(program));
+  DAVIT_RETURN_IF_ERROR(ExecutableFrom(program, module).status());
+  return At(program.name(), SaveModule(program, module));
+}
+
+}  // namespace davit::null
