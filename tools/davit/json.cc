@@ -149,9 +149,17 @@ void PrintPlanJson(const Program& program, const BindingPlan& plan) {
          {"constants", ToJsonArray(program.constants())}});
 }
 
+void PrintCacheJson(const DiskCacheInfo& info) {
+  Print({{"folder", info.folder.empty() ? Json() : Json(info.folder.string())},
+         {"entries", info.entries},
+         {"bytes", info.bytes},
+         {"budget_bytes", info.budget_bytes}});
+}
+
 void PrintCountersJson(const Counters& counters) {
   Json object = {{"output_cache_hits", 0}, {"pipeline_compiles", 0}};
   for (const auto& [name, value] : counters) object[name] = value;
+  for (const auto& [name, value] : program_counters()) object[name] = value;
   Print(object, -1);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "davit/device.hpp"
+#include "davit/disk_cache.hpp"
 #include "davit/plan.hpp"
 #include "davit/program.hpp"
 #include "tools/davit/bench/measure.h"
@@ -15,6 +16,8 @@ namespace davit::cli {
 
 void PrintBackendsJson(std::span<const BackendSurvey> backends);
 void PrintPlanJson(const Program& program, const BindingPlan& plan);
+void PrintCacheJson(const DiskCacheInfo& info);
+// With those of libdavit.
 void PrintCountersJson(const Counters& counters);
 void PrintBenchJson(const Device& device, std::span<const Measurement> measurements,
                     std::span<const FailedRow> failures);

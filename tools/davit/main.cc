@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "davit/davit.h"
+#include "tools/davit/cache.h"
 #include "tools/davit/commands.h"
 #include "tools/davit/errors.h"
 
@@ -44,15 +45,19 @@ void AddBackend(CLI::App& command, std::string& backend) {
           "cuda, cuda:1, null, auto or a plugin's path (default: $DAVIT_BACKEND, or auto)");
 }
 
-void AddKernel(CLI::App& command, KernelArguments& kernel) {
-  AddText(command, "KERNEL", "", kernel.path, "A .comp, .glsl, .hlsl, .spv or .spvasm file")
-      ->required();
+void AddKernelOptions(CLI::App& command, KernelArguments& kernel) {
   AddRepeated(command, "-D", "NAME[=VALUE]", kernel.defines, "Define a macro");
   AddRepeated(command, "-I", "FOLDER", kernel.include_folders, "Look here for included files");
   AddText(command, "--entry", "E", kernel.entry,
           "The entry point (default: the only one, or main)");
   AddRepeated(command, "--spec", "NAME=VALUE", kernel.constants, "Set a specialisation constant");
   AddText(command, "--block", "X,Y,Z", kernel.block, "Set the workgroup size");
+}
+
+void AddKernel(CLI::App& command, KernelArguments& kernel) {
+  AddText(command, "KERNEL", "", kernel.path, "A .comp, .glsl, .hlsl, .spv or .spvasm file")
+      ->required();
+  AddKernelOptions(command, kernel);
 }
 
 void AddCodeOptions(CLI::App& command, KernelArguments& kernel) {
@@ -135,6 +140,34 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
   command.callback([&] { BenchCommand(arguments); });
 }
 
+void AddCacheWarm(CLI::App& cache, CacheArguments& arguments) {
+  CLI::App& command = *cache.add_subcommand("warm", "Compile kernels into the cache; needs no GPU");
+  command.add_option("KERNEL", arguments.paths, "The kernels' files; each gets all the options")
+      ->type_name("")
+      ->required();
+  AddKernelOptions(command, arguments.kernel);
+  AddCodeOptions(command, arguments.kernel);
+  AddText(command, "--arch", "ARCH", arguments.architecture,
+          "The target, such as sm_90 (default: that of the backend's device)");
+  AddText(command, "--backend", "B", arguments.backend,
+          "The backend (default: cuda for --arch sm_N; else $DAVIT_BACKEND, or auto)");
+  command.callback([&] { WarmCacheCommand(arguments); });
+}
+
+void AddCache(CLI::App& app, CacheArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("cache", "Show, clear or warm the disk cache");
+  command.require_subcommand(0, 1);
+  CLI::Option* json = command.add_flag("--json", arguments.json, "Print JSON");
+  CLI::App& show = *command.add_subcommand("show", "Show its folder and size (the default)");
+  show.add_flag("--json", arguments.json, "Print JSON");
+  command.add_subcommand("clear", "Remove all its entries")->callback(ClearCacheCommand);
+  AddCacheWarm(command, arguments);
+  for (const char* name : {"clear", "warm"}) command.get_subcommand(name)->excludes(json);
+  command.callback([&] {
+    if (command.get_subcommands().empty() || show.parsed()) ShowCacheCommand(arguments);
+  });
+}
+
 void ParseAndRun(int count, char** words) {
   CLI::App app("Runs compute kernels on a GPU or on the CPU, with the same results.", "davit");
   app.set_version_flag("--version", std::string("davit ") + davit_version());
@@ -144,11 +177,13 @@ void ParseAndRun(int count, char** words) {
   CompileArguments compile;
   RunArguments run;
   BenchArguments bench;
+  CacheArguments cache;
   AddDevices(app, devices);
   AddPlan(app, plan);
   AddCompile(app, compile);
   AddRun(app, run);
   AddBench(app, bench);
+  AddCache(app, cache);
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {

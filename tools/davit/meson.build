@@ -52,6 +52,7 @@ davit_command = executable(
   'bench/raw_cuda.cc',
   'bench/startup.cc',
   'bench/twin.cc',
+  'cache.cc',
   'compile.cc',
   'devices.cc',
   'json.cc',
