@@ -19,23 +19,8 @@ namespace {
 
 using ::testing::ElementsAre;
 
-class Lists : public ShimTest {
- protected:
-  // The plugin takes any list, and runs none.
-  static void AcceptLists() {
-    capabilities.push_back(DAVIT_CAP_GRAPHS);
-    table.list_prepare = [](DavitDevice, const DavitListDesc*, DavitList* list) -> DavitError* {
-      *list = reinterpret_cast<DavitList>(&table);
-      return nullptr;
-    };
-    table.list_update = [](DavitList, const DavitListUpdate*, uint32_t, uint32_t) -> DavitError* {
-      return nullptr;
-    };
-    table.list_destroy = [](DavitList) -> DavitError* { return nullptr; };
-  }
-};
-
-using OptionalFunctions = Lists;
+using Lists = ShimTest;
+using OptionalFunctions = ShimTest;
 using Peers = ShimTest;
 
 TEST_F(OptionalFunctions, ATableThatEndsBeforeThemIsNotReadPastItsEnd) {

@@ -110,4 +110,16 @@ void ShimTest::AcceptSpirv() {
   };
 }
 
+void ShimTest::AcceptLists() {
+  capabilities.push_back(DAVIT_CAP_GRAPHS);
+  table.list_prepare = [](DavitDevice, const DavitListDesc*, DavitList* list) -> DavitError* {
+    *list = reinterpret_cast<DavitList>(&table);
+    return nullptr;
+  };
+  table.list_update = [](DavitList, const DavitListUpdate*, uint32_t, uint32_t) -> DavitError* {
+    return nullptr;
+  };
+  table.list_destroy = [](DavitList) -> DavitError* { return nullptr; };
+}
+
 }  // namespace davit::test

@@ -59,6 +59,8 @@ class ShimTest : public ScratchTest {
   }
   // Has the plugin take any pipeline, and run none.
   static void AcceptSpirv();
+  // The same for prepared lists.
+  static void AcceptLists();
 
   // Static, because a plugin's functions capture nothing.
   static inline DavitApi example;

@@ -124,7 +124,7 @@ TEST_F(Trace, EachCallIsASpanWithItsLabelAndSizes) {
   EXPECT_EQ(Only("buffer_create").details.dump(), R"({"bytes":32,"memory":"device"})");
   EXPECT_EQ(Only("queue_write").Detail("bytes"), "32");
   EXPECT_EQ(Only("queue_read").Detail("bytes"), "12");
-  EXPECT_THAT(All("device_submission"), IsEmpty()) << "the device has no timestamps";
+  EXPECT_THAT(All("device.submission"), IsEmpty()) << "the device has no timestamps";
 }
 
 TEST_F(Trace, BatchesTasksAndCallbacksAreOnTheirThreads) {
@@ -261,7 +261,7 @@ TEST_F(Trace, AForkedChildHasAFileOfItsOwn) {
   const int64_t parent = Only("process_name").process;
   Load(OtherFile());
   EXPECT_THAT(Names("queue_submit"), ElementsAre("child", "inherited"));
-  EXPECT_THAT(Names("device_submission"), ElementsAre("child"));
+  EXPECT_THAT(Names("device.submission"), ElementsAre("child"));
   EXPECT_NE(All("queue_submit").at(0).track, parent);
 }
 
@@ -275,7 +275,7 @@ TEST_F(Trace, StartsNoThread) {
     SubmitFill("alone");
     EXPECT_EQ(threads(), before);
   });
-  EXPECT_THAT(Names("device_submission"), ElementsAre("alone"));
+  EXPECT_THAT(Names("device.submission"), ElementsAre("alone"));
 }
 
 TEST_F(Trace, DeviceTimeIsTheDevicesOwnAndIsWrittenAtExit) {
@@ -287,12 +287,31 @@ TEST_F(Trace, DeviceTimeIsTheDevicesOwnAndIsWrittenAtExit) {
     queue.submit(CommandList().fill(buffer, 0).fill(buffer.range(0, 8), 0));
     std::exit(0);
   });
-  const std::vector<TraceEvent> fills = All("device_fill");
+  const std::vector<TraceEvent> fills = All("device.fill");
   ASSERT_THAT(fills, SizeIs(2));
   EXPECT_EQ(fills[0].end - fills[0].start, 1000);
   EXPECT_EQ(fills[1].end - fills[0].end, 20);
   EXPECT_GE(fills[0].start, Only("queue_submit").start);
   EXPECT_LE(fills[0].start, Only("queue_submit").end);
+}
+
+TEST_F(Trace, AReplayByThePluginIsOneSlice) {
+  RunHost([] {
+    AddClock();
+    AcceptLists();
+    const Device device = Open();
+    const Pipeline pipeline = Saxpy(device);
+    const Buffer buffer = device.create_buffer(4);
+    const Queue queue = device.create_queue();
+    CommandList commands;
+    commands.fill(buffer, 0).dispatch(pipeline, SaxpyLaunch(1), {buffer, buffer});
+    queue.run(device.prepare(commands));
+    const PreparedList frame = device.prepare(commands.set_label("frame"));
+    queue.run(CommandList().fill(buffer, 0).replay(frame));
+  });
+  EXPECT_THAT(Names("device.replay"), ElementsAre("saxpy and 1 more", "frame"));
+  EXPECT_THAT(Names("queue_submit"), ElementsAre("saxpy and 1 more", "frame and 1 more"));
+  EXPECT_EQ(All("device.replay").at(0).Detail("list_commands"), "2");
 }
 
 TEST_F(Trace, ABacklogLosesDetailRatherThanWaitOrGrow) {
@@ -319,12 +338,12 @@ TEST_F(Trace, ABacklogLosesDetailRatherThanWaitOrGrow) {
     ended = 1;
     submit("wraps round", 3, 8);
   });
-  ASSERT_THAT(Names("device_submission"), ElementsAre("too long", "fills the ring", "wraps round"));
-  EXPECT_EQ(All("device_submission")[0].end - All("device_submission")[0].start, 163840);
+  ASSERT_THAT(Names("device.submission"), ElementsAre("too long", "fills the ring", "wraps round"));
+  EXPECT_EQ(All("device.submission")[0].end - All("device.submission")[0].start, 163840);
   EXPECT_THAT(All("queue_submit")[0].Detail("device_time"), HasSubstr("only of the whole"));
   EXPECT_THAT(All("queue_submit")[2].Detail("device_time"), HasSubstr("unfinished"));
   std::map<int64_t, int> by_duration;
-  for (const TraceEvent& fill : All("device_fill")) ++by_duration[fill.end - fill.start];
+  for (const TraceEvent& fill : All("device.fill")) ++by_duration[fill.end - fill.start];
   EXPECT_EQ(by_duration, (std::map<int64_t, int>{{10, 16381}, {20, 3}}));
 }
 
@@ -384,21 +403,21 @@ TEST_F(TraceOnNull, AQueuesTrackHasEachCommandBetweenItsSubmissionAndItsWait) {
     EXPECT_EQ(device.counters().at("kernel_launches"), 2U);
   });
   EXPECT_EQ(Only("program_create").name, "program_create: increment.comp");
-  const std::vector<TraceEvent> wholes = All("device_submission");
-  ASSERT_THAT(Names("device_submission"), ElementsAre("step", "frame"));
+  const std::vector<TraceEvent> wholes = All("device.submission");
+  ASSERT_THAT(Names("device.submission"), ElementsAre("step", "frame"));
   EXPECT_EQ(NameOfTrack(wholes[0]), "compute on CPU");
   for (size_t index = 0; index < wholes.size(); ++index) {
     EXPECT_GE(wholes[index].start, All("queue_submit").at(index).start);
     EXPECT_LE(wholes[index].end, All("queue_wait").at(index).end);
     EXPECT_EQ(wholes[index].Detail("ticket"), std::to_string(index + 1));
   }
-  const TraceEvent kernel = All("device_dispatch").at(0);
+  const TraceEvent kernel = All("device.dispatch").at(0);
   EXPECT_EQ(kernel.name, "increment.comp");
   EXPECT_EQ(kernel.Detail("grid"), "[2,1,1]");
   EXPECT_GT(kernel.end, kernel.start);
   EXPECT_TRUE(wholes[0].Contains(kernel));
-  EXPECT_EQ(All("device_fill").at(0).end, kernel.start);
-  EXPECT_EQ(All("device_copy").at(0).start, kernel.end);
+  EXPECT_EQ(All("device.fill").at(0).end, kernel.start);
+  EXPECT_EQ(All("device.copy").at(0).start, kernel.end);
 }
 
 TEST_F(TraceOnNull, ThreadsThatShareAQueueLoseNoEvent) {
@@ -428,7 +447,7 @@ TEST_F(TraceOnNull, ThreadsThatShareAQueueLoseNoEvent) {
   EXPECT_THAT(by_thread, SizeIs(kThreads));
   EXPECT_THAT(by_thread, Each(::testing::Pair(::testing::_, kRounds)));
   EXPECT_THAT(All("callback"), SizeIs(kThreads * kRounds / 4));
-  const std::vector<TraceEvent> wholes = All("device_submission");
+  const std::vector<TraceEvent> wholes = All("device.submission");
   ASSERT_THAT(wholes, SizeIs(kThreads * kRounds));
   for (size_t index = 1; index < wholes.size(); ++index) {
     EXPECT_EQ(wholes[index].Detail("ticket"), std::to_string(index + 1));

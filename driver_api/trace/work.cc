@@ -83,7 +83,7 @@ Details DetailsOfLaunch(const Pipeline& pipeline, const DavitLaunchPlan& launch,
 
 Event SliceOfReplay(List& list) {
   const std::shared_ptr<const List::Entries> entries = list.Snapshot();
-  Event slice = {.name = Shortened(list.label), .category = "device_replay"};
+  Event slice = {.name = Shortened(list.label), .category = "device.replay"};
   for (size_t index = 0; index < entries->size() && slice.name.empty(); ++index) {
     if (const Pipeline* pipeline = (*entries)[index]->pipeline()) {
       slice.name = NameOfSeveral(Shortened(pipeline->name), entries->size());
@@ -99,14 +99,14 @@ Event SliceOfCommand(const DavitCommand& command, const SubmittedObjects& object
     case DAVIT_COMMAND_REPLAY:
       return SliceOfReplay(objects.Of(command.list));
     case DAVIT_COMMAND_COPY:
-      return {"copy", "device_copy", Details().Add("bytes", command.target.size)};
+      return {"copy", "device.copy", Details().Add("bytes", command.target.size)};
     case DAVIT_COMMAND_FILL:
-      return {"fill", "device_fill", Details().Add("bytes", command.target.size)};
+      return {"fill", "device.fill", Details().Add("bytes", command.target.size)};
     case DAVIT_COMMAND_TIMESTAMP:
-      return {"timestamp", "device_timestamp"};
+      return {"timestamp", "device.timestamp"};
     default: {
       const Pipeline& pipeline = objects.Of(command.pipeline);
-      return {Shortened(pipeline.name), "device_dispatch",
+      return {Shortened(pipeline.name), "device.dispatch",
               DetailsOfLaunch(pipeline, *command.launch,
                               command.kind == DAVIT_COMMAND_DISPATCH_INDIRECT)};
     }
@@ -115,7 +115,7 @@ Event SliceOfCommand(const DavitCommand& command, const SubmittedObjects& object
 
 QueueTrack::Slices SlicesOf(const DavitSubmission& submission, const Translation& translation) {
   const SubmittedObjects objects(translation);
-  QueueTrack::Slices slices = {.whole = {.category = "device_submission"}};
+  QueueTrack::Slices slices = {.whole = {.category = "device.submission"}};
   std::string& name = slices.whole.name;
   name = Shortened(OrEmpty(submission.label));
   if (name.empty()) name = Shortened(objects.label_of_only_list());
