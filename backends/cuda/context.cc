@@ -107,10 +107,17 @@ absl::Status Context::Fail(CUresult result, absl::string_view action) {
 
 CurrentContext::CurrentContext(Context& context) : context_(context) {
   if (!CheckNotForked().ok()) return;
+  Enter();
+  // A destructor that stayed out would leak its handle, or free memory without waiting for its
+  // work.
+  if (!entered()) Enter();
+}
+
+void CurrentContext::Enter() {
   CUcontext current = nullptr;
-  result_ = context.driver().CtxGetCurrent(&current);
-  if (result_ != CUDA_SUCCESS || current == context.handle()) return;
-  result_ = context.driver().CtxPushCurrent(context.handle());
+  result_ = context_.driver().CtxGetCurrent(&current);
+  if (result_ != CUDA_SUCCESS || current == context_.handle()) return;
+  result_ = context_.driver().CtxPushCurrent(context_.handle());
   pushed_ = result_ == CUDA_SUCCESS;
 }
 

@@ -103,6 +103,8 @@ class CurrentContext {
   absl::Status status() const;
 
  private:
+  void Enter();
+
   Context& context_;
   CUresult result_ = CUDA_ERROR_NOT_INITIALIZED;
   bool pushed_ = false;
