@@ -47,10 +47,10 @@ class Parts {
   std::atomic<uint64_t> next_ = 0;
 };
 
-absl::StatusOr<ChunkPair> MakeChunks(Context& context, Arena& pinned) {
+absl::StatusOr<ChunkPair> MakeChunks(Stream& stream, Arena& pinned) {
   DAVIT_ASSIGN_OR_RETURN(const uint64_t address, pinned.Allocate(2 * kChunkBytes));
-  DAVIT_ASSIGN_OR_RETURN(Event first, Event::Create(context));
-  DAVIT_ASSIGN_OR_RETURN(Event second, Event::Create(context));
+  DAVIT_ASSIGN_OR_RETURN(Event first, stream.BorrowEvent());
+  DAVIT_ASSIGN_OR_RETURN(Event second, stream.BorrowEvent());
   return ChunkPair{Chunk{.address = address, .copied = std::move(first)},
                    Chunk{.address = address + kChunkBytes, .copied = std::move(second)}};
 }
@@ -62,12 +62,16 @@ absl::Status InChunks(const Staging& staging, uint64_t bytes,
       std::clamp<uint64_t>(bytes / (kChunksPerThread * kChunkBytes), 1, staging.threads.threads());
   std::vector<ChunkPair> pairs;
   while (pairs.size() < threads) {
-    DAVIT_ASSIGN_OR_RETURN(ChunkPair pair, MakeChunks(context, staging.pinned));
+    DAVIT_ASSIGN_OR_RETURN(ChunkPair pair, MakeChunks(staging.stream, staging.pinned));
     pairs.push_back(std::move(pair));
   }
   Parts parts(bytes);
-  return RunCrew(context, staging.threads, pairs.size(),
-                 [&](size_t member) { return move(pairs[member], parts); });
+  DAVIT_RETURN_IF_ERROR(RunCrew(context, staging.threads, pairs.size(),
+                                [&](size_t member) { return move(pairs[member], parts); }));
+  for (ChunkPair& pair : pairs) {
+    for (Chunk& chunk : pair) staging.stream.ReturnEvent(std::move(chunk.copied));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -82,11 +86,11 @@ absl::Status Staging::Upload(CUdeviceptr target, const void* source, uint64_t by
     return stream.Copy(target, staged, bytes);
   }
   return InChunks(*this, bytes, [&](ChunkPair& chunks, Parts& parts) {
-    for (size_t turn = 0;; turn ^= 1) {
+    for (size_t turn = 0;; ++turn) {
       const auto [offset, size] = parts.Claim();
       if (size == 0) return absl::OkStatus();
-      Chunk& chunk = chunks[turn];
-      DAVIT_RETURN_IF_ERROR(chunk.copied.Synchronize());
+      Chunk& chunk = chunks[turn % chunks.size()];
+      if (turn >= chunks.size()) DAVIT_RETURN_IF_ERROR(chunk.copied.Synchronize());
       std::memcpy(HostPointer(chunk.address), static_cast<const std::byte*>(source) + offset, size);
       DAVIT_RETURN_IF_ERROR(stream.Copy(target + offset, chunk.address, size));
       DAVIT_RETURN_IF_ERROR(chunk.copied.Record(stream));

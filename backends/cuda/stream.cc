@@ -114,6 +114,19 @@ void Stream::Quiesce() {
   }
 }
 
+absl::StatusOr<Event> Stream::BorrowEvent() {
+  const absl::MutexLock lock(&mutex_);
+  if (spare_events_.empty()) return Event::Create(context_);
+  Event event = std::move(spare_events_.back());
+  spare_events_.pop_back();
+  return event;
+}
+
+void Stream::ReturnEvent(Event event) {
+  const absl::MutexLock lock(&mutex_);
+  spare_events_.push_back(std::move(event));
+}
+
 absl::StatusOr<Event> Event::Create(Context& context) {
   CUevent handle = nullptr;
   DAVIT_RETURN_IF_ERROR(context.Check(

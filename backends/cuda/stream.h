@@ -5,16 +5,38 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/launch_log.h"
 #include "backends/cuda/sink.h"
 
 namespace davit::cuda {
 
-class Event;
+class Stream;
+
+// A point in a stream. One that was never recorded reads as reached.
+class Event {
+ public:
+  static absl::StatusOr<Event> Create(Context& context);
+
+  absl::Status Record(Stream& stream);
+  CUevent handle() const { return handle_.get(); }
+
+  absl::StatusOr<bool> IsReached() const;
+  absl::Status Synchronize() const;
+
+ private:
+  Event(Context& context, CUevent handle) : handle_(handle, {&context}) {}
+
+  Context& context() const { return *handle_.get_deleter().context; }
+
+  Owned<CUevent, &Driver::EventDestroy> handle_;
+};
 
 // Its destructor does not wait.
 class Stream final : public Sink {
@@ -51,31 +73,18 @@ class Stream final : public Sink {
   // has nobody to report to.
   void Quiesce();
 
+  // Events for a transfer, which gives them back for the next. They may have been recorded before.
+  absl::StatusOr<Event> BorrowEvent();
+  void ReturnEvent(Event event);
+
  private:
   Context& context_;
   CUstream handle_;
   const Handle owned_;
   const uint32_t priority_;
   LaunchLog log_;
-};
-
-// A point in a stream. One that was never recorded reads as reached.
-class Event {
- public:
-  static absl::StatusOr<Event> Create(Context& context);
-
-  absl::Status Record(Stream& stream);
-  CUevent handle() const { return handle_.get(); }
-
-  absl::StatusOr<bool> IsReached() const;
-  absl::Status Synchronize() const;
-
- private:
-  Event(Context& context, CUevent handle) : handle_(handle, {&context}) {}
-
-  Context& context() const { return *handle_.get_deleter().context; }
-
-  Owned<CUevent, &Driver::EventDestroy> handle_;
+  absl::Mutex mutex_;
+  std::vector<Event> spare_events_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace davit::cuda
