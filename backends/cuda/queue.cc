@@ -69,8 +69,11 @@ absl::Status Queue::Prepare(absl::Span<const backend::Command> commands) {
     const auto* copy = std::get_if<backend::CopyCommand>(&command);
     if (copy == nullptr) continue;
     for (const backend::BufferRange& range : {copy->source, copy->target}) {
-      const Context& home = HomeOf(range).context();
-      if (&home != &context_) DAVIT_RETURN_IF_ERROR(AboutPeer(home.Health()));
+      Memory& home = HomeOf(range);
+      if (&home.context() == &context_) continue;
+      DAVIT_RETURN_IF_ERROR(AboutPeer(home.context().Health()));
+      // A pool is closed to other devices, even for a copy to or from host memory.
+      if (range.buffer->memory() == DAVIT_MEMORY_DEVICE) home.ShareWith(context_);
     }
   }
   if (encoder_.needs_rendezvous() && rendezvous_.address() == 0) {
