@@ -54,10 +54,8 @@ if build_tests
   cuda_test = executable(
     'cuda_test',
     'assembler_test.cc',
-    'device_test.cc',
     'dispatcher_test.cc',
     'driver_test.cc',
-    'fake_driver.cc',
     cpp_args: '-DDAVIT_CUDA_ROOT="@0@"'.format(cuda_root),
     link_with: cuda_lib,
     dependencies: [cuda_deps, gtest_main_dep],

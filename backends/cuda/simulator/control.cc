@@ -41,7 +41,9 @@ void Recover() {
 }
 
 void Hold(CUstream stream) {
-  Locked([&](Machine& machine) { machine.Find<Stream>(stream)->held = true; });
+  Locked([&](Machine& machine) {
+    dynamic_cast<Stream&>(*machine.objects.at(reinterpret_cast<uint64_t>(stream))).held = true;
+  });
 }
 
 void HoldAll() {

@@ -61,7 +61,7 @@ void Recover();
 
 // Streams run their work only when something waits for it or has polled it a few times, so code
 // that omits a wait reads stale bytes. A stream that is held runs none, and a wait for it blocks.
-void Hold(CUstream stream);
+void Hold(CUstream stream);  // Throws a std::exception if there is no such stream.
 void HoldAll();
 void ReleaseAll();
 // Runs what is pending and not held.

@@ -33,6 +33,30 @@ simulated_test = executable(
   'simulated_test',
   '../disk_cache_test.cc',
   'simulator_test.cc',
-  dependencies: [cuda_simulator_dep, davit_dep, gtest_main_dep],
+  'tests/economy_test.cc',
+  'tests/endurance_test.cc',
+  'tests/failures_test.cc',
+  'tests/fixture.cc',
+  'tests/lifetimes_test.cc',
+  'tests/loading_test.cc',
+  'tests/sizes_test.cc',
+  'tests/workload.cc',
+  cpp_args: '-DDAVIT_OPTIMIZED=@0@'.format(get_option('optimization') in ['2', '3']),
+  dependencies: [cuda_simulator_dep, davit_dep, dl_dep, gtest_main_dep],
 )
-test('simulated', simulated_test, protocol: 'gtest', depends: cuda_plugin, timeout: 120)
+foreach name, selection : {
+  'simulated': ['-Workload/*:Backends/*', []],
+  'failing_calls': ['Workload/*', []],
+  'flat_memory': ['Backends/FlatMemory.*', []],
+  'sixteen_threads': ['Backends/Threads.*', 'threads'],
+}
+  test(
+    name,
+    simulated_test,
+    args: '--gtest_filter=' + selection[0],
+    depends: plugins,
+    protocol: 'gtest',
+    suite: selection[1],
+    timeout: 120,
+  )
+endforeach
