@@ -231,6 +231,9 @@ void EmitResidentExit(Writer& writer) { writer.Write("bra", {"$rl_left"}); }
 
 void EmitResidentBarrier(Writer& writer, bool aligned) {
   writer.Write(aligned ? "bar.red.and.pred" : "barrier.red.and.pred", {"%rl_p", 0, 0});
+  // This never traps, but keeps the result alive. Threads of one warp that meet from two places all
+  // run the code of one, so those that have left would otherwise get no result.
+  if (!aligned) writer.WriteIf("%rl_p", "trap", {});
 }
 
 std::string ResidentGroupId(uint32_t axis) { return absl::StrCat("%rl_id", axis); }
