@@ -9,8 +9,10 @@ namespace {
 absl::StatusOr<CUmodule> LoadModule(Context& context, const std::string& image) {
   CompilerLog log;
   CUmodule module = nullptr;
-  const CUresult result = context.driver().ModuleLoadDataEx(
-      &module, image.c_str(), CompilerLog::kOptionCount, log.options(), log.values());
+  const CUresult result = context.WithRoom([&] {
+    return context.driver().ModuleLoadDataEx(&module, image.c_str(), CompilerLog::kOptionCount,
+                                             log.options(), log.values());
+  });
   DAVIT_RETURN_IF_ERROR(log.AppendedTo(context.Check(result, "load the kernel")));
   return module;
 }
@@ -23,7 +25,9 @@ absl::StatusOr<Function> Function::Load(Context& context, const std::string& ima
   const auto check = [&](CUresult result) { return context.Check(result, "load the kernel"); };
   DAVIT_ASSIGN_OR_RETURN(CUmodule module, LoadModule(context, image));
   Function function(context, module);
-  DAVIT_RETURN_IF_ERROR(check(driver.ModuleGetFunction(&function.handle_, module, entry.c_str())));
+  // A driver that loads lazily takes the kernel's memory only now.
+  DAVIT_RETURN_IF_ERROR(check(context.WithRoom(
+      [&] { return driver.ModuleGetFunction(&function.handle_, module, entry.c_str()); })));
 
   // Opting in to more than 48 KiB costs nothing: occupancy follows what each launch asks for.
   int static_bytes = 0;
