@@ -12,6 +12,10 @@
 
 namespace davit::backend {
 
+// For bytes that a device will read next. It leaves them in memory, where the device finds them
+// twice as fast as in a processor's cache.
+void CopyForDevice(void* target, const void* source, uint64_t bytes);
+
 // No target overlaps another, or any source.
 class HostCopies {
  public:
@@ -20,6 +24,8 @@ class HostCopies {
 
   // A null source gives zeros. The copy is made now or by Finish; neither can fail.
   void Add(void* target, const void* source, uint64_t bytes) noexcept;
+  // The same with CopyForDevice.
+  void AddForDevice(void* target, const void* source, uint64_t bytes) noexcept;
   void Finish() noexcept;
 
  private:
@@ -29,7 +35,10 @@ class HostCopies {
     std::byte* target = nullptr;
     const std::byte* source = nullptr;
     uint64_t bytes = 0;
+    bool for_device = false;
   };
+
+  void Split(Piece rest) noexcept;
 
   ThreadPool* const threads_;
   std::vector<Piece> pieces_;

@@ -57,6 +57,7 @@ class Device final : public backend::Device {
   absl::Status Trim() override {
     const CurrentContext current(context_);
     DAVIT_RETURN_IF_ERROR(current.status());
+    dispatcher_.Trim();
     memory_->Trim();
     return context_.Health();
   }

@@ -102,16 +102,25 @@ absl::Status Dispatcher::Run(absl::Span<const backend::HostDispatch> batch,
   return deliver();
 }
 
+void Dispatcher::Trim() {
+  const absl::MutexLock lock(&mutex_);
+  for (Lane& lane : idle_lanes_) lane.DropZeros();
+}
+
 absl::Status Dispatcher::RunAlone(const backend::HostDispatch& dispatch, std::list<Lane>& lanes) {
-  DAVIT_RETURN_IF_ERROR(TakeLanes(1, lanes));
   const Footprint footprint = Footprint::Of(dispatch);
-  const Path path = [&] {
+  Path path = PathTuner::kUsual;
+  {
     const absl::MutexLock lock(&mutex_);
-    return TunerOf(dispatch, footprint).next();
-  }();
+    if (!idle_lanes_.empty()) lanes.splice(lanes.end(), idle_lanes_, idle_lanes_.begin());
+    path = TunerOf(dispatch, footprint).next();
+  }
+  if (lanes.empty()) DAVIT_RETURN_IF_ERROR(TakeLanes(1, lanes));
+  Lane& lane = lanes.front();
   const auto start = std::chrono::steady_clock::now();
-  DAVIT_RETURN_IF_ERROR(lanes.front().Start(dispatch, footprint, path, kMaxPinnedResultBytes));
-  DAVIT_RETURN_IF_ERROR(lanes.front().Settle());
+  DAVIT_RETURN_IF_ERROR(lane.Start(dispatch, footprint, path, kMaxPinnedResultBytes));
+  lane.ZeroAhead();
+  DAVIT_RETURN_IF_ERROR(lane.Settle());
   const auto taken = std::chrono::steady_clock::now() - start;
   const absl::MutexLock lock(&mutex_);
   TunerOf(dispatch, footprint).Record(path, taken);

@@ -31,6 +31,9 @@ class Dispatcher {
   absl::Status Run(absl::Span<const backend::HostDispatch> batch,
                    absl::FunctionRef<absl::Status()> deliver);
 
+  // Has idle lanes give back what they hold.
+  void Trim();
+
   const Lane::Counters& counters() const { return counters_; }
   uint64_t lanes() const { return lanes_.value(); }
 

@@ -1,5 +1,6 @@
 #include "backends/cuda/lane.h"
 
+#include <cstring>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -22,6 +23,7 @@ constexpr uint64_t kLargestPackedBinding = 64 << 10;
 
 Lane::Lane(std::unique_ptr<Stream> stream, Memory& memory, ThreadPool& threads, Counters& counters)
     : stream_(std::move(stream)),
+      pinned_(memory.pinned()),
       threads_(threads),
       counters_(counters),
       device_(memory.device()),
@@ -36,6 +38,7 @@ absl::Status Lane::Start(const backend::HostDispatch& dispatch, const Footprint&
   }
   busy_ = true;
   pinned_limit_ = pinned_limit;
+  zeros_wanted_ = 0;
   ChoosePlaces(dispatch, footprint, path);
   DAVIT_ASSIGN_OR_RETURN(const Pack pack, PlacePacked(dispatch));
   DAVIT_RETURN_IF_ERROR(PlaceOnDevice(dispatch));
@@ -84,10 +87,19 @@ absl::Status Lane::PlaceOnHost(const backend::HostDispatch& dispatch) {
   for (size_t slot = 0; slot < places_.size(); ++slot) {
     if (places_[slot] != Place::kHost) continue;
     HostBinding& binding = dispatch.bindings[slot];
-    Arena& arena = binding.has_result() ? results_ : staging_;
-    DAVIT_ASSIGN_OR_RETURN(ranges_[slot].address, arena.Allocate(binding.size));
-    std::byte* const place = HostPointer(ranges_[slot].address);
-    copies_.Add(place, binding.input, binding.size);
+    uint64_t& address = ranges_[slot].address;
+    if (!binding.has_input()) {
+      const uint64_t size = RoundUp(binding.size, Arena::kAlignment);
+      zeros_wanted_ += size;
+      if (size <= zeros_left_) address = zeros_.address() + (zeros_left_ -= size);
+    }
+    if (address == 0) {
+      // Small inputs stay with the results, so that a small dispatch takes one block.
+      const bool stays = binding.has_result() || binding.size <= kLargestPackedBinding;
+      DAVIT_ASSIGN_OR_RETURN(address, (stays ? results_ : staging_).Allocate(binding.size));
+      copies_.AddForDevice(HostPointer(address), binding.input, binding.size);
+    }
+    std::byte* const place = HostPointer(address);
     if (binding.has_result()) binding.result = place;
   }
   return absl::OkStatus();
@@ -111,7 +123,7 @@ absl::StatusOr<Lane::Pack> Lane::PlacePacked(const backend::HostDispatch& dispat
     if (places_[slot] != Place::kPacked) continue;
     HostBinding& binding = dispatch.bindings[slot];
     std::byte* const place = HostPointer(pack.host + ranges_[slot].address);
-    copies_.Add(place, binding.input, binding.size);
+    copies_.AddForDevice(place, binding.input, binding.size);
     if (binding.has_result()) binding.result = place;
     ranges_[slot].address += pack.device;
   }
@@ -161,6 +173,22 @@ absl::Status Lane::Fetch(HostBinding& binding, CUdeviceptr address) {
   return staging.Download(large_results_.back().get(), address, binding.size);
 }
 
+void Lane::ZeroAhead() {
+  constexpr uint64_t kLeast = 16 << 10;
+  constexpr uint64_t kMost = 1 << 20;
+  if (zeros_wanted_ < kLeast || zeros_wanted_ > kMost) return;
+  absl::StatusOr<Block> block = pinned_.Take(zeros_wanted_);
+  if (!block.ok()) return;  // The next dispatch only has more to do.
+  std::memset(HostPointer(block->address()), 0, zeros_wanted_);
+  spent_zeros_ = std::exchange(zeros_, *std::move(block));
+  zeros_left_ = zeros_wanted_;
+}
+
+void Lane::DropZeros() {
+  zeros_ = {};
+  zeros_left_ = 0;
+}
+
 absl::Status Lane::Settle() {
   if (!busy_) return absl::OkStatus();
   // After a failure the work may still be running, so the memory stays until Clear has tried again.
@@ -179,6 +207,7 @@ void Lane::Clear() {
   staging_.Clear();
   results_.Clear();
   large_results_.clear();
+  spent_zeros_ = {};
 }
 
 }  // namespace davit::cuda

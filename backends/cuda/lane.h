@@ -36,10 +36,14 @@ class Lane {
   // bytes of results, later ones wait in pageable memory.
   absl::Status Start(const backend::HostDispatch& dispatch, const Footprint& footprint, Path path,
                      uint64_t pinned_limit);
+  // Clears memory for the next dispatch's outputs while the GPU runs this one. Call it at most once
+  // between two calls of Clear.
+  void ZeroAhead();
   // Waits for the stream, and gives back all but the results.
   absl::Status Settle();
-  // Gives back everything.
+  // Gives back all but the memory that was cleared ahead, and after that, the second does that too.
   void Clear();
+  void DropZeros();
 
  private:
   enum class Place : uint8_t {
@@ -65,6 +69,7 @@ class Lane {
   absl::Status Fetch(backend::HostBinding& binding, CUdeviceptr address);
 
   const std::unique_ptr<Stream> stream_;
+  BlockPool& pinned_;
   ThreadPool& threads_;
   Counters& counters_;
   bool busy_ = false;
@@ -73,6 +78,10 @@ class Lane {
   Arena staging_;
   Arena results_;
   std::vector<std::unique_ptr<std::byte[]>> large_results_;  // NOLINT(modernize-avoid-c-arrays)
+  Block zeros_;
+  Block spent_zeros_;          // May hold results.
+  uint64_t zeros_left_ = 0;    // From the start of `zeros_`.
+  uint64_t zeros_wanted_ = 0;  // By the last dispatch.
   backend::HostCopies copies_;
   // By slot.
   std::vector<Place> places_;
