@@ -38,6 +38,9 @@ DavitError* AtBoundary(Body&& body) noexcept {
 // This build's view of a descriptor: fields that an older caller lacks are zero.
 template <typename Descriptor>
 Descriptor ReadDescriptor(const Descriptor* source) {
+  if (source->size == sizeof(Descriptor)) [[likely]] {
+    return *source;
+  }
   Descriptor copy{};
   std::memcpy(&copy, source, std::min<size_t>(source->size, sizeof(Descriptor)));
   copy.size = sizeof(Descriptor);

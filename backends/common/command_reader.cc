@@ -1,6 +1,8 @@
 #include "backends/common/command_reader.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 #include <variant>
 
 #include "backends/common/handles.h"
@@ -14,8 +16,8 @@ void CommandReader::Read(const DavitCommand* commands, uint32_t count, uint32_t 
     binding_count += ElementAt(commands, stride, index)->binding_count;
   }
   commands_.clear();
-  bindings_.clear();
-  bindings_.reserve(binding_count);  // Commands point into it.
+  if (bindings_.size() < binding_count) bindings_.resize(binding_count);
+  unused_ = absl::MakeSpan(bindings_);
   for (uint32_t index = 0; index < count; ++index) Append(*ElementAt(commands, stride, index));
 }
 
@@ -41,14 +43,12 @@ void CommandReader::AppendDispatch(const DavitCommand& command) {
     commands_.emplace_back();
     return;
   }
-  const size_t first = bindings_.size();
-  for (uint32_t slot = 0; slot < command.binding_count; ++slot) {
-    bindings_.push_back(Resolve(command.bindings[slot]));
-  }
-  commands_.emplace_back(DispatchCommand{.pipeline = command.pipeline->pipeline.get(),
-                                         .launch = ReadDescriptor(command.launch),
-                                         .bindings = absl::MakeConstSpan(bindings_).subspan(first),
-                                         .indirect_grid = Resolve(command.source)});
+  const absl::Span<BufferRange> bindings = unused_.first(command.binding_count);
+  unused_.remove_prefix(bindings.size());
+  std::ranges::transform(absl::MakeConstSpan(command.bindings, bindings.size()), bindings.begin(),
+                         Resolve);
+  commands_.emplace_back(std::in_place_type<DispatchCommand>, command.pipeline->pipeline.get(),
+                         ReadDescriptor(command.launch), bindings, Resolve(command.source));
 }
 
 }  // namespace davit::backend

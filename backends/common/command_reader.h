@@ -25,7 +25,8 @@ class CommandReader {
   void AppendDispatch(const DavitCommand& command);
 
   std::vector<Command> commands_;
-  std::vector<BufferRange> bindings_;
+  std::vector<BufferRange> bindings_;  // Commands point into it.
+  absl::Span<BufferRange> unused_;
 };
 
 }  // namespace davit::backend

@@ -62,3 +62,27 @@ DavitPipelineObject::DavitPipelineObject(DavitDeviceObject& device, const DavitP
                   verifies ? CachePolicy::kStoreAll : CachePolicy::kBackOff);
   }
 }
+
+DavitDeviceObject::Work DavitDeviceObject::CountWork() {
+  const absl::MutexLock lock(&counting);
+  Work work = {.submissions = past_submissions, .kernel_launches = kernel_launches.value()};
+  for (const DavitQueueObject* queue : queues) {
+    work.submissions += queue->submissions.value();
+    work.kernel_launches += queue->kernel_launches.value();
+  }
+  return work;
+}
+
+DavitQueueObject::DavitQueueObject(DavitDeviceObject& owner,
+                                   std::unique_ptr<davit::backend::Queue> created)
+    : device(owner), queue(std::move(created)) {
+  const absl::MutexLock lock(&device.counting);
+  device.queues.insert(this);
+}
+
+DavitQueueObject::~DavitQueueObject() {
+  const absl::MutexLock lock(&device.counting);
+  device.queues.erase(this);
+  device.past_submissions += submissions.value();
+  device.kernel_launches.Add(kernel_launches.value());
+}

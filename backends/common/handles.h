@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
 #include "backends/common/backend.h"
 #include "backends/common/command_reader.h"
@@ -24,12 +25,21 @@ struct DavitDeviceObject {
   DavitDeviceObject(std::unique_ptr<davit::backend::Device> opened, const DavitDeviceDesc& desc,
                     std::string target, davit::disk::Store store = {});
 
+  struct Work {
+    uint64_t submissions = 0;
+    uint64_t kernel_launches = 0;
+  };
+  Work CountWork();
+
   std::unique_ptr<davit::backend::Device> device;  // First, so that it outlives cached code.
   davit::backend::PipelineCache pipeline_cache;
   davit::backend::OutputCache output_cache;
   davit::backend::Counter kernel_launches;
   davit::backend::Counter host_dispatches;
-  davit::backend::Counter submissions;
+  // Each open queue counts its own work, so that a submission writes to nothing that is shared.
+  absl::Mutex counting;
+  absl::flat_hash_set<const DavitQueueObject*> queues ABSL_GUARDED_BY(counting);
+  uint64_t past_submissions ABSL_GUARDED_BY(counting) = 0;
 };
 
 struct DavitBufferObject {
@@ -68,8 +78,10 @@ struct DavitListObject {
 };
 
 struct DavitQueueObject {
-  DavitQueueObject(DavitDeviceObject& owner, std::unique_ptr<davit::backend::Queue> created)
-      : device(owner), queue(std::move(created)) {}
+  DavitQueueObject(DavitDeviceObject& owner, std::unique_ptr<davit::backend::Queue> created);
+  DavitQueueObject(const DavitQueueObject&) = delete;
+  DavitQueueObject& operator=(const DavitQueueObject&) = delete;
+  ~DavitQueueObject();
 
   DavitDeviceObject& device;
   const std::unique_ptr<davit::backend::Queue> queue;
@@ -78,6 +90,8 @@ struct DavitQueueObject {
   absl::Mutex submitting;
   std::vector<davit::backend::Dependency> waits ABSL_GUARDED_BY(submitting);
   davit::backend::CommandReader commands ABSL_GUARDED_BY(submitting);
+  davit::backend::Counter submissions;
+  davit::backend::Counter kernel_launches;
 };
 
 namespace davit::backend {

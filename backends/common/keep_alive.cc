@@ -6,8 +6,17 @@
 namespace davit::backend {
 
 void KeepAlive::Hold(absl::Span<const Command> commands, DavitTicket ticket) {
+  // Resources tend to come in the order in which they came before.
+  size_t expected = 0;
   for (const Command& command : commands) {
-    ForEachResource(command, [&](const Resource* resource) { Hold(resource, ticket); });
+    ForEachResource(command, [&](const Resource* resource) {
+      if (resource == nullptr) return;
+      if (expected < held_.size() && held_[expected].reference.get() == resource) {
+        held_[expected++].last_use = ticket;
+      } else {
+        Hold(resource, ticket);
+      }
+    });
   }
 }
 
@@ -36,6 +45,10 @@ void KeepAlive::Release(DavitTicket completed) {
     std::swap(held_[position], held_.back());
     held_.pop_back();
   }
+}
+
+bool KeepAlive::WouldRelease(DavitTicket completed) const {
+  return std::ranges::any_of(held_, [=](const Held& held) { return held.last_use <= completed; });
 }
 
 KeepAlive::Held* KeepAlive::Find(const Resource* resource) {

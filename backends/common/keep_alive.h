@@ -23,6 +23,7 @@ class KeepAlive {
 
   // Lets go of what only tickets up to `completed` use. This may run destructors.
   void Release(DavitTicket completed);
+  bool WouldRelease(DavitTicket completed) const;
 
   size_t size() const { return held_.size(); }
 

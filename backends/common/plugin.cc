@@ -146,6 +146,7 @@ absl::Status DeviceCounters(DavitDevice device, DavitCounter* counters, uint32_t
                             uint32_t* count) {
   const OutputCache::Statistics outputs = device->output_cache.statistics();
   const CodeStore& on_disk = device->pipeline_cache.on_disk();
+  const DavitDeviceObject::Work work = device->CountWork();
   std::vector<DavitCounter> all = {
       {.name = "pipeline_compiles", .value = device->pipeline_cache.compiles()},
       {.name = "pipeline_cache_hits", .value = device->pipeline_cache.hits()},
@@ -162,9 +163,9 @@ absl::Status DeviceCounters(DavitDevice device, DavitCounter* counters, uint32_t
       {.name = "output_cache_evictions", .value = outputs.evictions},
       {.name = "output_cache_entries", .value = outputs.entries},
       {.name = "output_cache_bytes", .value = outputs.bytes},
-      {.name = "kernel_launches", .value = device->kernel_launches.value()},
+      {.name = "kernel_launches", .value = work.kernel_launches},
       {.name = "host_dispatches", .value = device->host_dispatches.value()},
-      {.name = "submissions", .value = device->submissions.value()},
+      {.name = "submissions", .value = work.submissions},
   };
   device->device->AppendCounters(all);
   *count = static_cast<uint32_t>(all.size());

@@ -27,8 +27,8 @@ absl::StatusOr<DavitTicket> Submit(DavitQueueObject& queue, const DavitSubmissio
   DAVIT_ASSIGN_OR_RETURN(
       const DavitTicket ticket,
       queue.queue->Submit({.waits = queue.waits, .commands = queue.commands.get()}));
-  queue.device.submissions.Add();
-  queue.device.kernel_launches.Add(launches);
+  queue.submissions.AddAlone(1);
+  queue.kernel_launches.AddAlone(launches);
   return ticket;
 }
 

@@ -12,7 +12,10 @@ absl::Status Timeline::Begin(absl::Span<const backend::Command> commands) {
   const DavitTicket previous = newest();
   const DavitTicket covered = marks_.empty() ? ended_ : marks_.back().point.ticket;
   if (previous > covered && (previous < exact_until_ || previous - covered >= kLongestUnmarked)) {
-    DAVIT_RETURN_IF_ERROR(RetireReachedMarks());
+    // Asking about an event costs twice as much as recording one.
+    if (marks_.size() >= kMostUnaskedMarks || resources_.WouldRelease(covered)) {
+      DAVIT_RETURN_IF_ERROR(RetireReachedMarks());
+    }
     DAVIT_RETURN_IF_ERROR(MarkNewest());
   }
   resources_.Hold(commands, previous + 1);
@@ -107,11 +110,19 @@ absl::Status Timeline::MarkNewest() {
 }
 
 absl::Status Timeline::RetireReachedMarks() {
+  // Marks are reached in order. A host that is slower than the GPU finds the last one reached, and
+  // one that is far ahead needs only a few more questions.
   Point reached;
-  for (const Mark& mark : marks_) {
-    DAVIT_ASSIGN_OR_RETURN(const bool is_reached, mark.event->IsReached());
-    if (!is_reached) break;
-    reached = mark.point;
+  size_t low = 0;
+  size_t high = marks_.size();
+  for (size_t asked = high - 1; low < high; asked = (low + high) / 2) {
+    DAVIT_ASSIGN_OR_RETURN(const bool is_reached, marks_[asked].event->IsReached());
+    if (is_reached) {
+      reached = marks_[asked].point;
+      low = asked + 1;
+    } else {
+      high = asked;
+    }
   }
   Retire(reached);
   return absl::OkStatus();

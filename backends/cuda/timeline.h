@@ -4,6 +4,7 @@
 #define DAVIT_BACKENDS_CUDA_TIMELINE_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -30,6 +31,7 @@ class Timeline {
  public:
   static constexpr uint64_t kLongestUnmarked = 32;
   static constexpr uint64_t kExactSubmissions = 64;
+  static constexpr size_t kMostUnaskedMarks = 8;
 
   explicit Timeline(Stream& stream) : stream_(stream) {}
 

@@ -29,12 +29,12 @@ bool IsSet(const DavitBufferRange& range) {
 }
 
 absl::Status CheckKindAndFields(const DavitCommand& command) {
-  constexpr std::array<uint32_t, 6> kFieldsByKind = {kKernelFields,
-                                                     kKernelFields | kSourceField,
-                                                     kSourceField | kTargetField,
-                                                     kPatternFields | kTargetField,
-                                                     kTargetField,
-                                                     kListField};
+  static constexpr std::array<uint32_t, 6> kFieldsByKind = {kKernelFields,
+                                                            kKernelFields | kSourceField,
+                                                            kSourceField | kTargetField,
+                                                            kPatternFields | kTargetField,
+                                                            kTargetField,
+                                                            kListField};
   if (command.kind - 1 >= kFieldsByKind.size())
     return Invalid("its kind is %d, which is no DavitCommandKind", command.kind);
   const uint32_t unused = ~kFieldsByKind[command.kind - 1];

@@ -52,7 +52,7 @@ class Handles {
   static absl::Status Close(Kind kind, const void* handle);
 
   // Takes a reference. Null unless `handle` is an open one of that kind.
-  static Object* Acquire(Kind kind, const void* handle) {
+  [[gnu::always_inline]] static Object* Acquire(Kind kind, const void* handle) {
     const auto bits = reinterpret_cast<uint64_t>(handle);
     Slot* slot = KindOf(bits) == kind ? Find(bits & kIndexMask) : nullptr;
     if (slot == nullptr) return nullptr;

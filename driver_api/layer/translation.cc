@@ -62,24 +62,20 @@ Translation::~Translation() {
   if (spare.storage == nullptr && spare.has_reaper) spare.storage = storage_.release();
 }
 
-Object* Translation::Hold(Kind kind, const void* handle) {
-  // A list mostly repeats a few objects, and looking back costs less than two atomic operations.
-  constexpr size_t kLookBack = 8;
-  std::vector<TranslationStorage::Held>& held = storage_->held;
-  for (size_t index = held.size() - std::min(held.size(), kLookBack); index < held.size();
-       ++index) {
-    if (held[index].handle == handle && held[index].kind == kind) return held[index].object;
+Object* Translation::FindHeld(Kind kind, const void* handle) const {
+  for (const TranslationStorage::Held& held : absl::MakeSpan(storage_->held).last(kLookBack)) {
+    if (held.handle == handle && held.kind == kind) return held.object;
   }
-  // Room first: a reference must not be lost to a failed allocation.
-  held.push_back({handle, nullptr, kind});
-  Object* object = Handles::Acquire(kind, handle);
-  if (object == nullptr && lender_ != nullptr) [[unlikely]] {
-    for (const TranslationStorage::Held& lent : lender_->storage_->held) {
-      if (lent.handle == handle && lent.kind == kind) object = lent.object;
-    }
-    if (object != nullptr) Handles::Retain(*object);
+  return nullptr;
+}
+
+Object* Translation::Borrow(Kind kind, const void* handle) const {
+  for (const TranslationStorage::Held& lent : lender_->storage_->held) {
+    if (lent.handle != handle || lent.kind != kind || lent.object == nullptr) continue;
+    Handles::Retain(*lent.object);
+    return lent.object;
   }
-  return held.back().object = object;
+  return nullptr;
 }
 
 bool Translation::IsPeer(const Device& other) const {

@@ -5,6 +5,7 @@
 #define DAVIT_DRIVER_API_LAYER_TRANSLATION_H_
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -97,7 +98,25 @@ class Translation {
   void CopyBorrowed();
 
  private:
-  Object* Hold(Kind kind, const void* handle);
+  // A long list mostly repeats a few objects, and looking back over this many costs less than two
+  // atomic operations.
+  static constexpr size_t kLookBack = 8;
+
+  [[gnu::always_inline]] Object* Hold(Kind kind, const void* handle) {
+    std::vector<TranslationStorage::Held>& held = storage_->held;
+    if (held.size() >= kLookBack) {
+      if (Object* object = FindHeld(kind, handle)) return object;
+    }
+    // Room first: a reference must not be lost to a failed allocation.
+    Object*& object = held.emplace_back(handle, nullptr, kind).object;
+    object = Handles::Acquire(kind, handle);
+    if (object == nullptr && lender_ != nullptr) [[unlikely]] {
+      object = Borrow(kind, handle);
+    }
+    return object;
+  }
+  Object* FindHeld(Kind kind, const void* handle) const;
+  Object* Borrow(Kind kind, const void* handle) const;
   bool IsPeer(const Device& other) const;
   absl::Status WhyNoPeer(const Device& other, const char* noun) const;
 

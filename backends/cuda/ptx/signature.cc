@@ -1,5 +1,6 @@
 #include "backends/cuda/ptx/signature.h"
 
+#include <bit>
 #include <cstring>
 
 #include "compiler/ir/ir.h"
@@ -13,41 +14,43 @@ bool Overlap(const BoundRange& left, const BoundRange& right) {
 }
 
 uint64_t ValueOf(const Signature::Argument& argument, const Launch& launch) {
-  const auto size = [&] {
-    return argument.index == Signature::kSharedSlot ? launch.shared_bytes
-                                                    : launch.bindings[argument.index].size;
-  };
-  switch (argument.kind) {
-    case Signature::Argument::Kind::kAddress:
-      return launch.bindings[argument.index].address;
-    case Signature::Argument::Kind::kSize:
-      return size();
-    case Signature::Argument::Kind::kLimit:
-      return ir::IndexLimit(size(), argument.stride, argument.extent);
-    case Signature::Argument::Kind::kGroupCount:
-      return launch.grid[argument.index];
-    case Signature::Argument::Kind::kFirstGroup:
-      break;
+  using Kind = Signature::Argument::Kind;
+  if (argument.kind == Kind::kAddress) return launch.bindings[argument.index].address;
+  if (argument.kind == Kind::kGroupCount) return launch.grid[argument.index];
+  if (argument.kind == Kind::kFirstGroup) return launch.first_group[argument.index];
+  const uint64_t size = argument.index == Signature::kSharedSlot
+                            ? launch.shared_bytes
+                            : launch.bindings[argument.index].size;
+  if (argument.kind == Kind::kSize) return size;
+  // Most strides are powers of two, and a division would be the slowest step of the launch.
+  if (size >= argument.extent && argument.stride != 0 &&
+      (argument.stride & (argument.stride - 1)) == 0) {
+    return ((size - argument.extent) >> std::countr_zero(argument.stride)) + 1;
   }
-  return launch.first_group[argument.index];
+  return ir::IndexLimit(size, argument.stride, argument.extent);
 }
 
 }  // namespace
 
 uint32_t Signature::VariantFor(absl::Span<const BoundRange> bindings, uint32_t broken) const {
-  bool all_aligned = true;
+  uint64_t address_bits = 0;
+  uint64_t misaligned_bits = 0;
+  uint64_t size_bits = 0;
   for (const Slot& slot : slots) {
     const BoundRange& range = bindings[slot.slot];
-    if (range.size != 0 && (range.address & (slot.alignment - 1)) != 0) broken |= kAligned;
-    all_aligned = all_aligned && (range.size == 0 || range.address % 16 == 0);
-    if (range.size > UINT32_MAX) broken |= kSmall;
+    if (range.size == 0) continue;
+    address_bits |= range.address;
+    misaligned_bits |= range.address & (slot.alignment - 1);
+    size_bits |= range.size;
     if (!slot.written || (relies_on & kDisjoint) == 0) continue;
     for (const Slot& other : slots) {
       if (&other != &slot && Overlap(range, bindings[other.slot])) broken |= kDisjoint;
     }
   }
+  if (misaligned_bits != 0) broken |= kAligned;
+  if (size_bits > UINT32_MAX) broken |= kSmall;
   // The variant for overlapping bindings merges accesses anew, and may find wider vectors.
-  if ((broken & kDisjoint) != 0 && !all_aligned) broken |= kAligned;
+  if ((broken & kDisjoint) != 0 && address_bits % 16 != 0) broken |= kAligned;
   return kAllAssumptions & ~(broken & relies_on);
 }
 
