@@ -31,6 +31,7 @@ constexpr std::string_view kUsage =
 // GLSL's lengths are signed, and have 32 bits.
 constexpr uint64_t kMostElements = INT32_MAX;
 constexpr uint32_t kMostRounds = 1000;
+constexpr std::string_view kBlanks = " \t";
 
 using Edge = std::array<uint32_t, 2>;
 using Labels = std::vector<uint32_t>;
@@ -48,13 +49,34 @@ std::optional<uint64_t> ParseNumber(std::string_view text) {
   return number;
 }
 
-// Empty once the line is used up.
-std::string_view TakeField(std::string_view& line) {
-  constexpr std::string_view kSeparators = " \t\r,";
-  line.remove_prefix(std::min(line.find_first_not_of(kSeparators), line.size()));
-  const std::string_view field = line.substr(0, line.find_first_of(kSeparators));
-  line.remove_prefix(field.size());
-  return field;
+std::string_view Trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+// A line keeps to the separator that follows its first number. Neither an empty cell ("1,,7") nor
+// a thousands separator ("1,000 2,000") can then pass for an edge.
+std::optional<std::array<uint64_t, 2>> ParseEdge(std::string_view line) {
+  const size_t first_end = std::min(line.find_first_of(" \t,;"), line.size());
+  std::string_view rest = line.substr(first_end);
+  std::string_view separators = kBlanks;
+  if (const std::string_view next = Trim(rest).substr(0, 1); next == "," || next == ";") {
+    separators = next;
+    rest = Trim(rest).substr(1);
+  }
+  rest = Trim(rest);
+  const std::optional<uint64_t> from = ParseNumber(line.substr(0, first_end));
+  const std::optional<uint64_t> to =
+      ParseNumber(Trim(rest.substr(0, rest.find_first_of(separators))));
+  if (!from || !to) return std::nullopt;
+  return std::array{*from, *to};
+}
+
+// A line ends in LF, CR LF or CR.
+std::string_view TakeLine(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\r'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
 }
 
 // Drops a byte-order mark, and refuses the formats that could pass for a list of edges.
@@ -62,6 +84,9 @@ void CheckFirstLine(const std::string& path, std::string_view& line) {
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
   if (line.starts_with("\x1f\x8b")) {
     throw std::runtime_error(path + ": it is compressed; pipe it through zcat, and give - as FILE");
+  }
+  if (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff")) {
+    throw std::runtime_error(path + ": it is UTF-16; save it as UTF-8");
   }
   if (line.starts_with("%%MatrixMarket")) {
     throw std::runtime_error(path + ": it is a matrix; remove its banner and its line of sizes");
@@ -71,20 +96,24 @@ void CheckFirstLine(const std::string& path, std::string_view& line) {
 // Both ends of each edge. Further columns, such as weights and times, do not matter here.
 std::vector<uint64_t> ReadEnds(const std::string& path, std::istream& input) {
   std::vector<uint64_t> ends;
-  std::string text;
-  for (uint64_t number = 1; std::getline(input, text); ++number) {
-    std::string_view line = text;
-    if (number == 1) CheckFirstLine(path, line);
-    const std::string_view first = TakeField(line);
-    if (first.empty() || first.starts_with('#') || first.starts_with('%')) continue;
-    const std::optional<uint64_t> from = ParseNumber(first);
-    const std::optional<uint64_t> to = ParseNumber(TakeField(line));
-    if (!from || !to) {
-      throw std::runtime_error(path + ":" + std::to_string(number) +
-                               ": an edge is two whole numbers below 2^64; start any other line "
-                               "with #");
-    }
-    ends.insert(ends.end(), {*from, *to});
+  uint64_t number = 0;
+  for (std::string text; std::getline(input, text);) {
+    std::string_view lines = text;
+    if (number == 0) CheckFirstLine(path, lines);
+    do {
+      ++number;
+      const std::string_view whole = TakeLine(lines);
+      const std::string_view line = Trim(whole.substr(0, whole.find('#')));
+      if (line.starts_with('%') || line.find_first_not_of(",;") == std::string_view::npos) continue;
+      const auto edge = ParseEdge(line);
+      if (!edge) {
+        throw std::runtime_error(
+            path + ":" + std::to_string(number) +
+            ": an edge is two whole numbers below 2^64, in plain digits, not \"" +
+            std::string(line.substr(0, 80)) + "\"; start any other line with #");
+      }
+      ends.insert(ends.end(), edge->begin(), edge->end());
+    } while (!lines.empty());
   }
   if (input.bad()) throw std::system_error(errno, std::generic_category(), path);
   return ends;

@@ -129,6 +129,20 @@ def test_components_host_reads_an_edge_list_as_it_is_published(davit, backend, h
     assert components(hosts, "-", text="# nothing\n")[0] == "vertices: 0, edges: 0, components: 0"
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_components_host_takes_any_line_ending_and_separator(davit, hosts, end):
+    lines = ["# edges", "1 2", "3 , 4,0.5", "", ",,", "5;6;0,5", "7,8 # last"]
+    Path("graph.txt").write_bytes(end.join(lines).encode())
+    assert components(hosts, "graph.txt")[0] == "vertices: 8, edges: 4, components: 4"
+    Path("graph.txt").write_bytes(end.join([*lines, "9"]).encode())
+    assert "graph.txt:8: " in components(hosts, "graph.txt", status=1)[0]
+
+
+@pytest.mark.parametrize("line", ["1,,7", ",2,7", "1,000 2,000", "1 2,000", "1.0e+00 2.0e+00"])
+def test_components_host_quotes_a_line_that_only_looks_like_an_edge(davit, hosts, line):
+    assert f'"{line}"' in components(hosts, "-", text=line, status=1)[0]
+
+
 def test_components_host_makes_the_same_graph_from_the_same_seed(davit, backend, hosts):
     first, again, other = (components(hosts, "--random", "3000", "2000", seed) for seed in "112")
     assert first[0].startswith("vertices: 3000, edges: 2000, components: ")
@@ -140,6 +154,8 @@ def test_components_host_says_what_is_wrong(davit, hosts):
         assert "-:2: an edge is" in components(hosts, "-", text=f"1 2\n{line}\n", status=1)[0]
     Path("graph.gz").write_bytes(gzip.compress(b"1 2\n"))
     assert "zcat" in components(hosts, "graph.gz", status=1)[0]
+    Path("wide.txt").write_text("1 2\n", encoding="utf-16")
+    assert "UTF-16" in components(hosts, "wide.txt", status=1)[0]
     assert "No such file" in components(hosts, "missing", status=1)[0]
     assert "directory" in components(hosts, ".", status=1)[0]
     assert "up to" in components(hosts, "--random", "5000000000", "1", "1", status=1)[0]
