@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <exception>
+#include <filesystem>
 #include <iostream>
 #include <string>
 #include <thread>
@@ -38,6 +40,12 @@ std::string ArchitectureToWarm(const CacheArguments& arguments, const Backend& b
   }
 }
 
+Kernel LoadKernelAt(const CacheArguments& arguments, size_t index) {
+  KernelArguments one = arguments.kernel;
+  one.path = arguments.paths[index];
+  return LoadKernel(one);
+}
+
 // Returns what was thrown for each kernel, if anything.
 std::vector<std::exception_ptr> WarmInParallel(const CacheArguments& arguments,
                                                const Backend& backend,
@@ -47,9 +55,7 @@ std::vector<std::exception_ptr> WarmInParallel(const CacheArguments& arguments,
   const auto work = [&] {
     for (size_t index = next++; index < failures.size(); index = next++) {
       try {
-        KernelArguments one = arguments.kernel;
-        one.path = arguments.paths[index];
-        const Kernel kernel = LoadKernel(one);
+        const Kernel kernel = LoadKernelAt(arguments, index);
         warm_disk_cache(backend, kernel.program, architecture, kernel.options);
       } catch (...) {
         failures[index] = std::current_exception();
@@ -62,6 +68,23 @@ std::vector<std::exception_ptr> WarmInParallel(const CacheArguments& arguments,
   work();
   helpers.clear();
   return failures;
+}
+
+// Later kernels may have evicted earlier ones. A source's entry is older than its code's, so it
+// goes first, and reading the source once more then has to store it again.
+void CheckAllFit(const CacheArguments& arguments, const std::vector<std::exception_ptr>& failures) {
+  const auto writes = [] { return program_counters().at("program_disk_writes"); };
+  const uint64_t before = writes();
+  for (size_t index = 0; index < failures.size(); ++index) {
+    // A pipe can be read only once.
+    if (failures[index] || !std::filesystem::is_regular_file(arguments.paths[index])) continue;
+    LoadKernelAt(arguments, index);
+    if (writes() == before) continue;
+    throw Failure(absl::StrCat(arguments.paths[index],
+                               ": evicted while warming, as the disk cache's budget of ",
+                               FormatBytes(disk_cache_info().budget_bytes),
+                               " is too small; raise DAVIT_CACHE_BYTES and warm again"));
+  }
 }
 
 // Each kernel that failed has its line. The call was wrong only if all the failures say so.
@@ -112,6 +135,7 @@ void WarmCacheCommand(const CacheArguments& arguments) {
   const Backend backend = BackendToWarm(arguments);
   const std::string architecture = ArchitectureToWarm(arguments, backend);
   const std::vector<std::exception_ptr> failures = WarmInParallel(arguments, backend, architecture);
+  CheckAllFit(arguments, failures);
   for (size_t index = 0; index < failures.size(); ++index) {
     if (failures[index]) continue;
     std::cout << "Warmed " << arguments.paths[index] << " for " << backend.info().name << " on "

@@ -71,6 +71,15 @@ def test_a_bad_kernel_does_not_stop_the_others_being_warmed(davit, saxpy):
     assert work_of(davit, saxpy) == [0, 0, 0, 0]
 
 
+def test_warming_more_than_the_budget_holds_fails(davit, saxpy, monkeypatch):
+    line = "cache warm saxpy.comp histogram.comp prefix_sum.comp components.comp"
+    monkeypatch.setenv("DAVIT_CACHE_BYTES", "32KiB")
+    davit.refuses(line, 1, "evicted", "32 KiB", "DAVIT_CACHE_BYTES")
+    monkeypatch.setenv("DAVIT_CACHE_BYTES", "1MiB")
+    davit(line)
+    assert work_of(davit, saxpy) == [0, 0, 0, 0]
+
+
 @pytest.mark.usefixtures("no_gpu")
 def test_warming_for_an_architecture_needs_no_gpu(davit):
     probe = [davit.path, "compile", "saxpy.comp", "--arch", "sm_90", "-o", "saxpy.cubin"]
