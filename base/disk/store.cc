@@ -44,8 +44,8 @@ absl::StatusOr<uint64_t> ConfiguredBudget() {
   }
   return absl::InvalidArgumentError(absl::StrCat(
       "DAVIT_CACHE_BYTES is \"", text,
-      "\". Write a size of 4KiB or more, such as 1048576, 512MiB or 2GiB; or turn the disk cache "
-      "off with DAVIT_CACHE_DIR=off."));
+      "\". Write a size of 4KiB or more, such as 1048576, 512MiB or 2GiB. To turn the disk cache "
+      "off, unset it and set DAVIT_CACHE_DIR=off."));
 }
 
 // Empty for none.

@@ -121,4 +121,4 @@ def test_wrong_calls_and_settings(davit, saxpy, monkeypatch):
     davit.refuses("cache warm saxpy.comp", 1, "is off")
     monkeypatch.setenv("DAVIT_CACHE_BYTES", "2GB")
     for line in ("cache", saxpy):
-        davit.refuses(line, 1, "DAVIT_CACHE_BYTES", "2GB", "GiB")
+        davit.refuses(line, 1, "DAVIT_CACHE_BYTES", "2GB", "GiB", "unset it")
