@@ -56,6 +56,7 @@ if build_tests
     'assembler_test.cc',
     'dispatcher_test.cc',
     'driver_test.cc',
+    'toolkit_test.cc',
     cpp_args: '-DDAVIT_CUDA_ROOT="@0@"'.format(cuda_root),
     link_with: cuda_lib,
     dependencies: [cuda_deps, gtest_main_dep],
