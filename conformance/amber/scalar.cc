@@ -11,23 +11,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 
 #include "conformance/amber/half.h"
+#include "davit/scalar.hpp"
 
 namespace davit::amber {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-template <typename T, typename... Options>
-std::optional<T> ParseWhole(std::string_view text, Options... options) {
-  T value{};
-  const char* const begin = text.data();
-  const char* const end = begin + text.size();
-  const auto [stop, error] = std::from_chars(begin, end, value, options...);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
-}
 
 template <typename T>
 std::string Shortest(T value) {
@@ -45,14 +36,14 @@ int64_t SignExtend(uint64_t bits, uint32_t bytes) {
 std::optional<Number> ParseNumber(std::string_view text) {
   const bool negative = text.starts_with('-');
   const std::string_view digits = text.substr(negative ? 1 : 0);
-  const std::optional<uint64_t> magnitude = digits.starts_with("0x")
-                                                ? ParseWhole<uint64_t>(digits.substr(2), 16)
-                                                : ParseWhole<uint64_t>(digits, 10);
+  const std::optional<uint64_t> magnitude =
+      digits.starts_with("0x") ? detail::parse_whole<uint64_t>(digits.substr(2), 16)
+                               : detail::parse_whole<uint64_t>(digits, 10);
   if (magnitude) {
     const auto real = static_cast<double>(*magnitude);
     return negative ? Number{0 - *magnitude, 0 - real} : Number{magnitude, real};
   }
-  const std::optional<double> real = ParseWhole<double>(text);
+  const std::optional<double> real = detail::parse_whole<double>(text);
   if (!real) return std::nullopt;
   if (std::abs(*real) <= 0x1p53 && std::trunc(*real) == *real) {
     return Number{static_cast<uint64_t>(static_cast<int64_t>(*real)), *real};
