@@ -33,6 +33,7 @@ simulated_test = executable(
   'simulated_test',
   '../disk_cache_test.cc',
   'simulator_test.cc',
+  'tests/batches_test.cc',
   'tests/economy_test.cc',
   'tests/endurance_test.cc',
   'tests/failures_test.cc',
