@@ -1,6 +1,8 @@
 #include "backends/common/dispatch.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <forward_list>
 #include <optional>
 #include <string>
@@ -47,7 +49,7 @@ class HostBatch {
   // Every result is known.
   absl::Status Deliver(ThreadPool* threads) {
     for (const Item& item : items_) DAVIT_RETURN_IF_ERROR(UseEarlierResults(item));
-    lookups_.StoreMisses();
+    if (!MayHaveChangedAnInput()) lookups_.StoreMisses();
     HostCopies copies(threads);
     for (const Item& item : items_) WriteOutputs(item, copies);
     copies.Finish();
@@ -88,6 +90,24 @@ class HostBatch {
       const char* input = static_cast<const char*>(binding.input);
       binding.result = copies_.emplace_front(input, binding.size).data();
     }
+  }
+
+  // An input may lie in a host or managed buffer that an item has as a persistent binding. An entry
+  // would then pair the input as it is now with the results of what it was.
+  bool MayHaveChangedAnInput() const {
+    const Buffer* last = nullptr;
+    for (const HostBinding& kept : bindings_) {
+      const Buffer* buffer = kept.persistent.buffer;
+      if (buffer == nullptr || buffer == last || buffer->memory() == DAVIT_MEMORY_DEVICE) continue;
+      last = buffer;
+      const auto reads_it = [buffer](const HostBinding& binding) {
+        const auto start = reinterpret_cast<uintptr_t>(binding.input);
+        return binding.has_input() && start < buffer->address() + buffer->size() &&
+               buffer->address() < start + binding.size;
+      };
+      if (std::ranges::any_of(bindings_, reads_it)) return true;
+    }
+    return false;
   }
 
   static absl::Status UseEarlierResults(const Item& item) {

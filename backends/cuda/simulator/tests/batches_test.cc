@@ -117,5 +117,24 @@ TEST_F(BrokenFuture, DoesNotHoldUpTheNextInItsLine) {
   EXPECT_THAT(queue().read<uint32_t>(kept), testing::ElementsAre(2, 3, 0));
 }
 
+using AliasedBatch = SimulatedDevice;
+
+TEST_F(AliasedBatch, StoresNoResultUnderAnInputThatAPersistentBindingChanged) {
+  constexpr uint32_t kCount = 1024;
+  const Pipeline keep = device().create_pipeline(
+      AddProgram(), {.plan = reflect(AddProgram()).set_role("result", Role::kPersistent)});
+  const Pipeline cached = AddPipeline(device(), OutputCache::kAuto);
+  const Buffer kept = BufferOf(Words(kCount), Memory::kHost);
+  const Words input = {0};
+  // The cache's hash does not sample this word.
+  const BufferRange word = kept.range(64, 4);
+  dispatch({{.pipeline = &keep, .launch = Adding(10, 1), .inputs = {input}, .persistent = {word}},
+            {.pipeline = &cached, .launch = Adding(1, kCount), .inputs = {kept.host<uint32_t>()}}});
+
+  const Words changed = queue().read<uint32_t>(kept);
+  EXPECT_EQ(changed[16], 10U);
+  EXPECT_EQ(dispatch(cached, Adding(1, kCount), {changed})[0].to_vector<uint32_t>()[16], 11U);
+}
+
 }  // namespace
 }  // namespace davit::cuda::simulator
