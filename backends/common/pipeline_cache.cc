@@ -1,5 +1,8 @@
 #include "backends/common/pipeline_cache.h"
 
+#include <cstddef>
+#include <vector>
+
 #include "absl/types/span.h"
 #include "backends/common/source_names.h"
 #include "base/abi_bridge.h"
@@ -51,6 +54,16 @@ StoredCode PlaceOnDisk(const Program& program, std::shared_ptr<CodeStore> disk) 
   const Fingerprint code = SeparateSourceNames(program.kernel).rest;
   Program anywhere = program;
   anywhere.kernel.code = {.data = &code, .size = sizeof(code)};
+  // Code is the same whatever `dispatch` does with a buffer. So a kernel that was warmed with its
+  // reflected plan also serves a host that changes roles.
+  std::vector<DavitBinding> bindings(program.plan.binding_count);
+  for (size_t index = 0; index < bindings.size(); ++index) {
+    DavitBinding& binding = bindings[index];
+    binding = ReadDescriptor(ElementAt(program.plan.bindings, program.plan.binding_stride, index));
+    if (binding.role != DAVIT_ROLE_SHARED) binding.role = DAVIT_ROLE_PERSISTENT;
+  }
+  anywhere.plan.bindings = bindings.data();
+  anywhere.plan.binding_stride = sizeof(DavitBinding);
   return {std::move(disk), PipelineKey(anywhere, /*target=*/"")};
 }
 

@@ -216,6 +216,12 @@ TEST_F(DiskCaching, ADeviceFindsWhatWasWarmedForItsArchitecture) {
                       {"abacus"}));
 }
 
+TEST_F(DiskCaching, AWarmedKernelServesAPlanWithOtherRoles) {
+  warm_disk_cache(device_.backend(), KernelNamed("step"), device_.info().architecture);
+  Build("step", {.plan = reflect(KernelNamed("step")).set_role("state", Role::kPersistent)});
+  EXPECT_EQ(Counter("pipeline_compiles"), 0U);
+}
+
 TEST_F(DiskCaching, AKernelIsFoundAfterItsFilesHaveMoved) {
   for (const char* folder : {"built", "deployed/elsewhere"}) {
     WriteHeader(folder, "6");
