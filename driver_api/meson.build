@@ -41,6 +41,7 @@ driver_lib = static_library(
   'layer/launch.cc',
   'layer/list.cc',
   'layer/list_calls.cc',
+  'layer/lone_dispatch.cc',
   'layer/notifier.cc',
   'layer/objects.cc',
   'layer/pipeline_calls.cc',

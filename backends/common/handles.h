@@ -86,9 +86,10 @@ struct DavitQueueObject {
   DavitDeviceObject& device;
   const std::unique_ptr<davit::backend::Queue> queue;
 
-  // Held for a whole submission. The next two keep their capacity from one to the next.
+  // Held for a whole submission. The next three keep their capacity from one to the next.
   absl::Mutex submitting;
   std::vector<davit::backend::Dependency> waits ABSL_GUARDED_BY(submitting);
+  std::vector<davit::backend::BufferRange> bindings ABSL_GUARDED_BY(submitting);
   davit::backend::CommandReader commands ABSL_GUARDED_BY(submitting);
   davit::backend::Counter submissions;
   davit::backend::Counter kernel_launches;

@@ -7,14 +7,15 @@ namespace davit::backend {
 
 void KeepAlive::Hold(absl::Span<const Command> commands, DavitTicket ticket) {
   // Resources tend to come in the order in which they came before.
-  size_t expected = 0;
+  absl::Span<Held> expected = absl::MakeSpan(held_);
   for (const Command& command : commands) {
     ForEachResource(command, [&](const Resource* resource) {
-      if (resource == nullptr) return;
-      if (expected < held_.size() && held_[expected].reference.get() == resource) {
-        held_[expected++].last_use = ticket;
-      } else {
+      if (!expected.empty() && expected.front().reference.get() == resource) {
+        expected.front().last_use = ticket;
+        expected.remove_prefix(1);
+      } else if (resource != nullptr) {
         Hold(resource, ticket);
+        expected = {};
       }
     });
   }

@@ -19,7 +19,7 @@ class KeepAlive {
  public:
   // `ticket` is no lower than any before it.
   void Hold(absl::Span<const Command> commands, DavitTicket ticket);
-  void Hold(const Resource* resource, DavitTicket ticket);
+  [[gnu::noinline]] void Hold(const Resource* resource, DavitTicket ticket);
 
   // Lets go of what only tickets up to `completed` use. This may run destructors.
   void Release(DavitTicket completed);

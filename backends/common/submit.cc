@@ -1,16 +1,35 @@
 #include "backends/common/submit.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
+#include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/types/span.h"
 #include "base/abi_bridge.h"
 #include "base/status.h"
 
 namespace davit::backend {
+namespace {
 
-absl::StatusOr<DavitTicket> Submit(DavitQueueObject& queue, const DavitSubmission& submission) {
-  const absl::MutexLock lock(&queue.submitting);
+// The commonest submission, which needs no reader.
+absl::StatusOr<DavitTicket> SubmitLoneDispatch(DavitQueueObject& queue, const DavitCommand& given)
+    ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue.submitting) {
+  std::vector<BufferRange>& bindings = queue.bindings;
+  bindings.resize(given.binding_count);
+  std::transform(given.bindings, given.bindings + bindings.size(), bindings.begin(), Resolve);
+  const Command command(std::in_place_type<DispatchCommand>, given.pipeline->pipeline.get(),
+                        ReadDescriptor(given.launch), bindings, BufferRange());
+  absl::StatusOr<DavitTicket> ticket = queue.queue->Submit({.commands = {&command, 1}});
+  if (ticket.ok()) queue.kernel_launches.AddAlone(1);
+  return ticket;
+}
+
+[[gnu::noinline]] absl::StatusOr<DavitTicket> SubmitAny(DavitQueueObject& queue,
+                                                        const DavitSubmission& submission)
+    ABSL_EXCLUSIVE_LOCKS_REQUIRED(queue.submitting) {
   queue.waits.clear();
   for (const DavitWait& wait : absl::MakeConstSpan(submission.waits, submission.wait_count)) {
     if (wait.queue == &queue || wait.ticket == 0) continue;
@@ -27,8 +46,19 @@ absl::StatusOr<DavitTicket> Submit(DavitQueueObject& queue, const DavitSubmissio
   DAVIT_ASSIGN_OR_RETURN(
       const DavitTicket ticket,
       queue.queue->Submit({.waits = queue.waits, .commands = queue.commands.get()}));
-  queue.submissions.AddAlone(1);
   queue.kernel_launches.AddAlone(launches);
+  return ticket;
+}
+
+}  // namespace
+
+absl::StatusOr<DavitTicket> Submit(DavitQueueObject& queue, const DavitSubmission& submission) {
+  const bool is_lone = submission.command_count == 1 && submission.wait_count == 0 &&
+                       submission.commands->kind == DAVIT_COMMAND_DISPATCH;
+  const absl::MutexLock lock(&queue.submitting);
+  absl::StatusOr<DavitTicket> ticket =
+      is_lone ? SubmitLoneDispatch(queue, *submission.commands) : SubmitAny(queue, submission);
+  if (ticket.ok()) queue.submissions.AddAlone(1);
   return ticket;
 }
 

@@ -86,7 +86,7 @@ bool KernelLaunch::WritesItsGrid() const {
   return false;
 }
 
-absl::StatusOr<const Variant*> KernelLaunch::FindVariant() const {
+inline absl::StatusOr<const Variant*> KernelLaunch::FindVariant() const {
   uint32_t broken = 0;
   if (IsResident()) broken |= ptx::kPlainLaunch;
   // Feedback writes bindings that the kernel only reads, so they may not be loaded as constants.
@@ -95,10 +95,14 @@ absl::StatusOr<const Variant*> KernelLaunch::FindVariant() const {
                          ExecutableOf(pipeline_).VariantFor(bindings_, broken));
   const uint64_t wanted = variant->dynamic_shared_bytes + plan_.shared_bytes;
   if (wanted <= variant->function.max_dynamic_shared_bytes()) return variant;
+  return TooLittleShared(wanted - variant->function.max_dynamic_shared_bytes());
+}
+
+absl::Status KernelLaunch::TooLittleShared(uint64_t missing_bytes) {
   return absl::ResourceExhaustedError(absl::StrFormat(
       "once its variables are aligned, the launch needs %d bytes more workgroup memory than the "
       "device has. Use less.",
-      wanted - variant->function.max_dynamic_shared_bytes()));
+      missing_bytes));
 }
 
 absl::StatusOr<uint64_t> KernelLaunch::ResidencyOf(const Variant& variant) const {

@@ -49,9 +49,10 @@ class KernelLaunch {
   bool WritesItsGrid() const;
   absl::StatusOr<const Variant*> FindVariant() const;
   absl::StatusOr<uint64_t> ResidencyOf(const Variant& variant) const;
-  absl::Status FitToDevice(Choice& choice) const;
+  [[gnu::noinline]] absl::Status FitToDevice(Choice& choice) const;
   ptx::Steering SteeringFor(uint64_t rendezvous) const;
-  absl::Status AboutKernel(const absl::Status& status) const;
+  [[gnu::cold, gnu::noinline]] static absl::Status TooLittleShared(uint64_t missing_bytes);
+  [[gnu::cold, gnu::noinline]] absl::Status AboutKernel(const absl::Status& status) const;
 
   Context& context_;
   const backend::Pipeline& pipeline_;

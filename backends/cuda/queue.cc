@@ -22,6 +22,15 @@ bool HostCanReach(const backend::BufferRange& range) {
   return range.size == 0 || range.buffer->memory() == DAVIT_MEMORY_HOST;
 }
 
+// Null unless the submission is one plain launch. That is the commonest, and needs no encoder.
+const backend::DispatchCommand* LoneDispatchOf(const backend::Submission& submission) {
+  if (submission.commands.size() != 1 || !submission.waits.empty()) return nullptr;
+  const auto* dispatch = std::get_if<backend::DispatchCommand>(submission.commands.data());
+  const bool is_plain = dispatch != nullptr && !dispatch->is_indirect() &&
+                        dispatch->launch.fixpoint_iterations == 1 && dispatch->launch.flags == 0;
+  return is_plain ? dispatch : nullptr;
+}
+
 // Another device's loss is not this one's.
 absl::Status AboutPeer(const absl::Status& status) {
   if (!absl::IsAborted(status)) return status;
@@ -52,6 +61,27 @@ Queue::~Queue() {
 absl::StatusOr<DavitTicket> Queue::Submit(const backend::Submission& submission) {
   const CurrentContext current(context_);
   DAVIT_RETURN_IF_ERROR(current.status());
+  const backend::DispatchCommand* lone = LoneDispatchOf(submission);
+  return lone != nullptr ? SubmitLaunch(submission, *lone) : SubmitAny(submission);
+}
+
+absl::StatusOr<DavitTicket> Queue::SubmitLaunch(const backend::Submission& submission,
+                                                const backend::DispatchCommand& dispatch) {
+  ranges_.resize(dispatch.bindings.size());
+  std::ranges::transform(dispatch.bindings, ranges_.begin(), [](const backend::BufferRange& range) {
+    return ptx::BoundRange{.address = range.address(), .size = range.size};
+  });
+  const KernelLaunch launch(context_, *dispatch.pipeline, dispatch.launch, ranges_);
+  DAVIT_ASSIGN_OR_RETURN(const KernelLaunch::Choice choice, launch.Prepare());
+  DAVIT_RETURN_IF_ERROR(timeline_.Begin(submission.commands));
+  stream_->log().Add(dispatch.pipeline->name());
+  const absl::Status status = launch.Encode(choice, /*rendezvous=*/0, *stream_);
+  const DavitTicket ticket = timeline_.End();
+  if (!status.ok()) return status;
+  return ticket;
+}
+
+absl::StatusOr<DavitTicket> Queue::SubmitAny(const backend::Submission& submission) {
   DAVIT_RETURN_IF_ERROR(Prepare(submission.commands));
   DAVIT_RETURN_IF_ERROR(timeline_.Begin(submission.commands));
   absl::Status status;

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "backends/common/backend.h"
@@ -31,6 +32,9 @@ class Queue final : public backend::Queue {
   absl::StatusOr<DavitQueueInfo> Info() override;
 
  private:
+  absl::StatusOr<DavitTicket> SubmitLaunch(const backend::Submission& submission,
+                                           const backend::DispatchCommand& dispatch);
+  [[gnu::noinline]] absl::StatusOr<DavitTicket> SubmitAny(const backend::Submission& submission);
   absl::Status Prepare(absl::Span<const backend::Command> commands);
   absl::Status Follow(const backend::Dependency& wait);
   absl::Status Enqueue(absl::Span<const backend::Command> commands);
@@ -48,6 +52,7 @@ class Queue final : public backend::Queue {
   Timeline timeline_;
 
   // Submissions do not overlap, so these need no lock.
+  std::vector<ptx::BoundRange> ranges_;
   Encoder encoder_;
   Block rendezvous_;
   bool rendezvous_is_clear_ = false;

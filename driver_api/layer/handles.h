@@ -71,7 +71,7 @@ class Handles {
     object.slot_->state.fetch_add(1, std::memory_order_relaxed);
   }
 
-  static void Release(Object& object) {
+  [[gnu::always_inline]] static void Release(Object& object) {
     Slot& slot = *object.slot_;
     if ((slot.state.fetch_sub(1, std::memory_order_acq_rel) & kIndexMask) == 1) [[unlikely]] {
       Recycle(slot);
@@ -95,7 +95,7 @@ class Handles {
 
   static Kind KindOf(uint64_t bits) { return static_cast<Kind>(bits >> kKindShift & 15); }
 
-  static Slot* Find(uint64_t index) {
+  [[gnu::always_inline]] static Slot* Find(uint64_t index) {
     if (index >= kChunkSlots * kChunkCount) return nullptr;
     Slot* chunk = chunks_[index / kChunkSlots].load(std::memory_order_acquire);
     return chunk == nullptr ? nullptr : chunk + index % kChunkSlots;

@@ -14,6 +14,7 @@
 #include "driver_api/layer/commands.h"
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/imports.h"
+#include "driver_api/layer/lone_dispatch.h"
 #include "driver_api/layer/objects.h"
 #include "driver_api/layer/translation.h"
 #include "driver_api/trace/span.h"
@@ -73,6 +74,31 @@ absl::StatusOr<bool> WaitFor(Queue& queue, DavitTicket ticket, uint64_t timeout_
     if (queue.track != nullptr && complete != 0) queue.track->NoteEnded(ticket);
   }
   return complete != 0;
+}
+
+// `span` is null unless the call is traced.
+[[gnu::noinline]] absl::Status TranslateAndSubmit(Queue& queue, DavitSubmission& submission,
+                                                  trace::Span* span, DavitTicket& ticket) {
+  Device& device = *queue.device;
+  DAVIT_RETURN_IF_ERROR(
+      CheckArray(submission.waits, submission.wait_count, "DavitSubmission.waits"));
+  Translation translation(device);
+  for (uint32_t index = 0; index < submission.wait_count; ++index) {
+    if (const absl::Status status = AddWait(submission.waits[index], queue, translation);
+        !status.ok()) {
+      return At(absl::StrCat("wait ", index), status);
+    }
+  }
+  DAVIT_RETURN_IF_ERROR(TranslateCommands(submission, translation));
+  const TranslationStorage& storage = translation.storage();
+  submission.commands = storage.commands.data();
+  submission.command_count = static_cast<uint32_t>(storage.commands.size());
+  submission.command_stride = sizeof(DavitCommand);
+  submission.waits = storage.waits.data();
+  submission.wait_count = static_cast<uint32_t>(storage.waits.size());
+  return device.Note(span == nullptr
+                         ? device.plugin.queue_submit(queue.inner.get(), &submission, &ticket)
+                         : trace::Submit(*span, queue, submission, translation, ticket));
 }
 
 // `copy` calls the plugin, with its queue and its range.
@@ -143,27 +169,14 @@ absl::Status Submit(DavitQueue handle, const DavitSubmission* given, DavitTicket
   DavitSubmission submission;
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitSubmission", submission));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`ticket`"));
-  DAVIT_RETURN_IF_ERROR(
-      CheckArray(submission.waits, submission.wait_count, "DavitSubmission.waits"));
-  Translation translation(device);
-  for (uint32_t index = 0; index < submission.wait_count; ++index) {
-    if (const absl::Status status = AddWait(submission.waits[index], *queue, translation);
-        !status.ok()) {
-      return At(absl::StrCat("wait ", index), status);
-    }
-  }
-  DAVIT_RETURN_IF_ERROR(TranslateCommands(submission, translation));
-  const TranslationStorage& storage = translation.storage();
-  submission.commands = storage.commands.data();
-  submission.command_count = static_cast<uint32_t>(storage.commands.size());
-  submission.command_stride = sizeof(DavitCommand);
-  submission.waits = storage.waits.data();
-  submission.wait_count = static_cast<uint32_t>(storage.waits.size());
   DavitTicket ticket = 0;
   trace::Span* const span = trace::Span::Current();
-  DAVIT_RETURN_IF_ERROR(device.Note(
-      span == nullptr ? device.plugin.queue_submit(queue->inner.get(), &submission, &ticket)
-                      : trace::Submit(*span, *queue, submission, translation, ticket)));
+  if (LoneDispatch lone(device); span == nullptr && lone.Accept(submission)) {
+    DAVIT_RETURN_IF_ERROR(
+        device.Note(device.plugin.queue_submit(queue->inner.get(), &submission, &ticket)));
+  } else {
+    DAVIT_RETURN_IF_ERROR(TranslateAndSubmit(*queue, submission, span, ticket));
+  }
   RecordTicket(*queue, ticket);
   *result = ticket;
   return absl::OkStatus();

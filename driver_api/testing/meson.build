@@ -27,6 +27,7 @@ driver_api_test = executable(
   '../layer/handles_test.cc',
   '../layer/layer_test.cc',
   '../layer/list_test.cc',
+  '../layer/lone_dispatch_test.cc',
   '../loader/loader_test.cc',
   '../plans/plans_test.cc',
   json_dep.found() ? '../trace/trace_test.cc' : [],

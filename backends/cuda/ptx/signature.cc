@@ -56,14 +56,12 @@ uint32_t Signature::VariantFor(absl::Span<const BoundRange> bindings, uint32_t b
 
 void Signature::Pack(const Launch& launch, std::byte* block) const {
   if (parameter_bytes != 0) std::memcpy(block, launch.parameters, parameter_bytes);
+  // A copy, which the compiler need not read again after each write to the block.
+  const Launch source = launch;
   for (const Argument& argument : arguments) {
-    const uint64_t value = ValueOf(argument, launch);
-    // Constant sizes, so that these are single moves.
-    if (argument.bytes == sizeof(uint64_t)) {
-      std::memcpy(block + argument.offset, &value, sizeof(uint64_t));
-    } else {
-      std::memcpy(block + argument.offset, &value, sizeof(uint32_t));
-    }
+    // Arguments are in order, so the next one overwrites the upper half of a short one.
+    const uint64_t value = ValueOf(argument, source);
+    std::memcpy(block + argument.offset, &value, sizeof(value));
   }
 }
 

@@ -73,7 +73,7 @@ struct Signature {
   // kAllAssumptions variant.
   uint32_t VariantFor(absl::Span<const BoundRange> bindings, uint32_t broken = 0) const;
 
-  // Writes `argument_bytes` bytes to `block`, which is aligned to 16.
+  // Writes `argument_bytes` bytes to `block`, which is aligned to 16 and has kMaxArgumentBytes.
   void Pack(const Launch& launch, std::byte* block) const;
 
   uint32_t parameter_bytes = 0;
