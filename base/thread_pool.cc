@@ -51,6 +51,11 @@ void ThreadPool::Share(uint32_t helpers, absl::FunctionRef<void()> own,
   own();
   const absl::MutexLock lock(&mutex_);
   std::erase(jobs_, &job);
+  if (job.running != 0 && linger_.count() != 0) {
+    mutex_.Unlock();
+    Linger([&] { return job.running == 0; });
+    mutex_.Lock();
+  }
   while (job.running != 0) helped_.Wait(&mutex_);
 }
 
@@ -64,6 +69,7 @@ void ThreadPool::Post(Job& job) {
   }
   const auto is_lower = [&](const Job* other) { return other->priority < job.priority; };
   jobs_.insert(std::ranges::find_if(jobs_, is_lower), &job);
+  ++posts_;
   for (uint32_t helper = 0; helper < job.wanted; ++helper) posted_.Signal();
 }
 
@@ -81,6 +87,22 @@ void ThreadPool::Serve() {
     job.help();
     mutex_.Lock();
     if (--job.running == 0) helped_.SignalAll();
+    while (jobs_.empty() && linger_.count() != 0 && !stopping_) {
+      const uint64_t seen = posts_;
+      mutex_.Unlock();
+      Linger([&] { return posts_ != seen; });
+      mutex_.Lock();
+      if (posts_ == seen) break;
+    }
+  }
+}
+
+void ThreadPool::Linger(absl::FunctionRef<bool()> is_over) const {
+  const auto deadline = std::chrono::steady_clock::now() + linger_;
+  while (!is_over() && std::chrono::steady_clock::now() < deadline) {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
   }
 }
 

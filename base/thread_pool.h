@@ -3,6 +3,8 @@
 #ifndef DAVIT_BASE_THREAD_POOL_H_
 #define DAVIT_BASE_THREAD_POOL_H_
 
+#include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <list>
 #include <vector>
@@ -21,9 +23,11 @@ absl::StatusOr<uint32_t> ConfiguredThreadCount();
 // Starts each thread when it is first wanted. Any number of callers may share it at once.
 class ThreadPool {
  public:
-  // `threads` counts the caller. `name` is a literal, as for Thread.
-  explicit ThreadPool(uint32_t threads, const char* name = "davit-helper")
-      : threads_(threads), name_(name) {}
+  // `threads` counts the caller. `name` is a literal, as for Thread. A thread that has to wait
+  // first spins for `linger`, which suits jobs that come in runs and are shorter than waking it.
+  explicit ThreadPool(uint32_t threads, const char* name = "davit-helper",
+                      std::chrono::microseconds linger = {})
+      : threads_(threads), name_(name), linger_(linger) {}
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
@@ -41,14 +45,18 @@ class ThreadPool {
     absl::FunctionRef<void()> help;
     uint32_t priority = 0;
     uint32_t wanted = 0;
-    uint32_t running = 0;
+    std::atomic<uint32_t> running = 0;  // Changed under the lock.
   };
 
   void Post(Job& job);
   void Serve();
+  // Spins until `is_over`, or for `linger_`.
+  void Linger(absl::FunctionRef<bool()> is_over) const;
 
   const uint32_t threads_;
   const char* const name_;
+  const std::chrono::microseconds linger_;
+  std::atomic<uint64_t> posts_ = 0;
   absl::Mutex mutex_;
   absl::CondVar posted_;
   absl::CondVar helped_;

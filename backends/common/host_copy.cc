@@ -13,9 +13,9 @@ namespace davit::backend {
 namespace {
 
 constexpr uint64_t kSmallestSharedCopy = 128 << 10;
-constexpr uint64_t kCopyPieceBytes = 256 << 10;
-// Waking a thread takes about as long as copying half of this.
-constexpr uint64_t kCopyBytesPerThread = 1 << 20;
+constexpr uint64_t kCopyPieceBytes = 128 << 10;
+// Asking for a thread costs its caller far less than copying this.
+constexpr uint64_t kCopyBytesPerThread = 256 << 10;
 
 #ifdef __x86_64__
 constexpr uint64_t kCacheLineBytes = 64;
@@ -36,8 +36,6 @@ constexpr uint64_t kCacheLineBytes = 64;
 }
 #endif
 
-}  // namespace
-
 void CopyForDevice(void* target, const void* source, uint64_t bytes) {
   uint64_t done = 0;
 #ifdef __x86_64__
@@ -51,6 +49,8 @@ void CopyForDevice(void* target, const void* source, uint64_t bytes) {
   std::memcpy(static_cast<std::byte*>(target) + done, static_cast<const std::byte*>(source) + done,
               bytes - done);
 }
+
+}  // namespace
 
 void HostCopies::Piece::Copy() const {
   if (source == nullptr) {

@@ -12,10 +12,6 @@
 
 namespace davit::backend {
 
-// For bytes that a device will read next. It leaves them in memory, where the device finds them
-// twice as fast as in a processor's cache.
-void CopyForDevice(void* target, const void* source, uint64_t bytes);
-
 // No target overlaps another, or any source.
 class HostCopies {
  public:
@@ -24,7 +20,8 @@ class HostCopies {
 
   // A null source gives zeros. The copy is made now or by Finish; neither can fail.
   void Add(void* target, const void* source, uint64_t bytes) noexcept;
-  // The same with CopyForDevice.
+  // The same, for bytes that a kernel will read in place. It leaves them in memory, where the
+  // kernel finds them twice as fast as in a processor's cache.
   void AddForDevice(void* target, const void* source, uint64_t bytes) noexcept;
   void Finish() noexcept;
 

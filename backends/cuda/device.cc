@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -23,13 +24,15 @@ namespace {
 
 // More would add nothing: these fill the bus.
 constexpr uint32_t kMaxCopyThreads = 8;
+// Long enough to stay awake from a dispatch's inputs to its outputs, at sizes where that matters.
+constexpr std::chrono::microseconds kCopyThreadLinger(200);
 
 class Device final : public backend::Device {
  public:
   Device(std::shared_ptr<Memory> memory, uint32_t threads)
       : context_(memory->context()),
         memory_(std::move(memory)),
-        threads_(threads, "davit-cuda"),
+        threads_(threads, "davit-cuda", kCopyThreadLinger),
         clock_(context_),
         dispatcher_(*memory_, threads_) {}
 

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "backends/common/host_copy.h"
 #include "backends/cuda/crew.h"
 #include "backends/cuda/foreign_memory.h"
 #include "base/status.h"
@@ -17,7 +16,7 @@
 namespace davit::cuda {
 namespace {
 
-// Long enough to hide the cost of a call, and short enough to start the device early.
+// Long enough to hide the cost of a call, and short enough to stay in the host's cache.
 constexpr uint64_t kChunkBytes = 1 << 20;
 constexpr uint64_t kChunksPerThread = 2;
 
@@ -83,7 +82,7 @@ absl::Status Staging::Upload(CUdeviceptr target, const void* source, uint64_t by
   }
   if (bytes <= kChunkBytes) {
     DAVIT_ASSIGN_OR_RETURN(const uint64_t staged, pinned.Allocate(bytes));
-    backend::CopyForDevice(HostPointer(staged), source, bytes);
+    std::memcpy(HostPointer(staged), source, bytes);
     return stream.Copy(target, staged, bytes);
   }
   return InChunks(*this, bytes, [&](ChunkPair& chunks, Parts& parts) {
@@ -92,8 +91,7 @@ absl::Status Staging::Upload(CUdeviceptr target, const void* source, uint64_t by
       if (size == 0) return absl::OkStatus();
       Chunk& chunk = chunks[turn % chunks.size()];
       if (turn >= chunks.size()) DAVIT_RETURN_IF_ERROR(chunk.copied.Synchronize());
-      backend::CopyForDevice(HostPointer(chunk.address),
-                             static_cast<const std::byte*>(source) + offset, size);
+      std::memcpy(HostPointer(chunk.address), static_cast<const std::byte*>(source) + offset, size);
       DAVIT_RETURN_IF_ERROR(stream.Copy(target + offset, chunk.address, size));
       DAVIT_RETURN_IF_ERROR(chunk.copied.Record(stream));
     }
