@@ -1,6 +1,7 @@
 #include "backends/cuda/memory.h"
 
 #include <cstddef>
+#include <vector>
 
 #include "backends/cuda/foreign_memory.h"
 #include "backends/cuda/memory_source.h"
@@ -91,10 +92,18 @@ void Memory::ReturnBlocks() {
 }
 
 void Memory::GiveUpMemory() {
+  std::vector<std::shared_ptr<const Event>> ends;
   {
     const absl::MutexLock lock(&timelines_mutex_);
-    for (Timeline* timeline : timelines_) timeline->Wait(timeline->newest()).IgnoreError();
+    for (Timeline* timeline : timelines_) {
+      ends.push_back(timeline->EventFor(timeline->newest()).value_or(nullptr));
+    }
   }
+  // Outside the lock, so that other threads may allocate, and make queues, meanwhile.
+  for (const std::shared_ptr<const Event>& end : ends) {
+    if (end != nullptr) end->Synchronize().IgnoreError();
+  }
+  ends.clear();
   Trim();
 }
 
