@@ -71,7 +71,9 @@ typedef struct DavitApi {
   DavitError* (*queue_create)(DavitDevice device, const DavitQueueDesc* desc, DavitQueue* queue);
   // Waits for the queue's work first.
   DavitError* (*queue_destroy)(DavitQueue queue);
-  // May return before the work runs. If an argument is wrong, none of the commands run.
+  // May return before the work runs. If an argument is wrong, none of the commands run; after any
+  // other failure, some may have. Work that fails later either loses the device, or fails its queue
+  // for good: waits for it or for later work, and later submissions, give its error.
   DavitError* (*queue_submit)(DavitQueue queue, const DavitSubmission* submission,
                               DavitTicket* ticket);
   // Sets `complete` to 1 once the ticket's work has ended, or to 0 when the time is up. A time-out

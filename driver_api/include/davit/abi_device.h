@@ -27,7 +27,8 @@ extern "C" {
 #define DAVIT_CAP_UNCHECKED "unchecked"
 #define DAVIT_CAP_FAST_MATH "fast_math"
 #define DAVIT_CAP_DYNAMIC_SHARED "dynamic_shared"
-// Launch options.
+// Launch options. With these two and "indirect_dispatch", a backend must serve every SPIR-V kernel.
+// It may refuse one of another format, with DAVIT_UNIMPLEMENTED.
 #define DAVIT_CAP_COOPERATIVE "cooperative"
 #define DAVIT_CAP_FIXPOINT "fixpoint"
 // Commands and memory.

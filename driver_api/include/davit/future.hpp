@@ -73,12 +73,19 @@ struct AsyncDispatch {
   std::string label{};
 };
 
+template <typename Result>
+class Future;
+
+// As `dispatch`. A wrong call throws here, and a failure to run throws from the future.
+inline Future<Outputs> dispatch_async(const Pipeline& pipeline, const LaunchPlan& launch,
+                                      List<OwnedBytes> inputs = {},
+                                      List<BufferRange> persistent = {});
+inline Future<std::vector<Outputs>> dispatch_async(List<AsyncDispatch> batch);
+
 // `Result` is Outputs, or for a batch, a vector of them. The destructor waits.
 template <typename Result>
 class [[nodiscard]] Future {
  public:
-  explicit Future(List<AsyncDispatch> batch) : state_(std::make_unique<State>(batch)) {}
-
   // Each of these throws the dispatch's error, if it has failed.
   void wait() const { state().wait(DAVIT_FOREVER); }
   // Whether it ended in time.
@@ -106,6 +113,12 @@ class [[nodiscard]] Future {
   }
 
  private:
+  friend Future<Outputs> dispatch_async(const Pipeline&, const LaunchPlan&, List<OwnedBytes>,
+                                        List<BufferRange>);
+  friend Future<std::vector<Outputs>> dispatch_async(List<AsyncDispatch>);
+
+  explicit Future(List<AsyncDispatch> batch) : state_(std::make_unique<State>(batch)) {}
+
   struct EndTask {
     void operator()(DavitTask task) const noexcept {
       if (DavitError* error = davit_task_destroy(task)) error->destroy(error);
@@ -151,10 +164,8 @@ class [[nodiscard]] Future {
   std::unique_ptr<State> state_;
 };
 
-// As `dispatch`. A wrong call throws here, and a failure to run throws from the future.
 inline Future<Outputs> dispatch_async(const Pipeline& pipeline, const LaunchPlan& launch,
-                                      List<OwnedBytes> inputs = {},
-                                      List<BufferRange> persistent = {}) {
+                                      List<OwnedBytes> inputs, List<BufferRange> persistent) {
   return Future<Outputs>({AsyncDispatch{.pipeline = &pipeline,
                                         .launch = launch,
                                         .inputs = {inputs.begin(), inputs.end()},
