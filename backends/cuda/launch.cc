@@ -11,9 +11,11 @@
 namespace davit::cuda {
 namespace {
 
-std::array<uint32_t, 3> GridOf(const DavitLaunchPlan& plan) {
-  return {static_cast<uint32_t>(plan.grid[0]), static_cast<uint32_t>(plan.grid[1]),
-          static_cast<uint32_t>(plan.grid[2])};
+// Axis by axis, because reading two fields at once just after they were written stalls the
+// processor.
+template <typename T>
+void CopyAxes(const T* from, std::array<uint32_t, 3>& to) {
+  for (size_t axis = 0; axis < to.size(); ++axis) to[axis] = static_cast<uint32_t>(from[axis]);
 }
 
 }  // namespace
@@ -21,10 +23,11 @@ std::array<uint32_t, 3> GridOf(const DavitLaunchPlan& plan) {
 absl::StatusOr<KernelLaunch::Choice> KernelLaunch::Prepare() const {
   const absl::StatusOr<const Variant*> variant = FindVariant();
   if (!variant.ok()) return AboutKernel(variant.status());
-  Choice choice = {.variant = *variant};
-  if (IsResident() || backend::IsCooperative(plan_)) [[unlikely]] {
-    DAVIT_RETURN_IF_ERROR(AboutKernel(FitToDevice(choice)));
+  if (!IsResident() && !backend::IsCooperative(plan_)) [[likely]] {
+    return absl::StatusOr<Choice>(absl::in_place, *variant);
   }
+  Choice choice = {.variant = *variant};
+  DAVIT_RETURN_IF_ERROR(AboutKernel(FitToDevice(choice)));
   return choice;
 }
 
@@ -32,17 +35,17 @@ absl::Status KernelLaunch::Encode(const Choice& choice, uint64_t rendezvous, Sin
   const Variant& variant = *choice.variant;
   ptx::Launch launch = {.bindings = bindings_,
                         .parameters = plan_.parameters.data,
-                        .shared_bytes = plan_.shared_bytes,
-                        .grid = GridOf(plan_)};
+                        .shared_bytes = plan_.shared_bytes};
+  CopyAxes(plan_.grid, launch.grid);
   alignas(16) std::array<std::byte, ptx::kMaxArgumentBytes> block;
   std::array<void*, 2> arguments = {block.data(), nullptr};
   KernelCall call = {.function = variant.function.handle(),
-                     .shape = {.grid = launch.grid,
-                               .workgroup_size = std::to_array(plan_.workgroup_size),
-                               .dynamic_shared_bytes = static_cast<uint32_t>(
+                     .shape = {.dynamic_shared_bytes = static_cast<uint32_t>(
                                    variant.dynamic_shared_bytes + plan_.shared_bytes)},
                      .cooperative = backend::IsCooperative(plan_) || choice.needs_rendezvous,
                      .arguments = arguments.data()};
+  CopyAxes(plan_.grid, call.shape.grid);
+  CopyAxes(plan_.workgroup_size, call.shape.workgroup_size);
 
   if (choice.resident_blocks != 0) [[unlikely]] {
     ptx::Steering steering = SteeringFor(choice.needs_rendezvous ? rendezvous : 0);
@@ -138,8 +141,8 @@ absl::Status KernelLaunch::FitToDevice(Choice& choice) const {
 ptx::Steering KernelLaunch::SteeringFor(uint64_t rendezvous) const {
   ptx::Steering steering = {.rendezvous = rendezvous,
                             .indirect_grid = indirect_grid_,
-                            .grid = GridOf(plan_),
                             .rounds = plan_.fixpoint_iterations};
+  CopyAxes(plan_.grid, steering.grid);
   if (backend::HasChangedWord(plan_)) {
     steering.changed_word = bindings_[plan_.changed_slot].address + plan_.changed_offset;
   }

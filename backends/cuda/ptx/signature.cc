@@ -13,14 +13,15 @@ bool Overlap(const BoundRange& left, const BoundRange& right) {
          right.address < left.address + left.size;
 }
 
-uint64_t ValueOf(const Signature::Argument& argument, const Launch& launch) {
+uint64_t ValueOf(const Signature::Argument& argument, const BoundRange* bindings,
+                 const Launch& launch) {
   using Kind = Signature::Argument::Kind;
-  if (argument.kind == Kind::kAddress) return launch.bindings[argument.index].address;
-  if (argument.kind == Kind::kGroupCount) return launch.grid[argument.index];
-  if (argument.kind == Kind::kFirstGroup) return launch.first_group[argument.index];
-  const uint64_t size = argument.index == Signature::kSharedSlot
-                            ? launch.shared_bytes
-                            : launch.bindings[argument.index].size;
+  if (argument.kind == Kind::kAddress) return bindings[argument.index].address;
+  if (argument.kind > Kind::kLimit) [[unlikely]] {
+    return (argument.kind == Kind::kGroupCount ? launch.grid : launch.first_group)[argument.index];
+  }
+  const uint64_t size = argument.index == Signature::kSharedSlot ? launch.shared_bytes
+                                                                 : bindings[argument.index].size;
   if (argument.kind == Kind::kSize) return size;
   // Most strides are powers of two, and a division would be the slowest step of the launch.
   if (size >= argument.extent && argument.stride != 0 &&
@@ -56,11 +57,10 @@ uint32_t Signature::VariantFor(absl::Span<const BoundRange> bindings, uint32_t b
 
 void Signature::Pack(const Launch& launch, std::byte* block) const {
   if (parameter_bytes != 0) std::memcpy(block, launch.parameters, parameter_bytes);
-  // A copy, which the compiler need not read again after each write to the block.
-  const Launch source = launch;
+  const BoundRange* const bindings = launch.bindings.data();
   for (const Argument& argument : arguments) {
     // Arguments are in order, so the next one overwrites the upper half of a short one.
-    const uint64_t value = ValueOf(argument, source);
+    const uint64_t value = ValueOf(argument, bindings, launch);
     std::memcpy(block + argument.offset, &value, sizeof(value));
   }
 }
