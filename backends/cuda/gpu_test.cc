@@ -168,6 +168,28 @@ TEST_F(Gpu, ABufferAbove4GiBIsReachedToItsEndAndNoFurther) {
   });
 }
 
+TEST_F(Gpu, APreparedListAndRoundsReachPast4GiB) {
+  constexpr uint32_t kWords = (1U << 30) + 1024;
+  constexpr uint64_t kBytes = uint64_t{kWords} * 4;
+  Scenario([] {
+    const Device device = Device::open("cuda");
+    if (device.budget().available_bytes < 2 * kBytes + (1 << 30)) return;
+    const Pipeline poke = PokePipeline(device);
+    const Buffer source = device.create_buffer(kBytes);
+    const Buffer target = device.create_buffer(kBytes);
+    LaunchPlan launch = PokeAt(kWords - 1);
+    launch.fixpoint_iterations = 3;
+    const Queue queue = device.create_queue();
+    queue.run(device.prepare(CommandList()
+                                 .fill(target, uint8_t{0})
+                                 .fill(source, uint32_t{7})
+                                 .dispatch(poke, launch, {source})
+                                 .copy(source, target)));
+    Require(queue.read<uint32_t>(target.range(kBytes - 8)) == std::vector<uint32_t>{7, 10},
+            "the fill, the rounds and the copy reach the end");
+  });
+}
+
 TEST_F(Gpu, AResultTooLargeToPinComesBackWhole) {
   Scenario([] {
     std::vector<uint32_t> words((64 << 20) + 3);
