@@ -7,6 +7,18 @@
 #include "base/status.h"
 
 namespace davit::cuda {
+namespace {
+
+// The driver would refuse that in place, and a tool that watches its calls would report an error.
+bool ChangesKindOfMemory(const backend::Command& before, const backend::Command& after) {
+  const auto* old_copy = std::get_if<backend::CopyCommand>(&before);
+  const auto* new_copy = std::get_if<backend::CopyCommand>(&after);
+  return old_copy != nullptr && new_copy != nullptr &&
+         (old_copy->source.buffer->memory() != new_copy->source.buffer->memory() ||
+          old_copy->target.buffer->memory() != new_copy->target.buffer->memory());
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<List>> List::Create(absl::Span<const backend::Command> commands,
                                                    Memory& memory, Clock& clock,
@@ -72,7 +84,11 @@ absl::Status List::Update(absl::Span<const Replacement> replacements) {
 
 absl::Status List::UpdateGraph(absl::Span<const Replacement> replacements) {
   for (size_t place = 0; place < replacements.size(); ++place) {
-    DAVIT_RETURN_IF_ERROR(contents_->graph->Update(replacements[place].index, encoder_, place));
+    const auto& [index, command] = replacements[place];
+    if (ChangesKindOfMemory(contents_->commands[index]->get(), command)) {
+      return absl::FailedPreconditionError("the copy is between other kinds of memory");
+    }
+    DAVIT_RETURN_IF_ERROR(contents_->graph->Update(index, encoder_, place));
   }
   return absl::OkStatus();
 }
