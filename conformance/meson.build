@@ -36,14 +36,14 @@ conformance_lib = static_library(
   'sweep/integer_operations.cc',
   'sweep/sweep.cc',
   embedded_files,
-  dependencies: [abi_dep, spirv_tools_dep],
+  dependencies: [abi_dep, spirv_tools_dep, test_code_dep],
   include_directories: root_include,
   implicit_include_directories: false,
   kwargs: hidden,
 )
 conformance_dep = declare_dependency(
   link_with: conformance_lib,
-  dependencies: [davit_dep, threads_dep],
+  dependencies: [davit_dep, test_code_dep, threads_dep],
   include_directories: root_include,
 )
 

@@ -43,11 +43,15 @@ gtest_main_dep = dependency(
   required: gtest_need.disable_auto_if(not gtest_dep.found()),
   allow_fallback: true,
 )
+# For code whose speed does not matter under a sanitizer, where optimising it takes minutes.
+host_code_dep = declare_dependency(compile_args: get_option('b_sanitize') != 'none' ? '-O0' : [])
 # Optimising GoogleTest's macros takes far longer than running them.
-if gtest_main_dep.found() and get_option('optimization') in ['2', '3']
-  gtest_main_dep = declare_dependency(dependencies: gtest_main_dep, compile_args: '-O1')
-elif gtest_main_dep.found() and get_option('b_sanitize') != 'none'
-  gtest_main_dep = declare_dependency(dependencies: gtest_main_dep, compile_args: '-O0')
+test_code_dep = host_code_dep
+if get_option('optimization') in ['2', '3']
+  test_code_dep = declare_dependency(compile_args: '-O1')
+endif
+if gtest_main_dep.found()
+  gtest_main_dep = declare_dependency(dependencies: [gtest_main_dep, test_code_dep])
 endif
 
 cli11_dep = dependency('CLI11', required: get_option('tools'))

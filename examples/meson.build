@@ -5,5 +5,5 @@ subdir('plugin')
 
 example_hosts = []
 foreach name : ['components', 'histogram', 'saxpy']
-  example_hosts += executable(name, name + '.cc', dependencies: davit_dep)
+  example_hosts += executable(name, name + '.cc', dependencies: [davit_dep, host_code_dep])
 endforeach

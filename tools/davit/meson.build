@@ -65,7 +65,7 @@ davit_command = executable(
   'run/run.cc',
   'run/slots.cc',
   embedded_source,
-  dependencies: [davit_dep, abseil_dep, cli11_dep, json_dep, dl_dep],
+  dependencies: [davit_dep, abseil_dep, cli11_dep, json_dep, dl_dep, host_code_dep],
   link_with: command_core,
   include_directories: root_include,
   implicit_include_directories: false,
