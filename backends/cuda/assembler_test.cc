@@ -6,9 +6,14 @@
 #include <cstdint>
 #include <string>
 
+#include "absl/base/config.h"
 #include "absl/strings/str_cat.h"
 #include "backends/cuda/ptx/emitter.h"
 #include "compiler/ir/testing.h"
+
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+#include <sanitizer/lsan_interface.h>
+#endif
 
 namespace davit::cuda {
 namespace {
@@ -39,6 +44,9 @@ TEST_F(CudaAssembler, ErrorsCarryTheLogOrNameTheArchitecture) {
 }
 
 TEST_F(CudaAssembler, TakesTheResidentLoopOnEveryGeneration) {
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+  const __lsan::ScopedDisabler ignore_leaks;  // nvJitLink 13.0 leaks for some architectures.
+#endif
   const ir::Module module = ir::Kernel(R"(
     barrier
     %t:i32 = local_id i32(0)
