@@ -50,8 +50,9 @@ void BatchLookups::MarkThoseThatFit() {
     const Recording* hit = record.lookup.hit.get();
     if (hit != nullptr && served.insert(hit).second) take_room(record);
   }
-  for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
-    if (record->lookup.storable) record->fits = take_room(*record);
+  for (size_t index = records_.size(); index-- > 0;) {
+    Record& record = records_[index];
+    if (record.lookup.storable) record.fits = take_room(record);
   }
 }
 

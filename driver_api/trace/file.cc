@@ -132,7 +132,7 @@ absl::Status File::Open() {
       folder_ / absl::StrReplaceAll(pattern_, {{"%p", id}, {"%%", "%"}});
   const bool is_parents =
       forked_ && wanted == folder_ / absl::StrReplaceAll(pattern_, {{"%%", "%"}});
-  if (const absl::Status status = is_parents ? absl::AlreadyExistsError("") : Claim(wanted);
+  if (absl::Status status = is_parents ? absl::AlreadyExistsError("") : Claim(wanted);
       absl::IsAlreadyExists(status)) {
     std::filesystem::path own = wanted;
     own.replace_extension(absl::StrCat(".", id, wanted.extension().string()));

@@ -109,7 +109,8 @@ class [[nodiscard]] Future {
     DavitTask task = state().task.get();
     detail::PendingCallback pending(std::move(callback));
     if (task == nullptr) return pending.call_now();
-    pending.hand_over(davit_task_notify(task, pending.function(), pending.context()));
+    pending.hand_over(
+        davit_task_notify(task, detail::PendingCallback::function(), pending.context()));
   }
 
  private:

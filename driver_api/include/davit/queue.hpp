@@ -35,7 +35,8 @@ struct Ticket : DavitWait {
   void then(Callback callback) const {
     detail::PendingCallback pending(std::move(callback));
     if (queue == nullptr) return pending.call_now();
-    pending.hand_over(davit_queue_notify(queue, ticket, pending.function(), pending.context()));
+    pending.hand_over(
+        davit_queue_notify(queue, ticket, detail::PendingCallback::function(), pending.context()));
   }
 
  private:
