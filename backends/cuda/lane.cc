@@ -18,6 +18,8 @@ using backend::HostBinding;
 constexpr uint64_t kMaxScratchBytes = 4 << 20;
 // Up to this, a call of the driver costs more than moving the bytes.
 constexpr uint64_t kLargestPackedBinding = 64 << 10;
+// Clearing an input's place brings it into the cache. A larger input is streamed past that.
+constexpr uint64_t kLargestInputClearedAhead = 8 << 10;
 
 }  // namespace
 
@@ -88,18 +90,18 @@ absl::Status Lane::PlaceOnHost(const backend::HostDispatch& dispatch) {
     if (places_[slot] != Place::kHost) continue;
     HostBinding& binding = dispatch.bindings[slot];
     uint64_t& address = ranges_[slot].address;
-    if (!binding.has_input()) {
+    if (!binding.has_input() || binding.size <= kLargestInputClearedAhead) {
       const uint64_t size = RoundUp(binding.size, Arena::kAlignment);
       zeros_wanted_ += size;
       if (size <= zeros_left_) address = zeros_.address() + (zeros_left_ -= size);
     }
-    if (address == 0) {
-      // Small inputs stay with the results, so that a small dispatch takes one block.
-      const bool stays = binding.has_result() || binding.size <= kLargestPackedBinding;
-      DAVIT_ASSIGN_OR_RETURN(address, (stays ? results_ : staging_).Allocate(binding.size));
-      copies_.AddForDevice(HostPointer(address), binding.input, binding.size);
+    const bool is_zeros = address != 0;
+    if (!is_zeros) {
+      Arena& arena = binding.has_result() ? results_ : staging_;
+      DAVIT_ASSIGN_OR_RETURN(address, arena.Allocate(binding.size));
     }
     std::byte* const place = HostPointer(address);
+    if (binding.has_input() || !is_zeros) copies_.AddForDevice(place, binding.input, binding.size);
     if (binding.has_result()) binding.result = place;
   }
   return absl::OkStatus();
@@ -174,18 +176,21 @@ absl::Status Lane::Fetch(HostBinding& binding, CUdeviceptr address) {
 }
 
 void Lane::ZeroAhead() {
-  constexpr uint64_t kLeast = 16 << 10;
   constexpr uint64_t kMost = 1 << 20;
-  if (zeros_wanted_ < kLeast || zeros_wanted_ > kMost) return;
-  absl::StatusOr<Block> block = pinned_.Take(zeros_wanted_);
-  if (!block.ok()) return;  // The next dispatch only has more to do.
-  std::memset(HostPointer(block->address()), 0, zeros_wanted_);
-  spent_zeros_ = std::exchange(zeros_, *std::move(block));
+  if (zeros_wanted_ == 0 || zeros_wanted_ > kMost) return;
+  if (spent_zeros_.size() < zeros_wanted_) {
+    absl::StatusOr<Block> block = pinned_.Take(zeros_wanted_);
+    if (!block.ok()) return;  // The next dispatch only has more to do.
+    spent_zeros_ = *std::move(block);
+  }
+  std::memset(HostPointer(spent_zeros_.address()), 0, zeros_wanted_);
+  std::swap(zeros_, spent_zeros_);
   zeros_left_ = zeros_wanted_;
 }
 
 void Lane::DropZeros() {
   zeros_ = {};
+  spent_zeros_ = {};
   zeros_left_ = 0;
 }
 
@@ -207,7 +212,6 @@ void Lane::Clear() {
   staging_.Clear();
   results_.Clear();
   large_results_.clear();
-  spent_zeros_ = {};
 }
 
 }  // namespace davit::cuda

@@ -36,7 +36,7 @@ class Lane {
   // bytes of results, later ones wait in pageable memory.
   absl::Status Start(const backend::HostDispatch& dispatch, const Footprint& footprint, Path path,
                      uint64_t pinned_limit);
-  // Clears memory for the next dispatch's outputs while the GPU runs this one. Call it at most once
+  // Clears memory for the next dispatch while the GPU runs this one. Call it at most once
   // between two calls of Clear.
   void ZeroAhead();
   // Waits for the stream, and gives back all but the results.
@@ -79,7 +79,7 @@ class Lane {
   Arena results_;
   std::vector<std::unique_ptr<std::byte[]>> large_results_;  // NOLINT(modernize-avoid-c-arrays)
   Block zeros_;
-  Block spent_zeros_;          // May hold results.
+  Block spent_zeros_;          // May hold results, until Clear.
   uint64_t zeros_left_ = 0;    // From the start of `zeros_`.
   uint64_t zeros_wanted_ = 0;  // By the last dispatch.
   backend::HostCopies copies_;
