@@ -23,7 +23,7 @@ namespace davit::cuda {
 namespace {
 
 // More would add nothing: these fill the bus.
-constexpr uint32_t kMaxCopyThreads = 8;
+constexpr uint32_t kMaxCopyThreads = 12;
 // Long enough to stay awake from a dispatch's inputs to its outputs, at sizes where that matters.
 constexpr std::chrono::microseconds kCopyThreadLinger(200);
 
