@@ -75,7 +75,7 @@ absl::StatusOr<DavitTicket> Queue::SubmitLaunch(const backend::Submission& submi
   DAVIT_ASSIGN_OR_RETURN(const KernelLaunch::Choice choice, launch.Prepare());
   DAVIT_RETURN_IF_ERROR(timeline_.Begin(submission.commands));
   stream_->log().Add(dispatch.pipeline->name());
-  const absl::Status status = launch.Encode(choice, /*rendezvous=*/0, *stream_);
+  absl::Status status = launch.Encode(choice, /*rendezvous=*/0, *stream_);
   const DavitTicket ticket = timeline_.End();
   if (!status.ok()) return status;
   return ticket;
