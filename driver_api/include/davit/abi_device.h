@@ -21,6 +21,17 @@ extern "C" {
 #define DAVIT_CAP_INT64 "int64"
 #define DAVIT_CAP_FLOAT16 "float16"
 #define DAVIT_CAP_FLOAT64 "float64"
+// Parts of the language. A backend may still refuse a kernel for a rarer use of one, with
+// DAVIT_UNIMPLEMENTED; docs/support.md lists what each covers.
+#define DAVIT_CAP_SUBGROUPS "subgroups"
+#define DAVIT_CAP_INTEGER_DOT_PRODUCT "integer_dot_product"
+#define DAVIT_CAP_INT64_ATOMICS "int64_atomics"
+#define DAVIT_CAP_FLOAT_ATOMICS "float_atomics"
+#define DAVIT_CAP_FLOAT_CONTROLS "float_controls"
+#define DAVIT_CAP_VARIABLE_POINTERS "variable_pointers"
+#define DAVIT_CAP_DEVICE_ADDRESSES "device_addresses"
+#define DAVIT_CAP_DESCRIPTOR_INDEXING "descriptor_indexing"
+#define DAVIT_CAP_DEBUG_PRINTF "debug_printf"
 // Cases that Vulkan leaves open have the results in docs/results.md.
 #define DAVIT_CAP_DEFINED_RESULTS "defined_results"
 // Pipeline options.
@@ -142,7 +153,8 @@ typedef struct DavitBufferInfo {
   uint64_t bytes;
   // These two are valid until the buffer is destroyed, and may be zero if it is empty.
   void* host_pointer;  // Null for DAVIT_MEMORY_DEVICE.
-  uint64_t address;    // Where the device finds it, such as a CUdeviceptr. Zero without "interop".
+  // Where the device finds it, such as a CUdeviceptr. Zero without "interop" or "device_addresses".
+  uint64_t address;
 } DavitBufferInfo;
 
 // DAVIT_MEMORY_DEVICE, at one moment.
