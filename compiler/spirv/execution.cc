@@ -15,6 +15,10 @@
 namespace davit::spirv {
 namespace {
 
+// Older SPIRV-Headers have no name for it.
+constexpr auto kMaximallyReconverges = static_cast<spv::ExecutionMode>(6023);
+constexpr uint32_t kLanes = 32;
+
 void SetWorkgroupSize(Context& context, absl::Span<const Id> constants,
                       compiler::Interface& interface) {
   for (size_t axis = 0; axis < 3 && axis < constants.size(); ++axis) {
@@ -28,6 +32,8 @@ void SetWorkgroupSize(Context& context, absl::Span<const Id> constants,
 void ApplyMode(Context& context, const Instruction& instruction, compiler::Interface& interface) {
   const auto mode = static_cast<spv::ExecutionMode>(instruction[2]);
   const std::string name = absl::StrCat("the execution mode ", NameOf(mode));
+  // Invocations always meet again at the first point where the structure lets them.
+  if (mode == kMaximallyReconverges) return;
   switch (mode) {
     case spv::ExecutionMode::LocalSize:
       interface.workgroup_size = {instruction[3], instruction[4], instruction[5]};
@@ -44,7 +50,11 @@ void ApplyMode(Context& context, const Instruction& instruction, compiler::Inter
     case spv::ExecutionMode::RoundingModeRTZ:
       RefuseUnsupported(name, "float_controls");
     case spv::ExecutionMode::SubgroupUniformControlFlowKHR:
-      RefuseUnsupported(name, "subgroups");
+      return;
+    case spv::ExecutionMode::SubgroupSize:
+      if (instruction[3] == kLanes) return;
+      RefuseUnsupported(
+          absl::StrCat(name, " ", instruction[3], " (subgroups have ", kLanes, " invocations)"));
     default:
       RefuseUnsupported(name);
   }
