@@ -50,6 +50,8 @@ foreach level : get_option('bindir').split('/')
   up_from_bindir += '..'
 endforeach
 program_rpath = '$ORIGIN' / '/'.join(up_from_bindir) / get_option('libdir')
+# The same, for one that uses spirv_tools_dep.
+spirv_program_rpath = program_rpath + (front_end_is_new ? ':' + program_rpath / front_end_subdir : '')
 
 subdir('base')
 subdir('compiler')

@@ -19,7 +19,7 @@ math_dep = ir_dep
 subdir('math')
 
 spirv_names = custom_target(
-  input: spirv_headers_dep.get_variable(pkgconfig: 'includedir') / 'spirv/unified1/spirv.core.grammar.json',
+  input: spirv_grammar_folder / 'spirv.core.grammar.json',
   output: 'spirv_names.cc',
   command: [find_program('spirv/generate_names.py'), '@INPUT@', '@OUTPUT@'],
 )

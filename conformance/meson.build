@@ -79,7 +79,7 @@ conformance = executable(
   'suite.cc',
   dependencies: [conformance_dep, gtest_dep],
   install: true,
-  install_rpath: program_rpath,
+  install_rpath: spirv_program_rpath,
   kwargs: hidden,
 )
 

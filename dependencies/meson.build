@@ -7,30 +7,13 @@ threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 
 subdir('abseil')
+subdir('conda')
 subdir('cuda')
+subdir('spirv')
+subdir('vulkan')
 
 # xxHash is used inline, so only its header is needed.
 xxhash_dep = dependency('libxxhash').partial_dependency(includes: true, compile_args: true)
-
-spirv_headers_dep = dependency('SPIRV-Headers')
-spirv_tools_dep = dependency('SPIRV-Tools', static: true)
-glslang_dep = [
-  dependency('spirv', static: true),
-  dependency('glslang', static: true),
-  cpp.find_library('glslang-default-resource-limits', static: true),
-]
-# glslang is built without the type information that this one check needs.
-if get_option('b_sanitize').contains('undefined')
-  glslang_dep += declare_dependency(compile_args: '-fno-sanitize=vptr')
-endif
-
-# Headers alone, never the loader. No feature needs them, so only a request brings in the wrap.
-if 'vulkan-headers' in get_option('force_fallback_for')
-  vulkan_headers_dep = subproject('vulkan-headers').get_variable('vulkan_headers_dep')
-else
-  vulkan_headers_dep = dependency('vulkan', required: false, method: 'pkg-config')
-  vulkan_headers_dep = vulkan_headers_dep.partial_dependency(includes: true, compile_args: true)
-endif
 
 # Two features need GoogleTest, and the more demanding one decides.
 gtest_need = get_option('tests')
@@ -92,10 +75,16 @@ endif
 summary(
   {
     'abseil': abseil_summary,
+    'glslang and SPIRV-Tools': front_end_summary,
+    'SPIRV-Headers': spirv_headers_summary,
+    'Vulkan headers': vulkan_headers_summary,
     'CUDA headers': build_cuda ? cuda_root / 'include' : false,
     'NVTX, for profilers': nvtx_dep.found() ? nvtx_root / 'include/nvtx3' : false,
     'ptxas, to test the emitted PTX': ptxas,
     'nvcc, for the benchmark\'s twins': nvcc,
+    'lavapipe, to test on Vulkan': 'lavapipe' in conda ? lavapipe_manifest : conda_absence,
+    'Vulkan\'s validation layers': 'layers' in conda ? vulkan_layer_folder : conda_absence,
+    'llama.cpp\'s kernels, to test on': 'llama' in conda ? conda['llama'] : conda_absence,
   },
   section: 'Dependencies',
   bool_yn: true,

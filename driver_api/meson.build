@@ -84,6 +84,7 @@ libdavit = shared_library(
   link_depends: 'libdavit.map',
   soversion: 1,  # DAVIT_ABI_MAJOR.
   install: true,
+  install_rpath: front_end_is_new ? '$ORIGIN' / front_end_subdir : '',
   kwargs: hidden,
 )
 davit_dep = declare_dependency(link_with: libdavit, dependencies: [abi_dep, threads_dep])

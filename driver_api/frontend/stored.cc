@@ -7,8 +7,10 @@
 namespace davit::driver {
 namespace {
 
-// Where glslang and SPIRV-Tools are linked statically, as is usual, these three are one.
+// Where glslang and SPIRV-Tools are linked statically, these three are one.
 Fingerprint IdentifyFrontEnd() {
+  // Private copies have a digest of their contents in their names, which libdavit holds.
+  if (DAVIT_PRIVATE_FRONT_END) return OwnBuildId();
   Fingerprinter identity;
   for (const Fingerprint& id :
        {OwnBuildId(), BuildIdAt(reinterpret_cast<const void*>(&glslang::InitializeProcess)),

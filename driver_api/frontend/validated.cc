@@ -17,6 +17,7 @@
 #include "driver_api/frontend/deep_stack.h"
 #include "driver_api/frontend/spirv_limits.h"
 #include "driver_api/frontend/stored.h"
+#include "spirv-tools/libspirv.h"
 #include "spirv-tools/libspirv.hpp"
 
 namespace davit::driver {
@@ -35,10 +36,15 @@ struct Complaint {
   size_t position = 0;  // The instruction, counted from 1; zero for the module as a whole.
 };
 
+// It allows the most. Rules that depend on the version follow the module's header.
+spv_target_env NewestEnvironment() {
+  spv_target_env environment = SPV_ENV_VULKAN_1_3;
+  return spvParseTargetEnv("vulkan1.4", &environment) ? environment : SPV_ENV_VULKAN_1_3;
+}
+
 std::optional<Complaint> RunValidator(Words module, bool friendly_names) {
   Complaint complaint;
-  // The newest environment allows the most. Rules that depend on the version follow the header.
-  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_3);
+  spvtools::SpirvTools tools(NewestEnvironment());
   tools.SetMessageConsumer([&](spv_message_level_t level, const char*,
                                const spv_position_t& position, const char* message) {
     if (level > SPV_MSG_ERROR || !complaint.message.empty()) return;
@@ -48,6 +54,7 @@ std::optional<Complaint> RunValidator(Words module, bool friendly_names) {
   options.SetScalarBlockLayout(true);
   options.SetWorkgroupScalarBlockLayout(true);
   options.SetUniformBufferStandardLayout(true);
+  options.SetAllowLocalSizeId(true);
   options.SetFriendlyNames(friendly_names);
   if (tools.Validate(module.data(), module.size(), options)) return std::nullopt;
   return complaint;

@@ -43,7 +43,9 @@ class Build:
         options += [f"-Dc_args={flags}", f"-Dcpp_args={flags}"]
         compilers = {"CC": f"ccache {self.c_compiler}", "CXX": f"ccache {self.cpp_compiler}"}
         stamp = self.folder / "configured-with"
-        settings = repr((options, compilers))
+        # Meson would not notice a part that has been installed since.
+        parts = sorted(path.parent.name for path in ROOT.glob(".cache/conda/*/packages"))
+        settings = repr((options, compilers, parts))
         if stamp.exists() and stamp.read_text() == settings:
             self.compile("build.ninja")
             return

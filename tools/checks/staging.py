@@ -12,7 +12,9 @@ from checks.builds import RELEASE
 from checks.tally import PASSED, Tally
 from checks.workspace import ROOT, CheckError, run
 
-_ALLOWED_LIBRARY = re.compile(r"(lib(davit|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so")
+_ALLOWED_LIBRARY = re.compile(
+    r"(lib(davit[\w-]*|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so"
+)
 
 
 def stage(folder: Path) -> None:
@@ -35,6 +37,9 @@ def _problems_of_binary(path: Path) -> list[str]:
         problems.append(f"exports {len(exports)} symbols")
     if path.name.startswith("libdavit."):
         problems += [f"exports {name}" for name in exports if not name.lower().startswith("davit")]
+    if path.name.startswith("libdavit-"):
+        shared = [name for name in exports if not name.startswith(("__wrap_", "_init", "_fini"))]
+        problems += [f"exports {name}, as a host's own copy might" for name in shared]
     return [f"{path.name} {problem}" for problem in problems]
 
 
