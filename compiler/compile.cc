@@ -145,7 +145,8 @@ absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBinding
 }
 
 std::vector<const char*> LanguageCapabilities() {
-  return {DAVIT_CAP_INT8, DAVIT_CAP_INT16, DAVIT_CAP_INT64, DAVIT_CAP_FLOAT16, DAVIT_CAP_FLOAT64};
+  return {DAVIT_CAP_INT8,    DAVIT_CAP_INT16,   DAVIT_CAP_INT64,
+          DAVIT_CAP_FLOAT16, DAVIT_CAP_FLOAT64, DAVIT_CAP_FLOAT_CONTROLS};
 }
 
 }  // namespace davit::compiler

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "compiler/ir/rounding.h"
 #include "compiler/ir/scalar.h"
 
 namespace davit::ir {
@@ -32,6 +33,7 @@ uint64_t CallOnBits(Result (Function::* /*signature*/)(Operands...) const,
 }  // namespace
 
 uint64_t Evaluate(Op op, Type result, Type operand, const std::array<uint64_t, 3>& operands) {
+  if (IsDirected(op)) return EvaluateDirected(op, result, operand, operands);
   uint64_t bits = 0;
   VisitArithmetic(op, result, operand, [&]<typename Function>(Function) {
     bits = CallOnBits(&Function::operator(), operands);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/rounding.h"
 
 namespace davit::ir {
 namespace {
@@ -33,6 +34,7 @@ class Simplifier {
       case Form::kIntegerCompare:
         return Comparison();
       case Form::kFloatUnary:
+        if (op_ == Op::kFlush) return IsNeverSubnormal(left_) ? left_ : Value{};
         return op_ == Op::kFNeg && inner_.op == Op::kFNeg ? inner_.operands[0] : Value{};
       case Form::kFloatBinary:
         return FloatBinary();
@@ -188,6 +190,38 @@ class Simplifier {
     return {};
   }
 
+  // Looks a few steps back only, so that a long chain of selections costs linear time.
+  bool IsNeverSubnormal(Value value, int steps = 3) const {
+    if (const auto bits = module_.ConstantOf(value)) {
+      return Evaluate(Op::kFlush, type_, type_, {*bits}) == *bits;
+    }
+    const Expression definition = builder_.DefinitionOf(value);
+    const auto holds_for = [&](size_t operand) {
+      return steps > 0 && IsNeverSubnormal(definition.operands[operand], steps - 1);
+    };
+    switch (NearestForm(definition.op)) {
+      case Op::kFlush:
+      case Op::kFloor:
+      case Op::kCeil:
+      case Op::kTrunc:
+      case Op::kRoundEven:
+      case Op::kSqrt:
+      case Op::kUToF:
+      case Op::kSToF:
+        return true;
+      case Op::kFNeg:
+      case Op::kFAbs:
+        return holds_for(0);
+      case Op::kFMin:
+      case Op::kFMax:
+        return holds_for(0) && holds_for(1);
+      case Op::kSelect:
+        return holds_for(1) && holds_for(2);
+      default:
+        return false;
+    }
+  }
+
   Value FloatBinary() {
     const auto constant = module_.ConstantOf(right_);
     if (!constant || may_fuse_) return {};
@@ -262,7 +296,7 @@ Value ApplyIdentities(Builder& builder, Expression& expression) {
   Module& module = builder.module();
   // A product that may yet be fused is not rounded early, or a constant would give another result
   // than the same number read at run time.
-  if (expression.may_fuse && expression.op == Op::kFMul) return {};
+  if (expression.may_fuse && NearestForm(expression.op) == Op::kFMul) return {};
   if (const Value constant = FoldConstants(module, expression)) return constant;
   if (InfoOf(expression.op).commutes && module.IsConstant(expression.operands[0]) &&
       !module.IsConstant(expression.operands[1]) && !expression.may_fuse) {

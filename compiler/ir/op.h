@@ -11,7 +11,7 @@ namespace davit::ir {
 
 // The types of an operation's operands and results.
 enum class Form : uint8_t {
-  // Arithmetic, which scalar.h defines for every operand.
+  // Arithmetic, which scalar.h and rounding.h define for every operand.
   kInteger,         // (I, I) -> I
   kBitwise,         // (I, I) -> I, or the same on bools
   kShift,           // (I, i32) -> I
@@ -73,6 +73,7 @@ enum class Form : uint8_t {
   OP(kCeil,             "ceil",         kFloatUnary,     false)          \
   OP(kTrunc,            "trunc",        kFloatUnary,     false)          \
   OP(kRoundEven,        "roundeven",    kFloatUnary,     false)          \
+  OP(kFlush,            "flush",        kFloatUnary,     false)          \
   OP(kFAdd,             "fadd",         kFloatBinary,    true)           \
   OP(kFSub,             "fsub",         kFloatBinary,    false)          \
   OP(kFMul,             "fmul",         kFloatBinary,    true)           \
@@ -98,6 +99,17 @@ enum class Form : uint8_t {
   OP(kFToU,             "ftou",         kConvert,        false)          \
   OP(kFToS,             "ftos",         kConvert,        false)          \
   OP(kFToF,             "ftof",         kConvert,        false)          \
+  OP(kFAddRz,           "fadd.rz",      kFloatBinary,    true)           \
+  OP(kFSubRz,           "fsub.rz",      kFloatBinary,    false)          \
+  OP(kFMulRz,           "fmul.rz",      kFloatBinary,    true)           \
+  OP(kFDivRz,           "fdiv.rz",      kFloatBinary,    false)          \
+  OP(kSqrtRz,           "sqrt.rz",      kFloatUnary,     false)          \
+  OP(kFmaRz,            "fma.rz",       kFloatTernary,   true)           \
+  OP(kUToFRz,           "utof.rz",      kConvert,        false)          \
+  OP(kSToFRz,           "stof.rz",      kConvert,        false)          \
+  OP(kFToFRz,           "ftof.rz",      kConvert,        false)          \
+  OP(kFToFRu,           "ftof.ru",      kConvert,        false)          \
+  OP(kFToFRd,           "ftof.rd",      kConvert,        false)          \
   OP(kBitcast,          "bitcast",      kConvert,        false)          \
   OP(kLocalId,          "local_id",     kPosition,       false)          \
   OP(kGroupId,          "group_id",     kPosition,       false)          \
@@ -150,7 +162,8 @@ constexpr bool IsPure(Op op) { return FormOf(op) <= Form::kSize; }
 
 // Pure, and about one instruction on a GPU: worth running needlessly to save a branch.
 constexpr bool IsCheap(Op op) {
-  return IsPure(op) && (op < Op::kUDiv || op > Op::kSRem) && op != Op::kFDiv && op != Op::kSqrt;
+  return IsPure(op) && (op < Op::kUDiv || op > Op::kSRem) && op != Op::kFDiv && op != Op::kSqrt &&
+         op != Op::kFDivRz && op != Op::kSqrtRz;
 }
 
 constexpr bool IsAccess(Op op) { return FormOf(op) >= Form::kLoad && FormOf(op) <= Form::kAtomic; }

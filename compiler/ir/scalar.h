@@ -2,6 +2,7 @@
 // backend both run these, so a folded value equals a computed one.
 //
 // They assume the default floating-point environment: round to nearest, subnormals kept.
+// rounding.h has the operations that round otherwise.
 
 #ifndef DAVIT_COMPILER_IR_SCALAR_H_
 #define DAVIT_COMPILER_IR_SCALAR_H_
@@ -92,6 +93,15 @@ F FusedMultiplyAdd(F left, F right, F addend) {
   } else {
     return std::fma(left, right, addend);
   }
+}
+
+// A subnormal becomes the zero of its sign.
+template <typename F>
+F FlushSubnormal(F value) {
+  using C = Computed<F>;
+  constexpr C kLeastNormal = std::is_same_v<F, Half> ? C{0x1p-14} : std::numeric_limits<C>::min();
+  const C wide = value;
+  return static_cast<F>(std::fabs(wide) < kLeastNormal ? std::copysign(C{0}, wide) : wide);
 }
 
 // Truncates and saturates; NaN gives zero.
@@ -191,6 +201,8 @@ bool VisitFloat(Op op, Visitor& visit) {
       return visit([](F a) { return static_cast<F>(std::trunc(C{a})); });
     case Op::kRoundEven:
       return visit([](F a) { return static_cast<F>(std::nearbyint(C{a})); });
+    case Op::kFlush:
+      return visit([](F a) { return FlushSubnormal(a); });
     case Op::kFAdd:
       return visit([](F a, F b) { return static_cast<F>(C{a} + C{b}); });
     case Op::kFSub:

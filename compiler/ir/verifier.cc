@@ -6,12 +6,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "compiler/ir/rounding.h"
 
 namespace davit::ir {
 namespace {
 
 bool IsValidConversion(Op op, Type from, Type to) {
-  switch (op) {
+  switch (NearestForm(op)) {
     case Op::kZeroExtend:
     case Op::kSignExtend:
       return IsInteger(from) && IsInteger(to) && from < to;

@@ -43,6 +43,7 @@ ir::Value Remainder(ir::Builder& builder, ir::Value x, ir::Value y);
 ir::Value Modulo(ir::Builder& builder, ir::Value x, ir::Value y);
 // Any. Correctly rounded, for a signed exponent of any width.
 ir::Value Ldexp(ir::Builder& builder, ir::Value x, ir::Value exponent);
+ir::Value LdexpTowardZero(ir::Builder& builder, ir::Value x, ir::Value exponent);
 // Any. The significand and the i32 exponent.
 std::pair<ir::Value, ir::Value> Frexp(ir::Builder& builder, ir::Value x);
 // Any. The fraction and the whole part.

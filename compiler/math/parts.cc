@@ -12,7 +12,9 @@ namespace davit::math {
 
 using ir::Type;
 
-ir::Value Ldexp(ir::Builder& builder, ir::Value x, ir::Value exponent) {
+namespace {
+
+ir::Value TimesPowerOfTwo(ir::Builder& builder, ir::Op multiply, ir::Value x, ir::Value exponent) {
   const Term number(builder, x);
   const Type type = number.type();
   const int bias = ExponentBias(type);
@@ -28,7 +30,18 @@ ir::Value Ldexp(ir::Builder& builder, ir::Value x, ir::Value exponent) {
     return FromBits(Resize(ir::IntegerType(ir::BitsOf(type)), step + bias) << FractionBits(type));
   };
   const std::array factors = {take(), take(), take()};
-  return (number * factors[2] * factors[1] * factors[0]).value();
+  const Term partial = Apply(multiply, Apply(multiply, number, factors[2]), factors[1]);
+  return Apply(multiply, partial, factors[0]).value();
+}
+
+}  // namespace
+
+ir::Value Ldexp(ir::Builder& builder, ir::Value x, ir::Value exponent) {
+  return TimesPowerOfTwo(builder, ir::Op::kFMul, x, exponent);
+}
+
+ir::Value LdexpTowardZero(ir::Builder& builder, ir::Value x, ir::Value exponent) {
+  return TimesPowerOfTwo(builder, ir::Op::kFMulRz, x, exponent);
 }
 
 std::pair<ir::Value, ir::Value> Frexp(ir::Builder& builder, ir::Value x) {

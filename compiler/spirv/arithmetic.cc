@@ -6,7 +6,9 @@
 #include <tuple>
 #include <utility>
 
+#include "compiler/ir/rounding.h"
 #include "compiler/math/functions.h"
+#include "compiler/spirv/float_operations.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
 
@@ -20,6 +22,9 @@ struct DirectRow {
   bool swap = false;
   bool negate = false;
 };
+
+// OpFmaKHR, for which older SPIRV-Headers have no name.
+constexpr auto kOpFma = static_cast<spv::Op>(4427);
 
 constexpr std::array kDirectRows = std::to_array<DirectRow>({
     {spv::Op::OpIAdd, ir::Op::kAdd},
@@ -35,6 +40,7 @@ constexpr std::array kDirectRows = std::to_array<DirectRow>({
     {spv::Op::OpVectorTimesScalar, ir::Op::kFMul},
     {spv::Op::OpMatrixTimesScalar, ir::Op::kFMul},
     {spv::Op::OpFDiv, ir::Op::kFDiv},
+    {kOpFma, ir::Op::kFma},
     {spv::Op::OpFNegate, ir::Op::kFNeg},
     {spv::Op::OpBitwiseAnd, ir::Op::kAnd},
     {spv::Op::OpBitwiseOr, ir::Op::kOr},
@@ -71,26 +77,41 @@ constexpr std::array kDirectRows = std::to_array<DirectRow>({
     {spv::Op::OpFConvert, ir::Op::kFToF},
 });
 
+// An FPRoundingMode decoration overrides the execution mode.
+ir::Op RoundedConversion(Context& context, const Instruction& instruction, ir::Op op) {
+  const auto mode =
+      context.binary().Decoration(instruction.result(), spv::Decoration::FPRoundingMode);
+  if (!mode) return context.float_controls().Rounded(op, context.Type(instruction.type()).scalar);
+  constexpr std::array kByMode = {ir::Rounding::kNearest, ir::Rounding::kTowardZero,
+                                  ir::Rounding::kUp, ir::Rounding::kDown};
+  const ir::Rounding rounding = kByMode.at(*mode);
+  const ir::Op rounded = ir::WithRounding(op, rounding);
+  if (ir::RoundingOf(rounded).rounding != rounding) {
+    RefuseInvalid("in a shader, FPRoundingMode is for conversions between floats");
+  }
+  return rounded;
+}
+
 void TranslateDirect(Context& context, const Instruction& instruction, const DirectRow& row) {
   ir::Builder& builder = context.builder();
   const ir::Type type = context.Type(instruction.type()).scalar;
-  const bool converts = ir::FormOf(row.op) == ir::Form::kConvert;
-  if (converts) {
-    const auto rounding =
-        context.binary().Decoration(instruction.result(), spv::Decoration::FPRoundingMode);
-    if (rounding && static_cast<spv::FPRoundingMode>(*rounding) != spv::FPRoundingMode::RTE) {
-      RefuseUnsupported("an FPRoundingMode other than RTE", "float_controls");
+  const auto compute = [&](Context::Component x) {
+    if (ir::FormOf(row.op) == ir::Form::kConvert) {
+      return builder.Convert(RoundedConversion(context, instruction, row.op), type, x[0]);
     }
-  }
-  context.DefineEach(instruction, 3, [&](Context::Component x) {
-    if (converts) return builder.Convert(row.op, type, x[0]);
     if (row.op == ir::Op::kFAdd || row.op == ir::Op::kFSub || row.op == ir::Op::kFMul) {
       return context.Fusible(row.op, x[0], x[1]);
     }
     if (row.swap) std::swap(x[0], x[1]);
-    const ir::Value result = builder.Emit(row.op, x[0], x[1], x[2]);
+    const ir::Value result = EmitRounded(context, row.op, x[0], x[1], x[2]);
     return row.negate ? builder.Not(result) : result;
-  });
+  };
+  // Vulkan forbids a selection to flush, and does not ask it of a comparison.
+  if (ir::IsFloat(type) && row.op != ir::Op::kSelect) {
+    DefineEachFlushed(context, instruction, 3, compute);
+  } else {
+    context.DefineEach(instruction, 3, compute);
+  }
 }
 
 // The remainder, moved by one divisor if their signs differ.
@@ -133,6 +154,11 @@ bool TranslateCompound(Context& context, const Instruction& instruction) {
                        [&](const Context::Component& x) { return compute(x[0], x[1]); });
     return true;
   };
+  const auto each_flushed = [&](auto function) {
+    DefineEachFlushed(context, instruction, 3,
+                      [&](const Context::Component& x) { return function(builder, x[0], x[1]); });
+    return true;
+  };
   using ir::Value;
   switch (instruction.op()) {
     case spv::Op::OpNot:
@@ -145,9 +171,9 @@ bool TranslateCompound(Context& context, const Instruction& instruction) {
     case spv::Op::OpSMod:
       return each([&](Value x, Value y) { return SignedModulo(builder, x, y); });
     case spv::Op::OpFRem:
-      return each([&](Value x, Value y) { return math::Remainder(builder, x, y); });
+      return each_flushed(math::Remainder);
     case spv::Op::OpFMod:
-      return each([&](Value x, Value y) { return math::Modulo(builder, x, y); });
+      return each_flushed(math::Modulo);
     case spv::Op::OpFOrdNotEqual:
       return each([&](Value x, Value y) { return OrderedNotEqual(builder, x, y); });
     case spv::Op::OpFUnordEqual:

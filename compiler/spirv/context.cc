@@ -152,10 +152,11 @@ void Context::Begin(const Instruction& instruction) {
 }
 
 ir::Value Context::Fusible(ir::Op op, ir::Value left, ir::Value right) {
-  return builder_.Emit({.op = op,
-                        .type = builder_.TypeOf(left),
+  const ir::Type type = builder_.TypeOf(left);
+  return builder_.Emit({.op = float_controls_.Rounded(op, type),
+                        .type = type,
                         .operands = {left, right},
-                        .may_fuse = !binary_.Decoration(result_, spv::Decoration::NoContraction)});
+                        .may_fuse = float_controls_.MayFuse(binary_, result_, type)});
 }
 
 void Context::Spend(uint64_t scalars) {

@@ -16,6 +16,7 @@
 #include "compiler/ir/builder.h"
 #include "compiler/spirv/binary.h"
 #include "compiler/spirv/data_type.h"
+#include "compiler/spirv/float_controls.h"
 
 namespace davit::spirv {
 
@@ -54,6 +55,8 @@ class Context {
   ir::Builder& builder() const { return builder_; }
   ir::Module& module() const { return builder_.module(); }
 
+  FloatControls& float_controls() { return float_controls_; }
+
   DataType& AddType(Id id) { return types_[id]; }
   const DataType& Type(Id id) const;
 
@@ -81,7 +84,7 @@ class Context {
 
   // Takes the location and the decorations that apply while `instruction` is translated.
   void Begin(const Instruction& instruction);
-  // An fadd, fsub or fmul that may be fused, unless the instruction is NoContraction.
+  // An fadd, fsub or fmul in its rounding mode. It may be fused, if the instruction allows that.
   ir::Value Fusible(ir::Op op, ir::Value left, ir::Value right);
 
   // Counts work against the limit on a kernel's size.
@@ -94,6 +97,7 @@ class Context {
 
   const Binary& binary_;
   ir::Builder& builder_;
+  FloatControls float_controls_;
   absl::node_hash_map<Id, DataType> types_;
   absl::node_hash_map<Id, Item> items_;
   absl::flat_hash_map<Id, uint32_t> files_;  // From OpString to Module::files.

@@ -9,8 +9,10 @@
 #include "absl/strings/str_join.h"
 #include "base/checked.h"
 #include "compiler/program_limits.h"
+#include "compiler/spirv/float_controls.h"
 #include "compiler/spirv/names.h"
 #include "compiler/spirv/refusal.h"
+#include "davit/abi_device.h"
 
 namespace davit::spirv {
 namespace {
@@ -34,21 +36,17 @@ void ApplyMode(Context& context, const Instruction& instruction, compiler::Inter
   const std::string name = absl::StrCat("the execution mode ", NameOf(mode));
   // Invocations always meet again at the first point where the structure lets them.
   if (mode == kMaximallyReconverges) return;
+  if (FloatControls::Takes(mode)) return;
+  if (mode == kFastMathDefault) {
+    const auto flags = static_cast<uint32_t>(context.ConstantAt(instruction[4]));
+    return context.float_controls().SetFastMathDefault(context.Type(instruction[3]).scalar, flags);
+  }
   switch (mode) {
     case spv::ExecutionMode::LocalSize:
       interface.workgroup_size = {instruction[3], instruction[4], instruction[5]};
       return;
     case spv::ExecutionMode::LocalSizeId:
       return SetWorkgroupSize(context, instruction.From(3), interface);
-    case spv::ExecutionMode::DenormPreserve:
-    case spv::ExecutionMode::SignedZeroInfNanPreserve:
-    case spv::ExecutionMode::RoundingModeRTE:
-      // Davit's default. Vulkan does not allow less for such a kernel, so neither does fast_math.
-      context.module().fast_math = false;
-      return;
-    case spv::ExecutionMode::DenormFlushToZero:
-    case spv::ExecutionMode::RoundingModeRTZ:
-      RefuseUnsupported(name, "float_controls");
     case spv::ExecutionMode::SubgroupUniformControlFlowKHR:
       return;
     case spv::ExecutionMode::SubgroupSize:
@@ -141,6 +139,10 @@ void ApplyExecutionModes(Context& context, Id function, compiler::Interface& int
                                "; each part must be 1 or more"));
   }
   context.module().workgroup_size = interface.workgroup_size;
+  const FloatControls& controls = context.float_controls();
+  bool& fast_math = context.module().fast_math;
+  fast_math = fast_math && controls.AllowFastMath(context.binary(), function);
+  if (controls.NeedCapability()) interface.capabilities.emplace_back(DAVIT_CAP_FLOAT_CONTROLS);
 }
 
 absl::flat_hash_set<Id> FindPointersInUse(const Binary& binary, Id function) {

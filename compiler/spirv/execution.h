@@ -13,7 +13,7 @@ namespace davit::spirv {
 // An empty name takes the only one, or else "main".
 const EntryPoint& ChooseEntryPoint(const Binary& binary, absl::string_view name);
 
-// Sets the workgroup size, in the module and in `interface`, and applies the float controls.
+// Sets the workgroup size, in the module and in `interface`, and settles `fast_math`.
 void ApplyExecutionModes(Context& context, Id function, compiler::Interface& interface);
 
 // Refuses at once an entry point whose calls would inline to far more than the limit. The limit

@@ -7,7 +7,9 @@
 #include <numbers>
 #include <utility>
 
+#include "compiler/ir/rounding.h"
 #include "compiler/math/functions.h"
+#include "compiler/spirv/float_operations.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/operations.h"
 
@@ -67,10 +69,15 @@ class Formulas {
 
   ir::Value Radians() { return Times(x_, Real(std::numbers::pi / 180)); }
   ir::Value Degrees() { return Times(x_, Real(180 / std::numbers::pi)); }
-  ir::Value Fract() { return builder_.Emit(ir::Op::kFSub, x_, builder_.Emit(ir::Op::kFloor, x_)); }
+  ir::Value Fract() {
+    return EmitRounded(context_, ir::Op::kFSub, x_, builder_.Emit(ir::Op::kFloor, x_));
+  }
   ir::Value Atan2() { return math::Atan2(builder_, x_, y_); }
   ir::Value Pow() { return math::Pow(builder_, x_, y_); }
-  ir::Value Ldexp() { return math::Ldexp(builder_, x_, y_); }
+  ir::Value Ldexp() {
+    const bool cuts = ir::IsDirected(context_.float_controls().Rounded(ir::Op::kFMul, type_));
+    return cuts ? math::LdexpTowardZero(builder_, x_, y_) : math::Ldexp(builder_, x_, y_);
+  }
   ir::Value FloatClamp() { return Clamp(ir::Op::kFMax, ir::Op::kFMin, x_, y_, z_); }
   ir::Value UnsignedClamp() { return Clamp(ir::Op::kUMax, ir::Op::kUMin, x_, y_, z_); }
   ir::Value SignedClamp() { return Clamp(ir::Op::kSMax, ir::Op::kSMin, x_, y_, z_); }
@@ -174,7 +181,7 @@ void TranslateSplit(Context& context, const Instruction& instruction) {
       has_pointer ? *pointer->view.type : *context.Type(instruction.type()).members.at(1).type;
   ir::Values firsts;
   ir::Values seconds;
-  for (const ir::Value x : context.Scalars(instruction[kFirstExtendedOperand])) {
+  for (const ir::Value x : Flushed(context, context.Scalars(instruction[kFirstExtendedOperand]))) {
     const auto [first, second] = is_modf ? math::Modf(builder, x) : math::Frexp(builder, x);
     firsts.push_back(first);
     seconds.push_back(is_modf ? second : builder.Resize(second_type.scalar, second, true));
@@ -207,10 +214,10 @@ bool TranslateGlslComponents(Context& context, const Instruction& instruction) {
   ir::Builder& builder = context.builder();
   using Component = Context::Component;
   const auto each = [&](auto compute) {
-    context.DefineEach(instruction, kFirstExtendedOperand, compute);
+    DefineEachFlushed(context, instruction, kFirstExtendedOperand, compute);
   };
   const auto apply_op = [&](ir::Op op) {
-    each([&](const Component& x) { return builder.Emit(op, x[0], x[1], x[2]); });
+    each([&](const Component& x) { return EmitRounded(context, op, x[0], x[1], x[2]); });
   };
   const auto apply_function = [&](UnaryFunction function) {
     each([&](const Component& x) { return function(builder, x[0]); });

@@ -2,9 +2,11 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include <array>
 #include <utility>
 
 #include "compiler/math/functions.h"
+#include "compiler/spirv/float_operations.h"
 #include "compiler/spirv/operations.h"
 
 namespace davit::spirv {
@@ -126,12 +128,15 @@ class Geometry {
 
 bool TranslateGlslGeometry(Context& context, const Instruction& instruction) {
   Geometry geometry(context, context.Type(instruction.type()).scalar);
-  const auto operand = [&](size_t index) -> const ir::Values& {
-    return context.Scalars(instruction[kFirstExtendedOperand + index]);
-  };
+  std::array<ir::Values, 3> operands;
+  const absl::Span<const Id> ids = instruction.From(kFirstExtendedOperand);
+  for (size_t i = 0; i < operands.size() && i < ids.size(); ++i) {
+    operands[i] = Flushed(context, context.Scalars(ids[i]));
+  }
+  const auto operand = [&](size_t index) -> const ir::Values& { return operands[index]; };
   const auto order = [&] { return context.Get(instruction[kFirstExtendedOperand]).type->length; };
   const auto define = [&](ir::Values scalars) {
-    context.Define(instruction, std::move(scalars));
+    context.Define(instruction, Flushed(context, std::move(scalars)));
     return true;
   };
   switch (instruction[4]) {

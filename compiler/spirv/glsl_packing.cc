@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "compiler/spirv/float_operations.h"
 #include "compiler/spirv/operations.h"
 
 namespace davit::spirv {
@@ -33,9 +34,13 @@ constexpr std::array kPackings = std::to_array<Packing>({
     {GLSLstd450PackDouble2x32, GLSLstd450UnpackDouble2x32, ir::Type::kI32, Encoding::kBits},
 });
 
-ir::Value EncodeField(ir::Builder& builder, const Packing& packing, ir::Value x) {
+ir::Value EncodeField(Context& context, const Packing& packing, ir::Value x) {
+  ir::Builder& builder = context.builder();
   if (packing.encoding == Encoding::kBits) return x;
-  if (packing.encoding == Encoding::kHalf) return builder.Convert(ir::Op::kFToF, packing.field, x);
+  if (packing.encoding == Encoding::kHalf) {
+    return builder.Convert(context.float_controls().Rounded(ir::Op::kFToF, packing.field),
+                           packing.field, x);
+  }
   const auto real = [&](double number) { return builder.Float(ir::Type::kF32, number); };
   x = builder.Emit(ir::Op::kFMax, x, real(packing.is_signed() ? -1 : 0));
   x = builder.Emit(ir::Op::kFMin, x, real(1));
@@ -44,10 +49,14 @@ ir::Value EncodeField(ir::Builder& builder, const Packing& packing, ir::Value x)
                          builder.Convert(ir::Op::kFToS, ir::Type::kI32, x));
 }
 
-ir::Value DecodeField(ir::Builder& builder, const Packing& packing, ir::Value field) {
+ir::Value DecodeField(Context& context, const Packing& packing, ir::Value field) {
+  ir::Builder& builder = context.builder();
   constexpr ir::Type kFloat = ir::Type::kF32;
   if (packing.encoding == Encoding::kBits) return field;
-  if (packing.encoding == Encoding::kHalf) return builder.Convert(ir::Op::kFToF, kFloat, field);
+  if (packing.encoding == Encoding::kHalf) {
+    if (context.float_controls().FlushesPackedHalves()) field = builder.Emit(ir::Op::kFlush, field);
+    return builder.Convert(ir::Op::kFToF, kFloat, field);
+  }
   const ir::Value whole =
       builder.Convert(packing.is_signed() ? ir::Op::kSToF : ir::Op::kUToF, kFloat, field);
   const ir::Value x = builder.Emit(ir::Op::kFDiv, whole, builder.Float(kFloat, packing.unit()));
@@ -64,11 +73,11 @@ bool TranslateGlslPacking(Context& context, const Instruction& instruction) {
   ir::Builder& builder = context.builder();
   ir::Values scalars = context.Scalars(instruction[kFirstExtendedOperand]);
   if (number == packing->pack) {
-    for (ir::Value& x : scalars) x = EncodeField(builder, *packing, x);
+    for (ir::Value& x : scalars) x = EncodeField(context, *packing, x);
     scalars = Reinterpret(builder, scalars, context.Type(instruction.type()).scalar);
   } else {
-    scalars = Reinterpret(builder, scalars, packing->field);
-    for (ir::Value& x : scalars) x = DecodeField(builder, *packing, x);
+    scalars = Reinterpret(builder, Flushed(context, scalars), packing->field);
+    for (ir::Value& x : scalars) x = DecodeField(context, *packing, x);
   }
   context.Define(instruction, std::move(scalars));
   return true;

@@ -1,5 +1,6 @@
 // Products of vectors and matrices.
 
+#include "compiler/spirv/float_operations.h"
 #include "compiler/spirv/operations.h"
 
 namespace davit::spirv {
@@ -52,8 +53,9 @@ bool TranslateMatrix(Context& context, const Instruction& instruction) {
     case spv::Op::OpOuterProduct: {
       const Item& left = context.Get(instruction[3]);
       const size_t inner = instruction.op() == spv::Op::OpOuterProduct ? 1 : left.type->length;
-      context.Define(instruction,
-                     Product(context, left.scalars, context.Scalars(instruction[4]), inner));
+      const ir::Values first = Flushed(context, left.scalars);
+      const ir::Values second = Flushed(context, context.Scalars(instruction[4]));
+      context.Define(instruction, Flushed(context, Product(context, first, second, inner)));
       return true;
     }
     default:

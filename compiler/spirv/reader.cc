@@ -8,6 +8,7 @@
 #include "compiler/spirv/control_flow.h"
 #include "compiler/spirv/declarations.h"
 #include "compiler/spirv/execution.h"
+#include "compiler/spirv/float_controls.h"
 #include "compiler/spirv/refusal.h"
 #include "compiler/spirv/scopes.h"
 #include "compiler/spirv/variables.h"
@@ -41,6 +42,7 @@ absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math) {
     module.name = program.interface.entry_point = entry.name;
     CheckInlinedSize(binary, entry.function);
     Context context(binary, builder);
+    context.float_controls() = FloatControls(binary, entry.function);
     program.interface.capabilities =
         DeclareTypesAndConstants(context, {kernel.specializations, kernel.specialization_count});
     ApplyExecutionModes(context, entry.function, program.interface);

@@ -1,8 +1,11 @@
 // Conversions between types.
 
+#include <array>
+#include <cstddef>
 #include <string>
 
 #include "backends/cuda/ptx/arithmetic.h"
+#include "compiler/ir/rounding.h"
 
 namespace davit::ptx {
 namespace {
@@ -39,7 +42,9 @@ void EmitFloatToInteger(Writer& writer, const ir::Instruction& instruction, ir::
 }  // namespace
 
 void EmitConversion(Writer& writer, const ir::Instruction& instruction) {
-  const ir::Op op = instruction.op;
+  constexpr std::array kRoundings = {".rn", ".rz", ".rp", ".rm"};
+  const char* rounding = kRoundings[static_cast<size_t>(ir::RoundingOf(instruction.op).rounding)];
+  const ir::Op op = ir::NearestForm(instruction.op);
   const ir::Value operand = instruction.operands[0];
   const ir::Type from = writer.module().TypeOf(operand);
   const ir::Type to = writer.module().TypeOf(instruction.result());
@@ -51,9 +56,9 @@ void EmitConversion(Writer& writer, const ir::Instruction& instruction) {
   const std::string source = is_signed ? SignExtended(writer, operand) : writer.Register(operand);
   std::string opcode;
   if (op == ir::Op::kFToF) {
-    opcode = Convert(to < from ? ".rn" : "", 'f', to, 'f', from);
+    opcode = Convert(to < from ? rounding : "", 'f', to, 'f', from);
   } else if (op == ir::Op::kUToF || op == ir::Op::kSToF) {
-    opcode = Convert(".rn", 'f', to, kind, from);
+    opcode = Convert(rounding, 'f', to, kind, from);
   } else if (RegisterBits(from) == RegisterBits(to)) {
     opcode = "mov" + Suffix('b', to);
   } else {

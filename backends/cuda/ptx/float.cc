@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "backends/cuda/ptx/arithmetic.h"
+#include "compiler/ir/rounding.h"
 
 namespace davit::ptx {
 namespace {
@@ -35,6 +36,13 @@ constexpr std::array kFloatRows = std::to_array<FloatRow>({
     {ir::Op::kFMin, "min"},
     {ir::Op::kFMax, "max"},
     {ir::Op::kFma, "fma.rn", true},
+    // Halves have no such forms. Cutting to a float and then to a half equals cutting once.
+    {ir::Op::kFAddRz, "add.rz"},
+    {ir::Op::kFSubRz, "sub.rz"},
+    {ir::Op::kFMulRz, "mul.rz"},
+    {ir::Op::kFDivRz, "div.rz"},
+    {ir::Op::kSqrtRz, "sqrt.rz"},
+    {ir::Op::kFmaRz, "fma.rz"},
     {ir::Op::kFEq, "setp.eq", true},
     {ir::Op::kFNe, "setp.neu", true},
     {ir::Op::kFLt, "setp.lt", true},
@@ -46,9 +54,27 @@ constexpr std::array kFloatRows = std::to_array<FloatRow>({
     {ir::Op::kApproxCos, "cos.approx", false, "cos.approx.ftz"},
 });
 
+// An instruction of its own, and not .ftz on the one before: PTX does not say whether that flushes
+// a result which rounds up to the least normal number.
+void EmitFlush(Writer& writer, const ir::Instruction& flush) {
+  const ir::Type type = writer.module().TypeOf(flush.result());
+  const std::string result = writer.Register(flush.result());
+  const std::string source = writer.Register(flush.operands[0]);
+  if (type == ir::Type::kF32) return writer.Write("add.rn.ftz.f32", {result, source, "0f80000000"});
+  if (type == ir::Type::kF16) {
+    const std::string minus_zero = writer.Compute(type, "mov.b16", {ir::SignBit(type)});
+    return writer.Write("add.rn.ftz.f16", {result, source, minus_zero});
+  }
+  const std::string exponent = writer.Compute(type, "and.b64", {source, "0x7ff0000000000000"});
+  const std::string is_tiny = writer.Compute(ir::Type::kBool, "setp.eq.b64", {exponent, 0});
+  const std::string zero = writer.Compute(type, "and.b64", {source, "0x8000000000000000"});
+  writer.Write("selp.b64", {result, zero, source, is_tiny});
+}
+
 }  // namespace
 
 void EmitFloat(Writer& writer, const ir::Instruction& instruction) {
+  if (instruction.op == ir::Op::kFlush) return EmitFlush(writer, instruction);
   const ir::Module& module = writer.module();
   const FloatRow& row = *std::ranges::find(kFloatRows, instruction.op, &FloatRow::op);
   const std::string result = writer.Register(instruction.result());
@@ -71,7 +97,8 @@ void EmitFloat(Writer& writer, const ir::Instruction& instruction) {
       absl::StrCat(is_fast ? row.fast : row.opcode, suffix, row.is_conversion ? suffix : "");
   const std::string operands = absl::StrJoin(sources, ", ");
   if (widens) {
-    writer.Write("cvt.rn.f16.f32", {result, writer.Compute(type, opcode, {operands})});
+    writer.Write(ir::IsDirected(row.op) ? "cvt.rz.f16.f32" : "cvt.rn.f16.f32",
+                 {result, writer.Compute(type, opcode, {operands})});
   } else {
     writer.Write(opcode, {result, operands});
   }

@@ -9,6 +9,7 @@
 #include "backends/null/executor/instruction_set.h"
 #include "backends/null/executor/step.h"
 #include "compiler/ir/op.h"
+#include "compiler/ir/rounding.h"
 #include "compiler/ir/scalar.h"
 #include "compiler/ir/type.h"
 
@@ -71,6 +72,7 @@ Handler HandlerOfCall(Result (Function::*)(Arguments...) const, InstructionSet s
 
 Handler ArithmeticHandler(InstructionSet set, ir::Op op, ir::Type result, ir::Type operand,
                           Shape shape) {
+  if (ir::IsDirected(op)) return DirectedHandler(shape);
   Handler handler = nullptr;
   ir::VisitArithmetic(op, result, operand, [&]<typename Function>(Function /*function*/) {
     handler = HandlerOfCall(&Function::operator(), set, shape);

@@ -20,6 +20,12 @@ enum class Shape : uint8_t { kUniform, kVarying };
 Handler ArithmeticHandler(InstructionSet set, ir::Op op, ir::Type result, ir::Type operand,
                           Shape shape);
 
+// arithmetic_directed.cc
+
+// What ArithmeticHandler gives for the operations of rounding.h. It needs that `detail`.
+Handler DirectedHandler(Shape shape);
+uint32_t ArithmeticDetail(ir::Op op, ir::Type result, ir::Type operand);
+
 // memory_steps.cc. `detail` is the place.
 
 struct AccessForm {

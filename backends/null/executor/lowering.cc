@@ -296,10 +296,12 @@ class Lowering {
 
   void AddArithmetic(const Instruction& instruction) {
     const Value result = instruction.result();
-    AddWithOperands(instruction, {.run = ArithmeticHandler(
-                                      set_, instruction.op, module_.TypeOf(result),
-                                      module_.TypeOf(instruction.operands[0]), ShapeOf(result)),
-                                  .result = Define(result)});
+    const Type type = module_.TypeOf(result);
+    const Type operand = module_.TypeOf(instruction.operands[0]);
+    AddWithOperands(instruction,
+                    {.run = ArithmeticHandler(set_, instruction.op, type, operand, ShapeOf(result)),
+                     .result = Define(result),
+                     .detail = ArithmeticDetail(instruction.op, type, operand)});
   }
 
   void AddFact(Value result, uint32_t fact) {

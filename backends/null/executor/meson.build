@@ -9,6 +9,7 @@ lane_loop_args = cpp.get_supported_arguments(
 executor_lib = static_library(
   'davit_null_executor',
   'allocation.cc',
+  'arithmetic_directed.cc',
   'arithmetic_steps.cc',
   'assembler.cc',
   'control_steps.cc',
