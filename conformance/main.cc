@@ -1,6 +1,8 @@
 // davit-conformance: checks a backend against Davit's contracts, or runs AmberScript cases on it.
 
+#include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
@@ -10,6 +12,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "conformance/amber/runner.h"
@@ -17,6 +20,7 @@
 #include "conformance/case_files.h"
 #include "conformance/report.h"
 #include "conformance/suite.h"
+#include "conformance/sweep/precision.h"
 #include "davit/davit.hpp"
 #include "gtest/gtest.h"
 
@@ -32,6 +36,7 @@ Runs Davit's own suite on a backend, or else the AmberScript cases given.
 
   --backend B            a name (cuda, cuda:1, null) or a plugin's path; else $DAVIT_BACKEND
   --indirect             run the given cases with their grids read from a buffer
+  --samples=N            operands for each function in Sweeps/Precision; 768 unless given
   --gtest_filter=NAMES   run part of the suite, such as 'Queues.*:cases/defined.*'
   --gtest_list_tests     list the suite's tests
   --help, --version
@@ -47,6 +52,15 @@ struct Call {
   std::string answer;                 // To print, in place of running anything.
 };
 
+size_t ReadSampleCount(const std::string& text) {
+  uint32_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || *end != '\0' || count < 512) {
+    throw std::invalid_argument("--samples needs a whole number from 512 to 4294967295");
+  }
+  return count;
+}
+
 // Throws std::invalid_argument.
 Call ReadCall(std::span<char*> arguments) {
   Call call{.test_arguments = {arguments[0]}};
@@ -61,6 +75,8 @@ Call ReadCall(std::span<char*> arguments) {
       if (call.backend.empty()) throw std::invalid_argument("--backend needs a name or a path");
     } else if (argument == "--indirect") {
       call.launching = amber::Launching::kIndirect;
+    } else if (argument.starts_with("--samples=")) {
+      sweep::PrecisionSamples() = ReadSampleCount(argument.substr(argument.find('=') + 1));
     } else if (argument.starts_with("--gtest_")) {
       call.test_arguments.push_back(arguments[i]);
     } else if (argument.starts_with('-')) {

@@ -28,6 +28,7 @@ class SweepTest : public Contract, public testing::WithParamInterface<SweepKey> 
   std::vector<uint64_t> Results(const Sweep& sweep) const {
     Need(DAVIT_CAP_SPIRV);
     Need(DAVIT_CAP_DEFINED_RESULTS);
+    if (GetParam().family == Family::kControls) Need(DAVIT_CAP_FLOAT_CONTROLS);
     for (const sweep::Type type : sweep.Types()) {
       if (type.bytes != 4) Need(sweep::NameOf(type));
     }
@@ -62,9 +63,21 @@ class SweepTest : public Contract, public testing::WithParamInterface<SweepKey> 
 using Arithmetic = SweepTest;
 using Conversions = SweepTest;
 using FloatFunctions = SweepTest;
+using FloatControls = SweepTest;
+using BitFields = SweepTest;
 
 TEST_P(Arithmetic, EqualsTheHosts) { ExpectTheHostsResults(); }
 TEST_P(Conversions, EqualTheHosts) { ExpectTheHostsResults(); }
+TEST_P(FloatControls, EqualTheHosts) { ExpectTheHostsResults(); }
+
+TEST_P(BitFields, EqualTheHosts) {
+  try {
+    ExpectTheHostsResults();
+  } catch (const Error& error) {
+    if (std::string(error.what()).find("32-bit int type") == std::string::npos) throw;
+    Skip("needs a SPIRV-Tools that allows bit fields of any width");
+  }
+}
 
 // `null` always reads its operands from a buffer, so this also holds folding to computing.
 TEST_P(FloatFunctions, EqualThoseOfNull) {
@@ -94,6 +107,10 @@ INSTANTIATE_TEST_SUITE_P(Sweeps, Arithmetic, testing::ValuesIn(SweepsOf(Family::
 INSTANTIATE_TEST_SUITE_P(Sweeps, Conversions, testing::ValuesIn(SweepsOf(Family::kConversions)),
                          SweepName);
 INSTANTIATE_TEST_SUITE_P(Sweeps, FloatFunctions, testing::ValuesIn(SweepsOf(Family::kFunctions)),
+                         SweepName);
+INSTANTIATE_TEST_SUITE_P(Sweeps, FloatControls, testing::ValuesIn(SweepsOf(Family::kControls)),
+                         SweepName);
+INSTANTIATE_TEST_SUITE_P(Sweeps, BitFields, testing::ValuesIn(SweepsOf(Family::kBitFields)),
                          SweepName);
 
 }  // namespace

@@ -18,12 +18,13 @@
 namespace davit::sweep {
 namespace {
 
-constexpr const char* kHeader = R"(OpCapability Shader
-%glsl = OpExtInstImport "GLSL.std.450"
+constexpr const char* kHeader = R"(%glsl = OpExtInstImport "GLSL.std.450"
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %id
 OpExecutionMode %main LocalSize 64 1 1
-OpDecorate %id BuiltIn GlobalInvocationId
+)";
+
+constexpr const char* kDecorations = R"(OpDecorate %id BuiltIn GlobalInvocationId
 OpDecorate %slots ArrayStride 8
 OpDecorate %block Block
 OpMemberDecorate %block 0 Offset 0
@@ -63,6 +64,16 @@ std::string ToSlot(Type type) {
   const std::string widen = type.bytes == 4 ? "OpCopyObject" : "OpUConvert";
   return "$bits = OpBitcast %" + NameOf(IntegerLike(type)) + " $r\n$word = " + widen +
          " %int32 $bits\n$slot = OpCompositeConstruct %slot $word %0\n";
+}
+
+// The execution mode, for each width that `sizes` has.
+std::string Modes(const std::string& mode, uint32_t sizes) {
+  std::string text;
+  for (const uint32_t bytes : {2, 4, 8}) {
+    if ((sizes & bytes) == 0) continue;
+    text += "OpExecutionMode %main " + mode + " " + std::to_string(8 * bytes) + "\n";
+  }
+  return text;
 }
 
 class Assembler {
@@ -159,14 +170,26 @@ class Assembler {
   std::string Module() const {
     std::ostringstream text;
     std::ostringstream types;
+    text << "OpCapability Shader\n";
     for (const Type type : sweep_.Types()) {
       const std::string kind = IsFloat(type) ? "Float" : "Int";
       if (type.bytes != 4) text << "OpCapability " << kind << Width(type) << "\n";
       types << "%" << NameOf(type) << " = OpType" << kind << " " << Width(type)
             << (IsFloat(type) ? "\n" : " 0\n");
     }
-    text << kHeader << exact_.str() << types.str() << kDeclarations << "%pair = OpTypeStruct %"
-         << NameOf(sweep_.type) << " %" << NameOf(sweep_.type) << "\n";
+    const Controls controls = sweep_.controls;
+    if (controls.toward_zero != 0) text << "OpCapability RoundingModeRTZ\n";
+    if (controls.flush != 0) text << "OpCapability DenormFlushToZero\n";
+    if ((controls.toward_zero | controls.flush) != 0)
+      text << "OpExtension \"SPV_KHR_float_controls\"\n";
+    text << kHeader << Modes("RoundingModeRTZ", controls.toward_zero)
+         << Modes("DenormFlushToZero", controls.flush) << kDecorations << exact_.str()
+         << types.str() << kDeclarations << "%pair = OpTypeStruct %" << NameOf(sweep_.type) << " %"
+         << NameOf(sweep_.type) << "\n";
+    if (IsFloat(sweep_.type)) {
+      text << "%vector = OpTypeVector %" << NameOf(sweep_.type) << " 3\n%scaled = OpTypeStruct %"
+           << NameOf(sweep_.type) << " %int32\n";
+    }
     for (const uint64_t word : words_)
       text << "%" << word << " = OpConstant %int32 " << word << "\n";
     text << "%main = OpFunction %void None %function\n%entry = OpLabel\n"
@@ -175,7 +198,7 @@ class Assembler {
   }
 
   const Sweep& sweep_;
-  std::set<uint64_t> words_ = {0, 1, 33};  // Operations may use these three by name.
+  std::set<uint64_t> words_ = {0, 1, 9, 17, 33, 65};  // Operations may use these by name.
   size_t ids_ = 0;
   std::ostringstream exact_;
   std::ostringstream body_;
@@ -204,6 +227,7 @@ std::vector<Type> Sweep::Types() const {
   const auto is_used = [&](Type each) { return std::ranges::count(used, each) != 0; };
   // A half reaches its slot through a 16-bit integer.
   if (is_used({amber::Kind::kFloat, 2})) used.push_back({amber::Kind::kUnsigned, 2});
+  if (controls.toward_zero != 0 || controls.flush != 0) used.push_back(IntegerLike(type));
   std::vector<Type> types;
   for (const Type each : kTypes) {
     if (is_used(each)) types.push_back(each);

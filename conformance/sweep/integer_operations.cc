@@ -123,30 +123,36 @@ void AddChains(IntegerTable& table, Type type) {
 }
 
 Wide HighestBit(UnsignedWide value) {
-  return Wide{std::bit_width(static_cast<uint32_t>(value))} - 1;
+  return Wide{std::bit_width(static_cast<uint64_t>(value))} - 1;
 }
 
-// Vulkan has these at 32 bits only. A field's offset is b, and its length c, both modulo 33.
-void AddBitFields(IntegerTable& table) {
-  table.Add("OpBitCount", 1, [](In v) { return std::popcount(static_cast<uint32_t>(v.a)); });
-  table.Add("OpBitReverse", 1, [](In v) {
+// A field's offset is b, and its length c, both modulo one more than the width.
+void AddBitFields(IntegerTable& table, Type type) {
+  const uint32_t width = Width(type);
+  table.Add("OpBitCount", 1, [](In v) { return std::popcount(static_cast<uint64_t>(v.a)); });
+  table.Add("OpBitReverse", 1, [width](In v) {
     UnsignedWide reversed = 0;
-    for (int bit = 0; bit < 32; ++bit) reversed |= ((v.a >> bit) & 1) << (31 - bit);
+    for (uint32_t bit = 0; bit < width; ++bit) reversed |= ((v.a >> bit) & 1) << (width - 1 - bit);
     return reversed;
   });
   table.Add("FindILsb", 1, [](In v) { return HighestBit(v.a & -v.a); });
-  table.Add("FindUMsb", 1, [](In v) { return HighestBit(v.a); });
-  table.Add("FindSMsb", 1, [](In v) { return HighestBit(v.x < 0 ? ~v.a : v.a); });
+  if (type == kInt32) {  // GLSL.std.450 has no other.
+    table.Add("FindUMsb", 1, [](In v) { return HighestBit(v.a); });
+    table.Add("FindSMsb", 1, [](In v) { return HighestBit(v.x < 0 ? ~v.x : v.x); });
+  }
 
   using OnField = UnsignedWide (*)(In, UnsignedWide, UnsignedWide);
+  const std::string start =
+      std::string("$m = ") + (type == kInt32 ? "OpCopyObject" : "OpUConvert") + " $T %" +
+      std::to_string(width + 1) +
+      "\n$at = OpUMod $T $b $m\n$n = OpUMod $T $c $m\n$not = OpNot $T $a\n$r = ";
   const auto field = [&](const std::string& name, const std::string& operands, OnField exact) {
-    table.Add(name, kInt32,
-              "$at = OpUMod $T $b %33\n$n = OpUMod $T $c %33\n$not = OpNot $T $a\n$r = " + name +
-                  " $R " + operands + " $at $n",
-              [exact](In v) {
-                if ((v.b % 33) + (v.c % 33) > 32) return Exact();
-                return Exact(exact(v, v.b % 33, (UnsignedWide{1} << (v.c % 33)) - 1));
-              });
+    table.Add(name, type, start + name + " $R " + operands + " $at $n", [exact, width](In v) {
+      const UnsignedWide offset = v.b % (width + 1);
+      const UnsignedWide length = v.c % (width + 1);
+      if (offset + length > width) return Exact();
+      return Exact(exact(v, offset, (UnsignedWide{1} << length) - 1));
+    });
   };
   field("OpBitFieldUExtract", "$a", [](In v, auto at, auto mask) { return (v.a >> at) & mask; });
   field("OpBitFieldSExtract", "$a", [](In v, auto at, auto mask) {
@@ -164,7 +170,13 @@ std::vector<Operation> IntegerOperations(Type type) {
   AddArithmetic(table);
   AddLogic(table);
   AddChains(table, type);
-  if (type == kInt32) AddBitFields(table);
+  if (type == kInt32) AddBitFields(table, type);
+  return table.rows;
+}
+
+std::vector<Operation> BitFieldOperations(Type type) {
+  IntegerTable table(type);
+  AddBitFields(table, type);
   return table.rows;
 }
 

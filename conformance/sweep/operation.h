@@ -40,6 +40,23 @@ inline std::string NameOf(Type type) {
 // The bits of the float nearest to `value`.
 uint64_t Rounded(Type type, double value);
 
+struct Format {
+  int digits;          // Bits of precision.
+  int least_exponent;  // Of a normal number.
+  long double largest;
+};
+Format FormatOf(Type type);
+// The gap between the format's numbers at `value`, which is finite, and just beyond it.
+long double LastPlace(const Format& format, long double value);
+
+// The float-control modes of a kernel. Each is the sum of the sizes in bytes that have the mode.
+struct Controls {
+  uint32_t toward_zero = 0;
+  uint32_t flush = 0;
+
+  uint64_t Flushed(Type type, uint64_t bits) const;
+};
+
 using Operands = std::array<uint64_t, 3>;
 // Absent where the result is left open. Bits beyond the result's width do not count.
 using Expected = std::optional<uint64_t>;
@@ -59,11 +76,14 @@ std::string Apply(const std::string& instruction, int count);
 std::string Predicate(const std::string& instruction, int count);
 
 std::vector<Operation> IntegerOperations(Type type);
+// At 32 bits, IntegerOperations has them.
+std::vector<Operation> BitFieldOperations(Type type);
 std::vector<Operation> FloatOperations(Type type);
 // To each of the other types.
 std::vector<Operation> Conversions(Type type);
 // Those whose results are the same on every backend, though not correctly rounded.
 std::vector<Operation> FloatFunctions(Type type);
+std::vector<Operation> ControlledOperations(Type type, Controls controls);
 
 }  // namespace davit::sweep
 

@@ -95,6 +95,24 @@ void ChooseComputed(Sweep& sweep, OperandSource& source) {
   while (sweep.inputs.size() < 3000) sweep.inputs.push_back(source.Row());
 }
 
+// Operands, and so results, on both sides of the least normal number.
+void AddTinyRows(Sweep& sweep, OperandSource& source) {
+  const uint64_t sign = ~(AllBits(sweep.type) >> 1);
+  const uint64_t tiny = sign | ((uint64_t{4} << FormatOf(sweep.type).digits) - 1);
+  for (size_t i = 0; i < 500; ++i) {
+    const Operands row = source.Row();
+    sweep.inputs.push_back({row[0] & tiny, i % 2 == 0 ? row[1] & tiny : row[1], row[2] & tiny});
+  }
+}
+
+// The first two show that each width has modes of its own.
+void AddControlledSweeps(Type type, std::vector<SweepKey>& keys) {
+  constexpr uint32_t kAll = 2 + 4 + 8;
+  keys.push_back({Family::kControls, type, Mode::kComputed, {type.bytes, kAll - type.bytes}});
+  keys.push_back({Family::kControls, type, Mode::kComputed, {kAll - type.bytes, type.bytes}});
+  keys.push_back({Family::kControls, type, Mode::kFolded, {kAll, kAll}});
+}
+
 void ChooseFolded(Sweep& sweep, OperandSource& source) {
   sweep.inputs = {{}};
   for (size_t a = 0; a < kIdentityValues; ++a) {
@@ -119,7 +137,9 @@ void ChooseOneConstant(Sweep& sweep, OperandSource& source) {
   while (sweep.inputs.size() < 128) sweep.inputs.push_back(source.Row());
 }
 
-std::vector<Operation> OperationsOf(Family family, Type type) {
+std::vector<Operation> OperationsOf(Family family, Type type, Controls controls) {
+  if (family == Family::kControls) return ControlledOperations(type, controls);
+  if (family == Family::kBitFields) return BitFieldOperations(type);
   if (family == Family::kConversions) return Conversions(type);
   if (family == Family::kFunctions) return FloatFunctions(type);
   return IsFloat(type) ? FloatOperations(type) : IntegerOperations(type);
@@ -128,10 +148,14 @@ std::vector<Operation> OperationsOf(Family family, Type type) {
 }  // namespace
 
 Sweep::Sweep(const SweepKey& key)
-    : name(NameOf(key)), type(key.type), operations(OperationsOf(key.family, key.type)) {
+    : name(NameOf(key)),
+      type(key.type),
+      controls(key.controls),
+      operations(OperationsOf(key.family, key.type, key.controls)) {
   static constexpr std::array kChoose = {ChooseComputed, ChooseFolded, ChooseOneConstant};
   OperandSource source(type);
   kChoose.at(static_cast<size_t>(key.mode))(*this, source);
+  if (key.family == Family::kControls && key.mode == Mode::kComputed) AddTinyRows(*this, source);
 }
 
 const Operation& Sweep::OperationAt(size_t result) const {
@@ -158,7 +182,15 @@ std::vector<uint64_t> Sweep::Run(const Device& device) const {
 std::vector<SweepKey> SweepsOf(Family family) {
   std::vector<SweepKey> keys;
   for (const Type type : kTypes) {
-    if (family == Family::kFunctions && !IsFloat(type)) continue;
+    if (family == Family::kBitFields) {
+      if (!IsFloat(type) && type != kInt32) keys.push_back({family, type, Mode::kComputed});
+      continue;
+    }
+    if (family >= Family::kFunctions && !IsFloat(type)) continue;
+    if (family == Family::kControls) {
+      AddControlledSweeps(type, keys);
+      continue;
+    }
     keys.push_back({family, type, Mode::kComputed});
     keys.push_back({family, type, Mode::kFolded});
     if (family == Family::kArithmetic) keys.push_back({family, type, Mode::kOneConstant});
@@ -168,7 +200,9 @@ std::vector<SweepKey> SweepsOf(Family family) {
 
 std::string NameOf(const SweepKey& key) {
   static constexpr std::array kModes = {"_computed", "_folded", "_one_constant"};
-  return NameOf(key.type) + kModes.at(static_cast<size_t>(key.mode));
+  return NameOf(key.type) + ((key.controls.toward_zero & key.type.bytes) != 0 ? "_rtz" : "") +
+         ((key.controls.flush & key.type.bytes) != 0 ? "_ftz" : "") +
+         kModes.at(static_cast<size_t>(key.mode));
 }
 
 }  // namespace davit::sweep

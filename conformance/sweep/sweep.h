@@ -15,7 +15,7 @@
 
 namespace davit::sweep {
 
-enum class Family : uint8_t { kArithmetic, kConversions, kFunctions };
+enum class Family : uint8_t { kArithmetic, kConversions, kFunctions, kControls, kBitFields };
 
 // Where operands come from, which decides what part of a backend computes the result.
 enum class Mode : uint8_t {
@@ -28,6 +28,7 @@ struct SweepKey {
   Family family;
   Type type;
   Mode mode;
+  Controls controls = {};
 };
 
 // The operands that are constants in one copy of the table's code.
@@ -36,6 +37,7 @@ using Constants = std::array<std::optional<uint64_t>, 3>;
 // An invocation for each input under each variant writes the zero-extended result of each
 // operation.
 struct Sweep {
+  Sweep() = default;
   explicit Sweep(const SweepKey& key);
 
   size_t size() const { return inputs.size() * variants.size() * operations.size(); }
@@ -49,6 +51,7 @@ struct Sweep {
 
   std::string name;  // "int8_folded".
   Type type;
+  Controls controls;
   std::vector<Operation> operations;
   std::vector<Constants> variants;
   std::vector<Operands> inputs;

@@ -38,6 +38,7 @@
 #include "conformance/embedded.h"
 #include "conformance/outcome.h"
 #include "conformance/report.h"
+#include "conformance/sweep/precision.h"
 #include "conformance/sweep/sweep.h"
 #include "davit/davit.hpp"
 
@@ -151,11 +152,17 @@ class Checker {
       }
     }
     using enum sweep::Family;
-    for (const sweep::Family family : {kArithmetic, kConversions, kFunctions}) {
+    for (const sweep::Family family : {kArithmetic, kConversions, kFunctions, kControls}) {
       for (const sweep::SweepKey& key : SweepsOf(family)) {
         CheckKernel("sweep " + std::to_string(static_cast<int>(family)) + " " + NameOf(key),
                     [&] { return amber::Kernel{sweep::Sweep(key).Compile()}; });
       }
+    }
+    for (const sweep::PrecisionKey& key : sweep::PrecisionKeys()) {
+      if (!key.fast_math || key.type.bytes == 8) continue;  // The rest have no other instruction.
+      CheckKernel("precision " + NameOf(key), [&] {
+        return amber::Kernel{PrecisionSweep(key).Compile(), {.fast_math = true}};
+      });
     }
   }
 

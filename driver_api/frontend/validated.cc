@@ -42,6 +42,13 @@ spv_target_env NewestEnvironment() {
   return spvParseTargetEnv("vulkan1.4", &environment) ? environment : SPV_ENV_VULKAN_1_3;
 }
 
+// As Vulkan does with maintenance9. Older SPIRV-Tools lack the option.
+void AllowBitFieldsOfAnyWidth(auto& options) {
+  if constexpr (requires { options.SetAllowVulkan32BitBitwise(true); }) {
+    options.SetAllowVulkan32BitBitwise(true);
+  }
+}
+
 std::optional<Complaint> RunValidator(Words module, bool friendly_names) {
   Complaint complaint;
   spvtools::SpirvTools tools(NewestEnvironment());
@@ -55,6 +62,7 @@ std::optional<Complaint> RunValidator(Words module, bool friendly_names) {
   options.SetWorkgroupScalarBlockLayout(true);
   options.SetUniformBufferStandardLayout(true);
   options.SetAllowLocalSizeId(true);
+  AllowBitFieldsOfAnyWidth(options);
   options.SetFriendlyNames(friendly_names);
   if (tools.Validate(module.data(), module.size(), options)) return std::nullopt;
   return complaint;
