@@ -137,7 +137,7 @@ class Backend {
   virtual absl::StatusOr<DeviceDescription> Describe(uint32_t ordinal) = 0;
   virtual absl::StatusOr<std::unique_ptr<Device>> OpenDevice(uint32_t ordinal) = 0;
 
-  // What CompileOffline can emit. "ir" is served for every backend, and is not among these.
+  // What CompileOffline can emit.
   virtual std::vector<absl::string_view> OfflineFormats() const { return {}; }
   // Needs no device. `format` is one of OfflineFormats(); `architecture` may be empty.
   virtual absl::StatusOr<std::string> CompileOffline(const Program& /*program*/,

@@ -102,8 +102,9 @@ class HostBatch {
       last = buffer;
       const auto reads_it = [buffer](const HostBinding& binding) {
         const auto start = reinterpret_cast<uintptr_t>(binding.input);
-        return binding.has_input() && start < buffer->address() + buffer->size() &&
-               buffer->address() < start + binding.size;
+        const auto mapped = reinterpret_cast<uintptr_t>(buffer->host_pointer());
+        return binding.has_input() && start < mapped + buffer->size() &&
+               mapped < start + binding.size;
       };
       if (std::ranges::any_of(bindings_, reads_it)) return true;
     }

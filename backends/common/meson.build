@@ -16,20 +16,27 @@ common_lib = static_library(
   'source_names.cc',
   'stored_code.cc',
   'submit.cc',
-  dependencies: [compiler_dep, spirv_headers_dep],
+  dependencies: [base_dep, spirv_headers_dep],
   kwargs: hidden,
 )
-# Apart from the rest, so that the tests of the caches do not link the whole compiler.
 plugin_lib = static_library(
   'davit_backend_plugin',
   'plugin.cc',
-  'program.cc',
   cpp_args: '-DDAVIT_VERSION="@0@"'.format(meson.project_version()),
   link_with: common_lib,
+  dependencies: base_dep,
+  kwargs: hidden,
+)
+# All that a plugin needs, and nothing of the compiler.
+plugin_dep = declare_dependency(link_with: [plugin_lib, common_lib], dependencies: base_dep)
+
+lowering_lib = static_library(
+  'davit_backend_lowering',
+  'lowering.cc',
   dependencies: compiler_dep,
   kwargs: hidden,
 )
-common_dep = declare_dependency(link_with: [plugin_lib, common_lib], dependencies: compiler_dep)
+common_dep = declare_dependency(link_with: lowering_lib, dependencies: [plugin_dep, compiler_dep])
 
 # For the shared_module of a plugin. It exports one symbol, so it loads beside a host's own copy of
 # any dependency. It is never unloaded, because errors, tables and threads point into it.
@@ -55,7 +62,7 @@ if build_tests
     'output_cache_test.cc',
     'pipeline_cache_test.cc',
     link_with: common_lib,
-    dependencies: [ir_dep, gtest_main_dep],
+    dependencies: [base_dep, gtest_main_dep],
   )
   test('common', common_test, protocol: 'gtest', suite: 'threads')
 endif

@@ -27,7 +27,11 @@ class Buffer : public Resource {
  public:
   // `address` is where the device finds it, and the host too, unless it is device memory.
   Buffer(DavitMemory memory, uint64_t address, uint64_t size)
-      : memory_(memory), address_(address), size_(size) {}
+      : Buffer(memory, address, size, reinterpret_cast<void*>(address)) {
+  }  // NOLINT(performance-no-int-to-ptr)
+  // For a device whose addresses are not the host's.
+  Buffer(DavitMemory memory, uint64_t address, uint64_t size, void* host_pointer)
+      : memory_(memory), address_(address), size_(size), host_pointer_(host_pointer) {}
   ~Buffer() override {
     if (release_ != nullptr) release_(release_context_);
   }
@@ -35,9 +39,7 @@ class Buffer : public Resource {
   DavitMemory memory() const { return memory_; }
   uint64_t address() const { return address_; }
   uint64_t size() const { return size_; }
-  void* host_pointer() const {
-    return reinterpret_cast<void*>(address_);  // NOLINT(performance-no-int-to-ptr)
-  }
+  void* host_pointer() const { return host_pointer_; }
 
   // Has its end call `release`, which may be null.
   void SetRelease(void (*release)(void*), void* context) {
@@ -49,6 +51,7 @@ class Buffer : public Resource {
   DavitMemory memory_;
   uint64_t address_;
   uint64_t size_;
+  void* host_pointer_;
   void (*release_)(void*) = nullptr;
   void* release_context_ = nullptr;
 };

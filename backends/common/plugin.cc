@@ -62,12 +62,14 @@ absl::Status BackendInfo(DavitBackend backend, DavitBackendInfo* info) {
 absl::StatusOr<std::string> EmitOffline(Backend& backend, const DavitCompileDesc& desc) {
   const Program program = ProgramOf(ReadDescriptor(desc.pipeline));
   const absl::string_view format = OrEmpty(desc.emit);
-  if (format == "ir") return LowerToText(program);
-  std::vector<absl::string_view> formats = backend.OfflineFormats();
+  const std::vector<absl::string_view> formats = backend.OfflineFormats();
   if (std::ranges::find(formats, format) != formats.end()) {
     return backend.CompileOffline(program, OrEmpty(desc.architecture), format);
   }
-  formats.insert(formats.begin(), "ir");
+  if (formats.empty()) {
+    return absl::UnimplementedError(absl::StrFormat(
+        "%s: cannot emit \"%s\"; this backend compiles only for a device", backend.name(), format));
+  }
   return absl::UnimplementedError(absl::StrFormat("%s: cannot emit \"%s\"; this backend emits %s",
                                                   backend.name(), format,
                                                   absl::StrJoin(formats, ", ")));

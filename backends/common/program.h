@@ -4,12 +4,9 @@
 #define DAVIT_BACKENDS_COMMON_PROGRAM_H_
 
 #include <cstdint>
-#include <string>
 
-#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "backends/common/stored_code.h"
-#include "compiler/ir/ir.h"
 #include "davit/abi_pipeline.h"
 
 namespace davit::backend {
@@ -26,13 +23,6 @@ struct Program {
   uint32_t flags = 0;          // DavitPipelineFlag bits.
   StoredCode stored;           // Its place in the disk cache.
 };
-
-// Compiles a SPIR-V program to optimised IR. Errors name the program, but the module does not: its
-// first file name is empty, because it may come to serve pipelines of other names.
-absl::StatusOr<ir::Module> Lower(const Program& program);
-
-// The same IR as text, with its source lines.
-absl::StatusOr<std::string> LowerToText(const Program& program);
 
 }  // namespace davit::backend
 

@@ -14,6 +14,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "absl/synchronization/mutex.h"
+#include "backends/common/lowering.h"
 #include "backends/cuda/assembler.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/device.h"
@@ -81,11 +82,12 @@ class Backend final : public backend::Backend {
     return CreateDevice(*context);
   }
 
-  std::vector<absl::string_view> OfflineFormats() const override { return {"ptx", "cubin"}; }
+  std::vector<absl::string_view> OfflineFormats() const override { return {"ir", "ptx", "cubin"}; }
 
   absl::StatusOr<std::string> CompileOffline(const backend::Program& program,
                                              absl::string_view architecture,
                                              absl::string_view format) override {
+    if (format == "ir") return backend::LowerToText(program);
     DAVIT_ASSIGN_OR_RETURN(const uint32_t target, ArchitectureNamed(architecture));
     DAVIT_ASSIGN_OR_RETURN(const ir::Module module, backend::Lower(program));
     absl::StatusOr<ptx::Kernel> kernel = ptx::Emit(module, target);

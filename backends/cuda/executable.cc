@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/string_view.h"
+#include "backends/common/lowering.h"
 #include "backends/cuda/linker.h"
 #include "base/status.h"
 #include "compiler/ir/binary.h"

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "backends/common/lowering.h"
 #include "backends/cuda/ptx/emitter.h"
 #include "base/encoding.h"
 #include "base/status.h"

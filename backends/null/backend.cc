@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -13,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "backends/common/backend.h"
+#include "backends/common/lowering.h"
 #include "backends/null/device.h"
 #include "backends/null/executor/step.h"
 #include "backends/null/rounds.h"
@@ -87,6 +89,14 @@ class Backend final : public backend::Backend {
   absl::StatusOr<std::unique_ptr<backend::Device>> OpenDevice(uint32_t /*ordinal*/) override {
     DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
     return std::make_unique<Device>(threads);
+  }
+
+  std::vector<absl::string_view> OfflineFormats() const override { return {"ir"}; }
+
+  absl::StatusOr<std::string> CompileOffline(const backend::Program& program,
+                                             absl::string_view /*architecture*/,
+                                             absl::string_view /*format*/) override {
+    return backend::LowerToText(program);
   }
 
   absl::Status Warm(const backend::Program& program, absl::string_view architecture) override {

@@ -13,7 +13,7 @@ null_lib = static_library(
   'stored.cc',
   'stream.cc',
   'timeline.cc',
-  link_with: common_lib,
+  link_with: [lowering_lib, common_lib],
   dependencies: executor_dep,
   kwargs: hidden,
 )

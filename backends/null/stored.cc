@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "backends/common/lowering.h"
 #include "backends/common/source_names.h"
 #include "backends/null/executable.h"
 #include "backends/null/executor/lowering.h"

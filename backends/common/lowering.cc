@@ -1,4 +1,4 @@
-#include "backends/common/program.h"
+#include "backends/common/lowering.h"
 
 #include "base/status.h"
 #include "compiler/compile.h"
