@@ -170,7 +170,8 @@ TEST_F(Capabilities, MemoryBudget) {
 
 TEST_F(Capabilities, Interop) {
   const Buffer buffer = Upload(Words{8});
-  EXPECT_EQ(buffer.address() != 0, device_.has(DAVIT_CAP_INTEROP));
+  EXPECT_EQ(buffer.address() != 0,
+            device_.has(DAVIT_CAP_INTEROP) || device_.has(DAVIT_CAP_DEVICE_ADDRESSES));
   ExpectOnlyWith(DAVIT_CAP_INTEROP, [&] {
     EXPECT_EQ(Download(device_.import_buffer(std::max<uint64_t>(buffer.address(), 4), 4)),
               Words{8});

@@ -129,6 +129,7 @@ TEST_F(OutputCaching, ABatchMixesHitsAndMisses) {
 }
 
 TEST_F(OutputCaching, AtomicsThatCommuteAreCached) {
+  Need(DAVIT_CAP_DEFINED_RESULTS);  // A backend that only passes kernels on cannot tell.
   const Pipeline census = Build("census");
   const auto run = [&] { EXPECT_EQ(OutputOf(census, {.grid = {9}}, {Words(8)})[0], 9U); };
   EXPECT_FALSE(Hits(run));

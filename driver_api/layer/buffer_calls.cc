@@ -63,7 +63,9 @@ absl::Status FillBufferInfo(Buffer& buffer, const DavitBufferDesc& desc) {
       .memory = desc.memory,
       .bytes = desc.bytes,
       .host_pointer = desc.memory == DAVIT_MEMORY_DEVICE ? nullptr : reported.host_pointer,
-      .address = device.has_interop ? reported.address : 0};
+      .address = device.has_interop || HasCapability(device.info, DAVIT_CAP_DEVICE_ADDRESSES)
+                     ? reported.address
+                     : 0};
   return absl::OkStatus();
 }
 
