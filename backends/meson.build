@@ -9,6 +9,9 @@ endif
 if build_cuda
   subdir('cuda')
 endif
+if build_vulkan
+  subdir('vulkan')
+endif
 
 # Relative links give the build tree the same layout, so its programs run without being installed.
 run_command('rm', '-rf', plugin_build_dir, check: true)

@@ -41,6 +41,11 @@ cli11_dep = dependency('CLI11', required: get_option('tools'))
 json_dep = dependency('nlohmann_json', required: get_option('tools'))
 
 build_null = get_option('null').allowed()
+vulkan_absence = 'needs the headers of Vulkan 1.3.239 or later'
+build_vulkan = get_option('vulkan').require(
+  has_vulkan_headers,
+  error_message: vulkan_absence,
+).allowed()
 build_examples = get_option('examples').allowed()
 build_tools = cli11_dep.found() and json_dep.found()
 build_tests = get_option('tests').allowed() and gtest_main_dep.found()
@@ -50,6 +55,7 @@ features = {}
 foreach name, state : {
   'cuda': [build_cuda, cuda_absence],
   'null': [build_null, ''],
+  'vulkan': [build_vulkan, vulkan_absence],
   'tools': [build_tools, 'needs CLI11 and nlohmann-json'],
   'conformance': [build_conformance, 'needs GoogleTest'],
   'examples': [build_examples, ''],

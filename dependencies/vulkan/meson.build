@@ -5,6 +5,7 @@
 #   vulkan_validation_env                    the same, with the layers turned on
 # Debian 12's lavapipe is too old to judge results by, so it is never taken.
 
+has_vulkan_headers = true
 # Headers alone, never the loader. Only a request brings in the wrap.
 if 'vulkan-headers' in get_option('force_fallback_for')
   vulkan_headers_dep = subproject('vulkan-headers').get_variable('vulkan_headers_dep')
@@ -17,6 +18,7 @@ elif 'vulkan-headers' in conda
 else
   system_vulkan = dependency('vulkan', required: false, method: 'pkg-config')
   vulkan_headers_dep = system_vulkan.partial_dependency(includes: true, compile_args: true)
+  has_vulkan_headers = system_vulkan.found() and system_vulkan.version().version_compare('>=1.3.239')
   vulkan_headers_summary = system_vulkan.found() ? 'the system\'s ' + system_vulkan.version() : false
 endif
 

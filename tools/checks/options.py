@@ -11,6 +11,7 @@ from checks.workspace import ROOT, CheckError, run
 _FOLDER_OF_FEATURE = {
     "cuda": "backends/cuda",
     "null": "backends/null",
+    "vulkan": "backends/vulkan",
     "tools": "tools",
     "conformance": "conformance",
     "examples": "examples",
@@ -42,7 +43,7 @@ def feature_options() -> Tally:
     with tempfile.TemporaryDirectory() as empty:
         tally = _expect_only_absent({"cuda"}, f"-Dtoolkit={empty}")
     # Two halves, so that a feature that is on is seen to cope with one that is off.
-    for half in ({"null", "examples"}, {"tools", "conformance", "tests"}):
+    for half in ({"null", "vulkan", "examples"}, {"tools", "conformance", "tests"}):
         absent = half | {"cuda"}
         tally += _expect_only_absent(absent, *[f"-D{name}=disabled" for name in sorted(absent)])
     return tally

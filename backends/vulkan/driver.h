@@ -1,0 +1,48 @@
+// The system's Vulkan loader, opened at run time, and the one instance of this process.
+
+#ifndef DAVIT_BACKENDS_VULKAN_DRIVER_H_
+#define DAVIT_BACKENDS_VULKAN_DRIVER_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "vulkan/vulkan_core.h"  // IWYU pragma: export
+
+namespace davit::vulkan {
+
+inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_3;
+
+#define DAVIT_VULKAN_INSTANCE_FUNCTIONS(F)                                       \
+  F(CreateDevice)                                                                \
+  F(EnumerateDeviceExtensionProperties)                                          \
+  F(EnumeratePhysicalDevices) F(GetDeviceProcAddr) F(GetPhysicalDeviceFeatures2) \
+      F(GetPhysicalDeviceMemoryProperties2) F(GetPhysicalDeviceProperties)       \
+          F(GetPhysicalDeviceProperties2) F(GetPhysicalDeviceQueueFamilyProperties)
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared.
+#define DAVIT_VULKAN_DECLARE(name) PFN_vk##name name = nullptr;
+
+struct Driver {
+  VkInstance instance = VK_NULL_HANDLE;
+  DAVIT_VULKAN_INSTANCE_FUNCTIONS(DAVIT_VULKAN_DECLARE)
+};
+
+// Lives until the process ends: drivers are slow to load, and some do not survive unloading.
+// A failure is not remembered.
+absl::StatusOr<const Driver*> LoadDriver();
+
+// False in a child forked after the driver was loaded, and once the process is exiting. The
+// driver's threads or its static data are then gone, so objects are abandoned and not destroyed.
+bool DriverIsUsable();
+
+// "VK_ERROR_DEVICE_LOST".
+std::string NameOf(VkResult result);
+
+absl::Status Unavailable(absl::string_view cause, absl::string_view remedy);
+
+}  // namespace davit::vulkan
+
+#endif  // DAVIT_BACKENDS_VULKAN_DRIVER_H_

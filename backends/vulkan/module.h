@@ -1,0 +1,52 @@
+// Reads from SPIR-V the little that a driver must be told, or be kept from. It owes nothing to
+// Davit's compiler, whose mistakes this backend exists to catch.
+
+#ifndef DAVIT_BACKENDS_VULKAN_MODULE_H_
+#define DAVIT_BACKENDS_VULKAN_MODULE_H_
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+
+namespace davit::vulkan {
+
+struct ModuleFacts {
+  struct Descriptor {
+    bool is_uniform = false;
+    uint32_t count = 1;  // One if only the plan can tell.
+  };
+  struct Mode {
+    uint32_t mode = 0;     // spv::ExecutionMode.
+    uint32_t operand = 0;  // The first, if it has any.
+  };
+
+  // Of the whole module, since a driver is given all of it.
+  uint32_t version = 0;
+  std::set<uint32_t> capabilities;
+  std::vector<std::string> extensions;
+  std::set<std::string> atomic_features;        // Such as "shaderSharedFloat32AtomicAdd".
+  std::map<uint32_t, uint32_t> constant_bytes;  // By specialisation id.
+  bool prints = false;
+  bool has_atomics = false;
+  bool has_volatile_or_coherent = false;
+
+  // Of the entry point and the functions that it calls.
+  std::vector<Mode> modes;
+  std::map<std::pair<uint32_t, uint32_t>, Descriptor> descriptors;  // By set and binding.
+  bool uses_push_constants = false;
+};
+
+// `words` is valid SPIR-V.
+absl::StatusOr<ModuleFacts> ReadModule(absl::Span<const uint32_t> words,
+                                       absl::string_view entry_point);
+
+}  // namespace davit::vulkan
+
+#endif  // DAVIT_BACKENDS_VULKAN_MODULE_H_
