@@ -32,6 +32,8 @@ if get_option('unity') != 'off'
   add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
 endif
 
+add_project_arguments(get_option('project_cpp_args'), language: 'cpp')
+
 # The disk cache tells builds apart by it.
 add_project_link_arguments('-Wl,--build-id=sha1', language: 'cpp')
 

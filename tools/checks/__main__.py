@@ -1,6 +1,7 @@
 """Runs the linters and the tests. The last line counts test cases and lint steps."""
 
 import argparse
+import contextlib
 import sys
 import time
 from collections.abc import Callable
@@ -21,7 +22,7 @@ def asan() -> Tally:
 
 
 def tsan() -> Tally:
-    """the suite `threads` under TSan, with instrumented abseil"""
+    """the suite `threads` under TSan, with instrumented abseil and Debian's packages alone"""
     return builds.TSAN.test(suite="threads")
 
 
@@ -74,7 +75,14 @@ def run_step(name: str) -> Tally:
 
 
 def main() -> int:
-    tallies = {name: run_step(name) for name in parse_steps()}
+    steps = parse_steps()
+    try:
+        if "tidy" in steps:
+            with contextlib.suppress(CheckError, OSError):  # The step meets it again.
+                tidy.start()
+        tallies = {name: run_step(name) for name in steps}
+    finally:
+        tidy.stop()
     if failed := [name for name, tally in tallies.items() if tally.failed]:
         print(f"To repeat what failed: tools/check {' '.join(failed)}")
     print(sum(tallies.values(), Tally()))

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from checks.tally import PASSED, Tally, count_cases, skip_reasons
+from checks.units import flags_to_use, precompile, units_in
 from checks.workspace import CACHE, JOBS, ROOT, CheckError, attempt, run
 
 _ENVIRONMENT = {
     "CCACHE_DIR": str(CACHE / "ccache"),
     "CCACHE_BASEDIR": str(ROOT),
     "CCACHE_NOHASHDIR": "1",
+    "CCACHE_PCH_EXTSUM": "1",
+    "CCACHE_SLOPPINESS": "pch_defines,time_macros",
     "DAVIT_PTXAS_CACHE": str(CACHE / "ptxas"),
     "CC_LD": "mold",
     "CXX_LD": "mold",
@@ -31,16 +34,24 @@ class Build:
     cpp_compiler: str
     options: tuple[str, ...]
     flags: tuple[str, ...] = ()
+    project_flags: tuple[str, ...] = ()  # For Davit's own C++ alone.
+    precompiles: bool = False
 
     @property
     def folder(self) -> Path:
         return ROOT / "build-check" / self.name
+
+    @property
+    def header(self) -> Path:
+        return self.folder / "precompiled.pch"
 
     def configure(self) -> None:
         # The map keeps this checkout's path out of __FILE__, so that ccache serves other clones.
         flags = [f"-fmacro-prefix-map={self.folder}/../../=", *self.flags]
         options = ["-Dwerror=true", "-Db_colorout=never", *self.options]
         options += [f"-Dc_args={flags}", f"-Dcpp_args={flags}"]
+        header_flags = flags_to_use(Path(self.header.name)) if self.precompiles else []
+        options.append(f"-Dproject_cpp_args={[*self.project_flags, *header_flags]}")
         compilers = {"CC": f"ccache {self.c_compiler}", "CXX": f"ccache {self.cpp_compiler}"}
         stamp = self.folder / "configured-with"
         # Meson would not notice a part that has been installed since.
@@ -74,10 +85,11 @@ class Build:
         tests = [test for test in self.introspect("tests") if _is_in_suite(test, suite)]
         if not tests:
             raise CheckError("No test is registered.")
-        if suite is None:
-            self.compile("all")
+        if self.precompiles and precompile(units_in(self.folder), self.cpp_compiler, self.header):
+            run("ninja", "-t", "clean", "-r", "cpp_COMPILER", cwd=self.folder)
         needed = {target_id for test in tests for target_id in test["depends"]}
-        self.compile(*self.outputs([t for t in self.introspect("targets") if t["id"] in needed]))
+        targets = self.outputs([t for t in self.introspect("targets") if t["id"] in needed])
+        self.compile(*targets, *(["all"] if suite is None else []))
         return PASSED + self._run_tests(suite)
 
     def _run_tests(self, suite: str | None) -> Tally:
@@ -132,12 +144,17 @@ ASAN = Build(
     "clang++-19",
     (*_SANITIZED, "-Db_sanitize=address,undefined", "-Dabseil=shared"),
     (*_SANITIZED_FLAGS, "-D_GLIBCXX_ASSERTIONS"),
+    # Under this older name, ccache knows to read the file.
+    project_flags=("-fsanitize-blacklist=../../tools/checks/undefined-ignorelist.txt",),
+    precompiles=True,
 )
-# TSan sees absl::Mutex only if abseil is instrumented too.
+# TSan sees absl::Mutex only if abseil is instrumented too. This is also the build which shows that
+# Debian's packages are enough.
 TSAN = Build(
     "tsan",
     "clang-19",
     "clang++-19",
-    (*_SANITIZED, "-Db_sanitize=thread", "--force-fallback-for=abseil-cpp"),
+    (*_SANITIZED, "-Db_sanitize=thread", "--force-fallback-for=abseil-cpp", "-Dconda=disabled"),
     _SANITIZED_FLAGS,
+    precompiles=True,
 )

@@ -1,92 +1,80 @@
 """clang-tidy on the unity files, skipping those whose inputs it has already found clean."""
 
 import functools
-import hashlib
-import json
+import os
 import re
-import shlex
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from checks.builds import ASAN
 from checks.tally import FAILED, PASSED, SKIPPED, Tally
-from checks.workspace import CACHE, JOBS, ROOT, CheckError, attempt, project_files, run
+from checks.units import PRECOMPILED_SOURCE, Unit, digest, flags_to_use, precompile, units_in
+from checks.workspace import CACHE, JOBS, ROOT, attempt, project_files, run
 
 _SUFFIXES = (".c", ".cc", ".h", ".hpp")
-_TIDY = "clang-tidy-19"
+# From 22 on, the checks do not walk the system's headers.
+_TIDY = "clang-tidy-22"
+_COMPILER = "clang++-22"
 _CLEAN = CACHE / "tidy"
+_HEADER = ASAN.folder / "tidy.pch"
+# At the lowest priority, it takes only the time that the other steps leave idle.
+_POOL = ThreadPoolExecutor(JOBS, initializer=os.nice, initargs=(19,))
 
 
-@dataclass(frozen=True)
-class _Unit:
-    source: str
-    compiler: str
-    flags: tuple[str, ...]
-
-    def inputs(self) -> list[Path]:
-        rule = run(self.compiler, *self.flags, "-M", "-MT", "_", self.source, cwd=ASAN.folder)
-        names = re.findall(r"(?:\\ |\S)+", rule.replace("\\\n", " "))[1:]
-        return [(ASAN.folder / name.replace("\\ ", " ")).resolve() for name in names]
+def _without_sanitizers(unit: Unit) -> Unit:
+    """So that the code which is linted is the code that users build."""
+    return replace(
+        unit, flags=tuple(flag for flag in unit.flags if not re.match("-f(no-)?sanitize", flag))
+    )
 
 
-def _parse_unit(entry: dict[str, str]) -> _Unit:
-    _ccache, compiler, *words = shlex.split(entry["command"])
-    # Meson ends a command with the outputs: -MD -MQ ... -o ... -c ...
-    return _Unit(entry["file"], compiler, tuple(words[: words.index("-MD")]))
-
-
-def _portable(text: bytes) -> bytes:
-    return text.replace(bytes(ROOT), b"")
-
-
-@functools.cache
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(_portable(bytes(path) + b"\0" + path.read_bytes())).digest()
-
-
-def _lint(unit: _Unit, setting: bytes) -> tuple[list[Path], str]:
+def _lint(unit: Unit, setting: bytes, header_made: Future[bool]) -> tuple[list[Path], str]:
     """Returns what the unit reads, and its findings."""
     inputs = unit.inputs()
-    key = hashlib.sha256(setting + _portable("\0".join(unit.flags).encode()))
-    for path in inputs:
-        key.update(_digest(path))
-    mark = _CLEAN / key.hexdigest()
+    mark = _CLEAN / unit.key(inputs, setting)
     if mark.exists():
         return inputs, ""
-    result = attempt(_TIDY, "--quiet", unit.source, "--", *unit.flags, cwd=ASAN.folder)
+    # Warnings are left to the compilers that the project is built with.
+    flags = [*unit.flags, "-w"]
+    if not unit.source.endswith(".c"):
+        header_made.result()
+        flags += flags_to_use(_HEADER)
+    result = attempt(_TIDY, "--quiet", unit.source, "--", *flags, cwd=ASAN.folder)
     if result.returncode != 0:
         return inputs, result.stdout or f"{_TIDY} failed on {unit.source}"
     mark.touch()
     return inputs, ""
 
 
-def _units() -> list[_Unit]:
+@functools.cache
+def start() -> list[Future[tuple[list[Path], str]]]:
+    """Begins in the background, and touches nothing there that building would."""
     ASAN.configure()
     generated = ASAN.outputs([t for t in ASAN.introspect("targets") if t["type"] == "custom"])
     ASAN.compile("build.ninja", *[p for p in generated if p.suffix in (*_SUFFIXES, ".inc")])
-    entries = json.loads((ASAN.folder / "compile_commands.json").read_text())
-    units = [_parse_unit(e) for e in entries if not e["output"].startswith("subprojects/")]
-    if not units:
-        raise CheckError("There is nothing to lint.")
-    return units
+    _CLEAN.mkdir(parents=True, exist_ok=True)
+    configuration = [Path(__file__), *(p for p in project_files("") if p.name == ".clang-tidy")]
+    setting = run(_TIDY, "--version").encode() + b"".join(map(digest, configuration))
+    units = [_without_sanitizers(unit) for unit in units_in(ASAN.folder)]
+    header_made = _POOL.submit(precompile, units, _COMPILER, _HEADER)
+    return [_POOL.submit(_lint, unit, setting, header_made) for unit in units]
+
+
+def stop() -> None:
+    _POOL.shutdown(cancel_futures=True)
 
 
 def clang_tidy() -> Tally:
     """clang-tidy on all C and C++, tests too"""
-    units = _units()
-    _CLEAN.mkdir(parents=True, exist_ok=True)
-    configuration = [Path(__file__), *(p for p in project_files("") if p.name == ".clang-tidy")]
-    setting = run(_TIDY, "--version").encode() + b"".join(map(_digest, configuration))
-
     tally = Tally()
-    unseen = set(project_files(*_SUFFIXES))
+    unseen = set(project_files(*_SUFFIXES)) - {PRECOMPILED_SOURCE}
     shown: set[str] = set()
-    with ThreadPoolExecutor(JOBS) as pool:
-        for inputs, findings in pool.map(lambda unit: _lint(unit, setting), units):
-            unseen -= set(inputs)
-            tally += FAILED if findings else PASSED
-            _print_new(findings, shown)
+    for job in start():
+        inputs, findings = job.result()
+        unseen -= set(inputs)
+        tally += FAILED if findings else PASSED
+        _print_new(findings, shown)
     for path in sorted(unseen):
         print(f"  skipped: {path.relative_to(ROOT)}, which this build does not compile")
         tally += SKIPPED

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "absl/base/config.h"
 #include "backends/null/executor/step.h"
 #include "compiler/ir/type.h"
 
@@ -19,7 +20,10 @@ enum class InstructionSet : uint8_t {
 // The best that this processor runs.
 InstructionSet HostInstructionSet();
 
-#if defined(__x86_64__)
+// A sanitizer would check the same source twice, and take minutes to compile it.
+#if defined(__x86_64__) && !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
+    !defined(ABSL_HAVE_THREAD_SANITIZER)
+#define DAVIT_NULL_HAS_AVX2_HANDLERS
 template <Handler kHandler>
 [[gnu::target("avx2,fma,f16c,bmi,bmi2,popcnt"), gnu::flatten]] const Step* WithAvx2(
     const Step* step, Workgroup& workgroup) {
@@ -30,7 +34,7 @@ template <Handler kHandler>
 // What `kHandler` calls must be marked always_inline, or be small enough to be inlined anyway.
 template <Handler kHandler>
 Handler CompiledFor([[maybe_unused]] InstructionSet set) {
-#if defined(__x86_64__)
+#ifdef DAVIT_NULL_HAS_AVX2_HANDLERS
   if (set == InstructionSet::kAvx2) return WithAvx2<kHandler>;
 #endif
   return kHandler;

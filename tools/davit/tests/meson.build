@@ -29,5 +29,6 @@ test(
   args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir()],
   env: test_environment,
   depends: [davit_command, plugins, build_examples ? example_hosts : []],
+  priority: 1,  # It is the longest, so it starts first.
   timeout: 900,
 )
