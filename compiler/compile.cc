@@ -69,7 +69,18 @@ void DescribeUse(const ir::Module& module, const ir::ObjectUse& use, Interface::
 
 constexpr uint32_t kNoSlot = UINT32_MAX;
 
+ArrayLengths ArrayLengthsIn(const DavitBindingPlan& plan) {
+  ArrayLengths lengths;
+  for (uint32_t i = 0; i < plan.binding_count; ++i) {
+    CoverBinding(ReadDescriptor(ElementAt(plan.bindings, plan.binding_stride, i)), lengths);
+  }
+  return lengths;
+}
+
 absl::Status ApplyPlan(const DavitBindingPlan& plan, spirv::Program& program) {
+  if (!program.interface.unsized_arrays.empty()) {
+    return absl::InvalidArgumentError("the plan lacks an array of buffers that the kernel uses");
+  }
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> slots;
   for (uint32_t i = 0; i < plan.binding_count; ++i) {
     const DavitBinding binding = ReadDescriptor(ElementAt(plan.bindings, plan.binding_stride, i));
@@ -110,9 +121,10 @@ absl::Status CheckMemory(const ir::Module& module) {
 
 absl::StatusOr<Summary> Summarize(DavitBytes spirv) { return spirv::ReadSummary(spirv); }
 
-absl::StatusOr<Interface> Reflect(const DavitKernel& kernel) {
+absl::StatusOr<Interface> Reflect(const DavitKernel& kernel, const ArrayLengths& array_lengths) {
   const DefaultFloatEnvironment environment;
-  DAVIT_ASSIGN_OR_RETURN(spirv::Program program, spirv::Read(kernel, /*fast_math=*/false));
+  DAVIT_ASSIGN_OR_RETURN(spirv::Program program,
+                         spirv::Read(kernel, /*fast_math=*/false, array_lengths));
   ir::Module& module = program.module;
   Simplify(module);
   const ir::Effects effects = ir::FindEffects(module);
@@ -134,7 +146,8 @@ absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBinding
                                    uint32_t pipeline_flags) {
   const DefaultFloatEnvironment environment;
   const bool fast_math = (pipeline_flags & DAVIT_PIPELINE_FAST_MATH) != 0;
-  DAVIT_ASSIGN_OR_RETURN(spirv::Program program, spirv::Read(kernel, fast_math));
+  DAVIT_ASSIGN_OR_RETURN(spirv::Program program,
+                         spirv::Read(kernel, fast_math, ArrayLengthsIn(plan)));
   ir::Module& module = program.module;
   DAVIT_RETURN_IF_ERROR(At(module.files[0], ApplyPlan(plan, program)));
   Simplify(module);
@@ -145,8 +158,17 @@ absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBinding
 }
 
 std::vector<const char*> LanguageCapabilities() {
-  return {DAVIT_CAP_INT8,    DAVIT_CAP_INT16,   DAVIT_CAP_INT64,
-          DAVIT_CAP_FLOAT16, DAVIT_CAP_FLOAT64, DAVIT_CAP_FLOAT_CONTROLS};
+  return {DAVIT_CAP_INT8,
+          DAVIT_CAP_INT16,
+          DAVIT_CAP_INT64,
+          DAVIT_CAP_FLOAT16,
+          DAVIT_CAP_FLOAT64,
+          DAVIT_CAP_FLOAT_CONTROLS,
+          DAVIT_CAP_INT64_ATOMICS,
+          DAVIT_CAP_FLOAT_ATOMICS,
+          DAVIT_CAP_VARIABLE_POINTERS,
+          DAVIT_CAP_DEVICE_ADDRESSES,
+          DAVIT_CAP_DESCRIPTOR_INDEXING};
 }
 
 }  // namespace davit::compiler

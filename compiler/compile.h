@@ -19,7 +19,8 @@ namespace davit::compiler {
 
 absl::StatusOr<Summary> Summarize(DavitBytes spirv);
 
-absl::StatusOr<Interface> Reflect(const DavitKernel& kernel);
+absl::StatusOr<Interface> Reflect(const DavitKernel& kernel,
+                                  const ArrayLengths& array_lengths = {});
 
 // Gives optimised IR, the same for every backend. The plan is whole and checked; a SHARED binding's
 // `binding` is its position in Interface::workgroup_variables.

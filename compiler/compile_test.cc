@@ -157,6 +157,53 @@ TEST(Reflect, RefusesAConstantExpressionThatMakesNoSense) {
   }
 }
 
+TEST(Reflect, AVariablePointerAccessesOnlyWhatFlowsToIt) {
+  const absl::StatusOr<Interface> interface = ReflectSource({.body = R"(
+    %first = OpAccessChain %word_pointer %in %zero %zero
+    %flag = OpLoad %uint %first
+    %set = OpIEqual %bool %flag %one
+    %low = OpAccessChain %word_pointer %out %zero %zero
+    %high = OpAccessChain %word_pointer %out %zero %one
+    %to = OpSelect %word_pointer %set %low %high
+    OpStore %to %flag)"});
+  ASSERT_TRUE(interface.ok()) << interface.status();
+  EXPECT_EQ(interface->bindings[0].access, DAVIT_ACCESS_WRITE);
+  EXPECT_EQ(interface->bindings[1].access, DAVIT_ACCESS_READ);
+}
+
+// As numbers, for assemblers that predate them.
+TEST(Reflect, ReadsReplicatedCompositesAndPassesOverForwardReferences) {
+  const absl::StatusOr<Interface> interface = ReflectSource({.declarations = R"(
+    %bvec3 = OpTypeVector %bool 3
+    !0x0004116E %bvec3 %modes %mode)",
+                                                             .body = R"(
+    !0x00051151 %void %note %file 1
+    %last = OpCompositeExtract %bool %modes 2
+    %spread = OpCopyObject %bool %last
+    !0x0004116F %bvec3 %again %spread
+    %any = OpAny %bool %again
+    %read = OpAccessChain %word_pointer %in %zero %zero
+    %written = OpAccessChain %word_pointer %out %zero %zero
+    %to = OpSelect %word_pointer %any %read %written
+    OpStore %to %one)"});
+  ASSERT_TRUE(interface.ok()) << interface.status();
+  EXPECT_EQ(interface->bindings[0].access, DAVIT_ACCESS_WRITE);
+  EXPECT_EQ(interface->bindings[1].access, 0);
+}
+
+TEST(Reflect, TakesLinesFromNonSemanticDebugInformation) {
+  const absl::StatusOr<Interface> interface = ReflectSource({.declarations = R"(
+    %debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+    %line = OpConstant %uint 23
+    %source = OpExtInst %void %debug DebugSource %file)",
+                                                             .body = R"(
+    %here = OpExtInst %void %debug DebugLine %source %line %line %zero %zero
+    %to = OpAccessChain %word_pointer %out %zero %zero
+    OpStore %to %one)"});
+  ASSERT_TRUE(interface.ok()) << interface.status();
+  EXPECT_EQ(interface->bindings[0].origin, "scan.comp:23");
+}
+
 TEST(Reflect, NamesAnUnsupportedInstructionAndItsLine) {
   ExpectRefusal(
       {.declarations = R"(

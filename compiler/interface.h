@@ -3,9 +3,12 @@
 #ifndef DAVIT_COMPILER_INTERFACE_H_
 #define DAVIT_COMPILER_INTERFACE_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "davit/abi_base.h"
@@ -25,6 +28,16 @@ struct Summary {
   std::vector<std::string> entry_points;  // The compute ones.
   std::vector<Constant> constants;        // By id.
 };
+
+// For the arrays of buffers that a program declares with no length, by set and binding.
+using ArrayLengths = std::map<std::pair<uint32_t, uint32_t>, uint64_t>;
+
+// Makes the array at a plan's binding long enough for it.
+inline void CoverBinding(const DavitBinding& binding, ArrayLengths& lengths) {
+  if (binding.role == DAVIT_ROLE_SHARED) return;
+  uint64_t& length = lengths[{binding.set, binding.binding}];
+  length = std::max(length, uint64_t{binding.array_index} + 1);
+}
 
 // Of one specialised entry point. Fields mean what they do in abi_plan.h.
 struct Interface {
@@ -63,6 +76,8 @@ struct Interface {
 
   std::string entry_point;
   std::vector<Binding> bindings;  // By set, binding and array index.
+  // The arrays of buffers that are used, and whose lengths neither the program nor the host gave.
+  std::vector<Binding> unsized_arrays;
   std::vector<Parameter> parameters;
   uint32_t parameter_bytes = 0;
   std::vector<WorkgroupVariable> workgroup_variables;  // In the program's order.

@@ -60,6 +60,8 @@ compiler_lib = static_library(
   'spirv/matrix.cc',
   'spirv/memory.cc',
   'spirv/operations.cc',
+  'spirv/pointers.cc',
+  'spirv/points_to.cc',
   'spirv/reader.cc',
   'spirv/reflection.cc',
   'spirv/refusal.cc',

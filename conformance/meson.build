@@ -53,6 +53,7 @@ conformance_dep = declare_dependency(
 
 conformance = executable(
   'davit-conformance',
+  'contract/addresses_test.cc',
   'contract/arithmetic_test.cc',
   'contract/batches_test.cc',
   'contract/bindings_test.cc',

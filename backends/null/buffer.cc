@@ -28,6 +28,14 @@ Buffer::Buffer(DavitMemory memory, Allocation allocation, std::shared_ptr<backen
 
 Buffer::~Buffer() {
   if (usage_ != nullptr) usage_->Subtract(size());
+  if (book_ != nullptr) book_->Forget(address());
+}
+
+std::shared_ptr<backend::Buffer> Buffer::Listed(std::shared_ptr<Buffer> buffer,
+                                                std::shared_ptr<AddressBook> book) {
+  book->Add(buffer->address(), buffer->size(), buffer);
+  buffer->book_ = std::move(book);
+  return buffer;
 }
 
 absl::StatusOr<Allocation> AllocateBuffer(uint64_t size) {

@@ -6,26 +6,35 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "absl/status/statusor.h"
 #include "backends/common/counter.h"
 #include "backends/common/objects.h"
+#include "backends/null/executor/address_book.h"
 #include "backends/null/executor/allocation.h"
 #include "davit/abi_device.h"
 
 namespace davit::null {
 
-// One that owns its memory. An imported one is a plain backend::Buffer.
 class Buffer final : public backend::Buffer {
  public:
   // Counts its bytes in `usage`, if that is not null.
   Buffer(DavitMemory memory, Allocation allocation,
          std::shared_ptr<backend::Counter> usage = nullptr);
+  // Over the host's own memory.
+  Buffer(DavitMemory memory, uint64_t address, uint64_t size)
+      : backend::Buffer(memory, address, size) {}
   ~Buffer() override;
 
+  // Lets kernels reach it by its address, for as long as it lives.
+  static std::shared_ptr<backend::Buffer> Listed(std::shared_ptr<Buffer> buffer,
+                                                 std::shared_ptr<AddressBook> book);
+
  private:
-  Allocation allocation_;
+  std::optional<Allocation> allocation_;
+  std::shared_ptr<AddressBook> book_;
   std::shared_ptr<backend::Counter> usage_;
 };
 

@@ -49,15 +49,17 @@ uint64_t PhysicalMemoryBytes() { return BytesInPages(_SC_PHYS_PAGES); }
 absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::CreateBuffer(DavitMemory memory,
                                                                       uint64_t size) {
   DAVIT_ASSIGN_OR_RETURN(Allocation allocation, AllocateBuffer(size));
-  return std::make_shared<Buffer>(memory, std::move(allocation),
-                                  memory == DAVIT_MEMORY_DEVICE ? used_bytes_ : nullptr);
+  return Buffer::Listed(
+      std::make_shared<Buffer>(memory, std::move(allocation),
+                               memory == DAVIT_MEMORY_DEVICE ? used_bytes_ : nullptr),
+      addresses_);
 }
 
 absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::ImportBuffer(DavitMemory memory,
                                                                       uint64_t address,
                                                                       uint64_t size) {
   DAVIT_RETURN_IF_ERROR(CheckMapped(address, size));
-  return std::make_shared<backend::Buffer>(memory, address, size);
+  return Buffer::Listed(std::make_shared<Buffer>(memory, address, size), addresses_);
 }
 
 absl::StatusOr<DavitMemoryBudget> Device::Budget() {
@@ -87,11 +89,18 @@ absl::StatusOr<uint64_t> Device::Residency(const backend::Pipeline& pipeline,
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Compile(
     const backend::Program& program) {
-  return CompileAndStore(program);
+  DAVIT_ASSIGN_OR_RETURN(auto executable, CompileAndStore(program));
+  return Adopt(std::move(executable));
 }
 
 std::shared_ptr<backend::Executable> Device::Restore(const backend::Program& program) {
-  return RestoreExecutable(program);
+  return Adopt(RestoreExecutable(program));
+}
+
+std::shared_ptr<backend::Executable> Device::Adopt(
+    std::shared_ptr<backend::Executable> executable) const {
+  if (executable != nullptr) static_cast<Executable&>(*executable).set_addresses(addresses_);
+  return executable;
 }
 
 absl::Status Device::Dispatch(absl::Span<const backend::HostDispatch> batch,

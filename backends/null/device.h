@@ -12,6 +12,7 @@
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
 #include "backends/common/counter.h"
+#include "backends/null/executor/address_book.h"
 #include "backends/null/stream.h"
 #include "base/thread_pool.h"
 #include "davit/abi_device.h"
@@ -39,9 +40,12 @@ class Device final : public backend::Device {
   ThreadPool* threads() override { return pool_.get(); }
 
  private:
+  std::shared_ptr<backend::Executable> Adopt(std::shared_ptr<backend::Executable> executable) const;
+
   // Shared with streams and buffers, which another device may hold.
   const std::shared_ptr<ThreadPool> pool_;
   const std::shared_ptr<backend::Counter> used_bytes_ = std::make_shared<backend::Counter>();
+  const std::shared_ptr<AddressBook> addresses_ = std::make_shared<AddressBook>();
   const std::shared_ptr<Stream> default_stream_ = Stream::Create(pool_, /*priority=*/0);
 };
 

@@ -45,7 +45,8 @@ absl::Status RunRounds(const backend::Pipeline& pipeline, const DavitLaunchPlan&
       .buffers = buffers,
       .parameters = {static_cast<const std::byte*>(plan.parameters.data), plan.parameters.size},
       .dynamic_shared_bytes = plan.shared_bytes,
-      .cooperative = backend::IsCooperative(plan)};
+      .cooperative = backend::IsCooperative(plan),
+      .addresses = static_cast<const Executable&>(pipeline.executable()).addresses()};
   std::byte* const word =
       backend::HasChangedWord(plan) ? &buffers[plan.changed_slot][plan.changed_offset] : nullptr;
   for (uint32_t round = 0; round < plan.fixpoint_iterations; ++round) {

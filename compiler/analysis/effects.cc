@@ -63,12 +63,19 @@ class EffectFinder {
     use.written = use.written || IsWrite(instruction.op);
     use.in_loop = use.in_loop || in_loop;
     use.alignment = std::max(use.alignment, bytes);
+    if (module_.ObjectOf(instruction).space == Space::kAddressed) {
+      effects_.deterministic = false;
+      effects_.uses_addresses = true;
+      effects_.writes_addresses = effects_.writes_addresses || IsWrite(instruction.op);
+    }
     if (access.scope == Scope::kNone) return;
 
     use.atomic = true;
     Shared& shared = shared_[access.object];
-    if (FormOf(instruction.op) != Form::kAtomic || instruction.op == Op::kAtomicExchange ||
-        instruction.op == Op::kAtomicCompareExchange || used_[instruction.result().id]) {
+    // A sum of floats rounds differently in another order.
+    if (FormOf(instruction.op) != Form::kAtomic || instruction.op == Op::kAtomicFAdd ||
+        instruction.op == Op::kAtomicExchange || instruction.op == Op::kAtomicCompareExchange ||
+        used_[instruction.result().id]) {
       shared.observed = true;
     } else {
       shared.updates.emplace(access.stride, access.offset, instruction.op, bytes);

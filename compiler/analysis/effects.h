@@ -26,6 +26,9 @@ struct Effects {
   std::vector<ObjectUse> objects;  // As Module::objects.
   // Absent a data race, the outputs follow from the inputs, whatever the schedule.
   bool deterministic = true;
+  // Through device addresses, which may lead into any buffer.
+  bool uses_addresses = false;
+  bool writes_addresses = false;
 };
 
 Effects FindEffects(const Module& module);

@@ -52,5 +52,15 @@ TEST(Layout, TheObjectThatALaunchSizesComesLast) {
   EXPECT_EQ(layout.offsets.back(), 0);
 }
 
+TEST(FindEffects, AddressesAndSumsOfFloatsAreNotDeterministic) {
+  const auto is_deterministic = [](const char* line) {
+    return FindEffects(Kernel(absl::StrCat("addressed @memory\n", line, "\n exit $0")))
+        .deterministic;
+  };
+  EXPECT_FALSE(is_deterministic("%x:i32 = load @memory[i64(64) * 1 + 0] within 4 unchecked"));
+  EXPECT_FALSE(is_deterministic("%x:f32 = atomic.fadd @out[0] within 4 in_device f32(1)"));
+  EXPECT_TRUE(is_deterministic("%x:f32 = atomic.fmax @out[0] within 4 in_device f32(1)"));
+}
+
 }  // namespace
 }  // namespace davit::ir

@@ -65,8 +65,16 @@ enum class Space : uint8_t {
   kTable,       // `Object::data`. Read only.
   kWorkgroup,
   kPrivate,  // One copy for each invocation.
+  // All that device addresses reach, which includes every buffer. An access's index is its i64
+  // address, with a stride of 1. It has no bounds check, and its offset wraps.
+  kAddressed,
 };
-inline constexpr size_t kSpaceCount = 5;
+inline constexpr size_t kSpaceCount = 6;
+
+// Memory that outlasts the kernel, and that other workgroups can write.
+constexpr bool IsDeviceMemory(Space space) {
+  return space == Space::kBuffer || space == Space::kAddressed;
+}
 
 // A run of bytes that is accessed on its own: no access to one object reaches another.
 struct Object {
@@ -99,6 +107,8 @@ struct Access {
   // uses these two fields alone. A barrier orders all memory within the workgroup.
   Scope scope = Scope::kNone;
   Order order = Order::kRelaxed;
+  // Through an address: what the kernel promises of the first scalar's, if more than its size.
+  uint8_t alignment = 0;
 
   bool operator==(const Access&) const = default;
 };

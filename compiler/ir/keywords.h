@@ -7,7 +7,8 @@
 
 namespace davit::ir {
 
-inline constexpr std::array kSpaceWords = {"buffer", "parameters", "table", "workgroup", "private"};
+inline constexpr std::array kSpaceWords = {"buffer",    "parameters", "table",
+                                           "workgroup", "private",    "addressed"};
 // An empty word is the default, which is not written.
 inline constexpr std::array kScopeWords = {"", "in_workgroup", "in_device"};
 inline constexpr std::array kOrderWords = {"", "acquire", "release", "acquire_release"};

@@ -29,7 +29,7 @@ enum class Form : uint8_t {
   kSize,       // () -> i64: the bytes in `access.object`
   kLoad,       // (index) -> T...: several results are neighbours in memory
   kStore,      // (index, T...)
-  kAtomic,     // (index, I) -> I: the value before. Compare-exchange is (index, new, expected).
+  kAtomic,     // (index, T) -> T: the value before. Compare-exchange is (index, new, expected).
   kOrder,      // ()
   kConstruct,  // Owns regions; see ir.h.
   kJump,       // Ends a region.
@@ -127,6 +127,9 @@ enum class Form : uint8_t {
   OP(kAtomicXor,        "atomic.xor",   kAtomic,         false)          \
   OP(kAtomicExchange,   "atomic.xchg",  kAtomic,         false)          \
   OP(kAtomicCompareExchange, "atomic.cas", kAtomic,      false)          \
+  OP(kAtomicFAdd,       "atomic.fadd",  kAtomic,         false)          \
+  OP(kAtomicFMin,       "atomic.fmin",  kAtomic,         false)          \
+  OP(kAtomicFMax,       "atomic.fmax",  kAtomic,         false)          \
   OP(kBarrier,          "barrier",      kOrder,          false)          \
   OP(kFence,            "fence",        kOrder,          false)          \
   OP(kBlock,            "block",        kConstruct,      false)          \
@@ -169,6 +172,7 @@ constexpr bool IsCheap(Op op) {
 constexpr bool IsAccess(Op op) { return FormOf(op) >= Form::kLoad && FormOf(op) <= Form::kAtomic; }
 constexpr bool UsesObject(Op op) { return IsAccess(op) || op == Op::kSize; }
 constexpr bool IsWrite(Op op) { return op == Op::kStore || FormOf(op) == Form::kAtomic; }
+constexpr bool IsFloatAtomic(Op op) { return op >= Op::kAtomicFAdd && op <= Op::kAtomicFMax; }
 constexpr bool IsConstruct(Op op) { return FormOf(op) == Form::kConstruct; }
 constexpr bool IsJump(Op op) { return FormOf(op) == Form::kJump; }
 

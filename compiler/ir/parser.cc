@@ -181,6 +181,7 @@ class Parser {
     Expect("within");
     instruction.access.extent = ParseNumber();
     instruction.access.checked = !Accept("unchecked");
+    if (Accept("aligned")) instruction.access.alignment = static_cast<uint8_t>(ParseNumber());
   }
 
   void ParseRegion(Instruction& construct, Region region) {

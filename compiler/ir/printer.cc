@@ -97,6 +97,7 @@ class Printer {
     }
     absl::StrAppend(&text_, access.offset, "] within ", access.extent);
     if (!access.checked) PrintWord("unchecked");
+    if (access.alignment != 0) absl::StrAppend(&text_, " aligned ", uint32_t{access.alignment});
   }
 
   void PrintLoopParameters(const Instruction& loop) {

@@ -110,13 +110,16 @@ class Verifier {
     const auto has_type = [&](Value value) { return module_.TypeOf(value) == type; };
     const Access& access = instruction.access;
     const uint64_t bytes = BytesOf(type);
+    const bool is_placed = module_.ObjectOf(instruction).space == Space::kAddressed
+                               ? index == Type::kI64 && access.stride == 1 && !access.checked
+                               : access.stride % bytes == 0 && access.offset % bytes == 0;
     return (index == Type::kI32 || index == Type::kI64) &&
+           (!is_atomic || IsFloatAtomic(op) == IsFloat(type)) &&
            (access.stride != 0 || module_.ConstantOf(operands[0]) == 0) &&
            std::all_of(operands.begin() + 1, operands.end(), has_type) &&
            std::ranges::all_of(instruction.results, has_type) &&
            (!is_atomic || (instruction.results.size() == 1 && access.scope != Scope::kNone)) &&
-           access.stride % bytes == 0 && access.offset % bytes == 0 &&
-           access.offset + bytes * Module::AccessCount(instruction) <= access.extent;
+           is_placed && access.offset + bytes * Module::AccessCount(instruction) <= access.extent;
   }
 
   bool ConstructFits(const Instruction& construct) const {

@@ -58,7 +58,7 @@ class DeadCodeRemover {
 
   // A write to a variable matters only once something that is live reads the variable.
   bool WaitsForReader(const Instruction& instruction) const {
-    return IsWrite(instruction.op) && module_.ObjectOf(instruction).space != Space::kBuffer &&
+    return IsWrite(instruction.op) && !IsDeviceMemory(module_.ObjectOf(instruction).space) &&
            instruction.access.order == Order::kRelaxed;
   }
 

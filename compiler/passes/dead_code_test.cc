@@ -50,5 +50,13 @@ TEST(RemoveDeadCode, KeepsWhatOrdersMemory) {
     exit $0)");
 }
 
+TEST(RemoveDeadCode, KeepsAStoreThroughAnAddress) {
+  ExpectUnchanged(RemoveDeadCode, R"(
+    addressed @memory
+    %p:i64 = load @in[0] within 8
+    store @memory[%p * 1 + 0] within 4 unchecked i32(1)
+    exit $0)");
+}
+
 }  // namespace
 }  // namespace davit::ir

@@ -95,6 +95,7 @@ class Folder {
   // Moves a constant index into the offset. Returns true if the access is not needed at all.
   bool FoldAccess(const Instruction& instruction, Instruction& copy) {
     Access& access = copy.access;
+    if (target_.objects[access.object].space == Space::kAddressed) return false;
     if (const auto index = target_.ConstantOf(copy.operands[0])) {
       const uint64_t bytes = std::min(SaturatingMultiply(*index, access.stride), kBeyondAnyObject);
       access.offset += bytes;

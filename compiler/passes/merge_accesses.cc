@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -38,7 +39,7 @@ class AccessMerger {
   // Objects with the same number may overlap.
   uint32_t MemoryOf(const Instruction& access) const {
     const bool shares =
-        module_.ObjectOf(access).space == Space::kBuffer && !options_.buffers_disjoint;
+        IsDeviceMemory(module_.ObjectOf(access).space) && !options_.buffers_disjoint;
     return shares ? UINT32_MAX : access.access.object;
   }
 
@@ -88,6 +89,8 @@ class AccessMerger {
     if (run.size() < 2) return;
     const Instruction& sample = (*body_)[run.begin()->second];
     const uint64_t scalar_bytes = BytesOf(module_.AccessType(sample));
+    if (module_.ObjectOf(sample).space == Space::kAddressed)
+      return CloseAsPromised(run, scalar_bytes);
     const uint64_t alignment = AlignmentOf(sample);
     for (const uint64_t count : {4, 2}) {
       const uint64_t bytes = count * scalar_bytes;
@@ -97,6 +100,30 @@ class AccessMerger {
         const auto last = run.lower_bound(start + bytes);
         first = MakeVector(Run(first, last), start, count) ? run.erase(first, last) : last;
       }
+    }
+  }
+
+  // Nothing is known of an address but what each access promises for itself.
+  void CloseAsPromised(const Run& run, uint64_t scalar_bytes) {
+    for (auto first = run.begin(); first != run.end();) {
+      auto next = std::next(first);
+      for (const uint64_t count : {4, 2}) {
+        const uint64_t bytes = count * scalar_bytes;
+        if (bytes >
+            std::min<uint64_t>((*body_)[first->second].access.alignment, kWidestVectorBytes)) {
+          continue;
+        }
+        const auto last = run.lower_bound(first->first + bytes);
+        const Run parts(first, last);
+        const auto is_whole = [&](const auto& part) {
+          return (part.first - first->first) % scalar_bytes == 0;
+        };
+        if (std::ranges::all_of(parts, is_whole) && MakeVector(parts, first->first, count)) {
+          next = last;
+          break;
+        }
+      }
+      first = next;
     }
   }
 
@@ -129,6 +156,7 @@ class AccessMerger {
     const size_t kept = is_load ? first : last;
     merged_away_[kept] = false;
     Instruction& vector = (*body_)[kept];
+    vector.access.alignment = (*body_)[parts.begin()->second].access.alignment;
     vector.access.offset = start;
     vector.access.extent = extent;
     if (is_load) {
@@ -151,6 +179,12 @@ class AccessMerger {
 }  // namespace
 
 void MergeAccesses(Module& module, MergeOptions options) {
+  // An address may lead into any buffer.
+  ForEachInstruction(module.body, [&](const Instruction& each) {
+    if (IsAccess(each.op) && module.ObjectOf(each).space == Space::kAddressed) {
+      options.buffers_disjoint = false;
+    }
+  });
   AccessMerger merger(module, options);
   ForEachRegion(module.body, [&](Region& region) { merger.Merge(region); });
 }

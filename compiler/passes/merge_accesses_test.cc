@@ -61,5 +61,32 @@ TEST(MergeAccesses, KeepsApartWhatIsCheckedApartMisalignedOrAcrossABarrier) {
     exit $0)");
 }
 
+TEST(MergeAccesses, AnAddressIsAlignedOnlyWhereItIsPromised) {
+  ExpectPass(Merging(true, true), R"(
+    addressed @memory
+    %p:i64 = load @in[0] within 8
+    %x:i32 = load @memory[%p * 1 + 4] within 20 unchecked aligned 8
+    %y:i32 = load @memory[%p * 1 + 8] within 20 unchecked
+    %z:i32 = load @memory[%p * 1 + 12] within 20 unchecked
+    %w:i32 = load @memory[%p * 1 + 16] within 20 unchecked
+    exit $0)",
+             R"(
+    addressed @memory
+    %p:i64 = load @in[0] within 8
+    %x:i32, %y:i32 = load @memory[%p * 1 + 4] within 20 unchecked aligned 8
+    %z:i32 = load @memory[%p * 1 + 12] within 20 unchecked
+    %w:i32 = load @memory[%p * 1 + 16] within 20 unchecked
+    exit $0)");
+}
+
+TEST(MergeAccesses, NothingMovesPastAWriteThroughAnAddress) {
+  ExpectUnchanged(Merging(true, true), R"(
+    addressed @memory
+    %x:i64 = load @in[0] within 16
+    store @memory[%x * 1 + 0] within 4 unchecked i32(1)
+    %y:i64 = load @in[8] within 16
+    exit $0)");
+}
+
 }  // namespace
 }  // namespace davit::ir

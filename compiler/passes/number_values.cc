@@ -33,7 +33,8 @@ class ValueNumberer {
   };
 
   uint32_t& EpochOf(const Instruction& access) {
-    return epochs_[static_cast<size_t>(module_.ObjectOf(access).space)];
+    const Space space = module_.ObjectOf(access).space;
+    return epochs_[static_cast<size_t>(IsDeviceMemory(space) ? Space::kBuffer : space)];
   }
 
   Key KeyOf(const Instruction& instruction) {

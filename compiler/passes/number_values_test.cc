@@ -51,5 +51,18 @@ TEST(NumberValues, ReusesNothingFromARegionThatHasEnded) {
     exit $0)");
 }
 
+TEST(NumberValues, AnAddressMayLeadIntoAnyBuffer) {
+  ExpectUnchanged(NumberValues, R"(
+    addressed @memory
+    %p:i64 = load @in[0] within 8
+    %a:i32 = load @memory[%p * 1 + 0] within 4 unchecked
+    store @out[0] within 4 %a
+    %b:i32 = load @memory[%p * 1 + 0] within 4 unchecked
+    %c:i32 = load @in[8] within 12
+    store @memory[%p * 1 + 4] within 8 unchecked %b
+    %d:i32 = load @in[8] within 12
+    exit $0)");
+}
+
 }  // namespace
 }  // namespace davit::ir

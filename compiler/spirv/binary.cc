@@ -32,7 +32,8 @@ bool EndsBlock(spv::Op op) {
 
 void AddToBlock(Block& block, const Instruction& instruction) {
   const spv::Op op = instruction.op();
-  if (block.terminator) return;  // Line information between blocks.
+  if (block.terminator) return;                 // Line information between blocks.
+  if (op == kOpExtInstWithForwardRefs) return;  // Only ever non-semantic.
   if (op == spv::Op::OpLoopMerge || op == spv::Op::OpSelectionMerge) {
     block.merge = instruction;
   } else if (EndsBlock(op)) {
@@ -90,6 +91,8 @@ Binary::Binary(DavitBytes code) {
     bool has_result = false;
     bool has_type = false;
     spv::HasResultAndType(op, &has_result, &has_type);
+    if (IsReplicatedConstant(op) || op == kOpCompositeConstructReplicate)
+      has_result = has_type = true;
     if (has_result) definitions_.emplace(instruction[has_type ? 2 : 1], instruction);
 
     if (op == spv::Op::OpFunction) {

@@ -19,6 +19,16 @@ namespace davit::spirv {
 
 using Id = uint32_t;
 
+// Instructions that are newer than the oldest SPIRV-Headers that Davit builds with.
+inline constexpr auto kOpExtInstWithForwardRefs = static_cast<spv::Op>(4433);
+inline constexpr auto kOpConstantCompositeReplicate = static_cast<spv::Op>(4461);
+inline constexpr auto kOpSpecConstantCompositeReplicate = static_cast<spv::Op>(4462);
+inline constexpr auto kOpCompositeConstructReplicate = static_cast<spv::Op>(4463);
+
+constexpr bool IsReplicatedConstant(spv::Op op) {
+  return op == kOpConstantCompositeReplicate || op == kOpSpecConstantCompositeReplicate;
+}
+
 // A view of one instruction. Reading past its end refuses the program.
 class Instruction {
  public:
@@ -72,6 +82,9 @@ class Binary {
   const std::vector<EntryPoint>& compute_entry_points() const { return compute_entry_points_; }
   // Of any execution model.
   size_t entry_point_count() const { return entry_point_count_; }
+
+  // In no fixed order.
+  const absl::flat_hash_map<Id, Function>& functions() const { return functions_; }
 
   const Instruction& Definition(Id id) const;
   const Function& FunctionAt(Id id) const;

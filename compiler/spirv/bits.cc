@@ -128,10 +128,6 @@ bool TranslateBits(Context& context, const Instruction& instruction) {
       });
     case spv::Op::OpBitcast: {
       const DataType& type = context.Type(instruction.type());
-      if (type.is(DataType::Kind::kPointer) ||
-          context.Get(instruction[3]).type->is(DataType::Kind::kPointer)) {
-        RefuseUnsupported("OpBitcast of a pointer", "device_addresses");
-      }
       context.Define(instruction,
                      Reinterpret(builder, context.Scalars(instruction[3]), type.scalar));
       return true;

@@ -96,6 +96,9 @@ bool TranslateComposite(Context& context, const Instruction& instruction) {
     context.Define(instruction, std::move(scalars));
     return true;
   };
+  if (instruction.op() == kOpCompositeConstructReplicate) {
+    return define(context.Replicate(instruction[3], context.Type(instruction.type())));
+  }
   switch (instruction.op()) {
     case spv::Op::OpCopyObject:
     case spv::Op::OpExpectKHR:

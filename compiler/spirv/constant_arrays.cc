@@ -14,7 +14,8 @@ namespace {
 bool IsConstantArray(Context& context, Id id) {
   const Instruction& definition = context.binary().Definition(id);
   if (definition.op() != spv::Op::OpConstantComposite &&
-      definition.op() != spv::Op::OpSpecConstantComposite) {
+      definition.op() != spv::Op::OpSpecConstantComposite &&
+      !IsReplicatedConstant(definition.op())) {
     return false;
   }
   const DataType& type = context.Type(definition.type());

@@ -7,6 +7,7 @@
 #include "base/checked.h"
 #include "compiler/program_limits.h"
 #include "compiler/spirv/names.h"
+#include "compiler/spirv/pointers.h"
 #include "compiler/spirv/refusal.h"
 
 namespace davit::spirv {
@@ -26,6 +27,13 @@ const Item& Context::Get(Id id) {
 
 // Composite constants wait for their first use: a null one may be as large as workgroup memory.
 Item Context::MakeConstant(const Instruction& definition) {
+  if (IsReplicatedConstant(definition.op())) {
+    const DataType& type = Type(definition.type());
+    if (Type(binary_.Definition(definition[3]).type()).depth >= type.depth) {
+      RefuseInvalid("a constant's parts do not fit its specialised type");
+    }
+    return {.type = &type, .scalars = Replicate(definition[3], type)};
+  }
   switch (definition.op()) {
     case spv::Op::OpUndef:
     case spv::Op::OpConstantNull:
@@ -50,9 +58,7 @@ Item Context::MakeConstant(const Instruction& definition) {
 
 const ir::Values& Context::Scalars(Id id) {
   const Item& item = Get(id);
-  if (item.type->is(DataType::Kind::kPointer)) {
-    RefuseUnsupported("a pointer that is chosen at run time", "variable_pointers");
-  }
+  if (item.pointer) items_.at(id).scalars = EncodePointer(*this, *item.pointer);
   return item.scalars;
 }
 
@@ -65,10 +71,7 @@ ir::Value Context::Scalar(Id id) {
 const Pointer& Context::PointerAt(Id id) {
   const Item& item = Get(id);
   if (item.pointer) return *item.pointer;
-  if (item.type->storage == spv::StorageClass::PhysicalStorageBuffer) {
-    RefuseUnsupported("a device address", "device_addresses");
-  }
-  RefuseUnsupported("a pointer that is chosen at run time", "variable_pointers");
+  return items_.at(id).pointer.emplace(DecodePointer(*this, id, item));
 }
 
 uint64_t Context::ConstantAt(Id id) {
@@ -131,24 +134,71 @@ ir::Values Context::Zeros(const DataType& type) {
   return zeros;
 }
 
+ir::Values Context::Replicate(Id part, const DataType& type) {
+  SpendOn(type);
+  const ir::Values& each = Scalars(part);
+  if (SaturatingMultiply(each.size(), type.length) != type.scalars) {
+    RefuseInvalid("a replicated value does not fit its type");
+  }
+  ir::Values scalars;
+  while (scalars.size() < type.scalars) scalars.insert(scalars.end(), each.begin(), each.end());
+  return scalars;
+}
+
 Pointer Context::NewVariable(ir::Space space, std::string name, const DataType& type) {
   Spend(1);
   module().objects.push_back({.space = space, .name = std::move(name), .size = type.packed_bytes});
   return {.view = {.type = &type}, .objects = {static_cast<uint32_t>(module().objects.size() - 1)}};
 }
 
+uint32_t Context::AddressedObject() {
+  if (!addressed_object_) {
+    addressed_object_ = static_cast<uint32_t>(module().objects.size());
+    module().objects.push_back({.space = ir::Space::kAddressed, .name = "memory"});
+  }
+  return *addressed_object_;
+}
+
+uint32_t Context::EmptyObject() {
+  if (!empty_object_) {
+    empty_object_ = static_cast<uint32_t>(module().objects.size());
+    module().objects.push_back({.space = ir::Space::kWorkgroup, .name = "nowhere", .size = 0});
+  }
+  return *empty_object_;
+}
+
+const std::set<Id>& Context::VariablesOf(Id id) {
+  if (!points_to_) points_to_ = FindPointsTo(*this);
+  return (*points_to_)[id];
+}
+
 void Context::Begin(const Instruction& instruction) {
   Spend(1);
   result_ = instruction.size() > 2 ? instruction.result() : 0;
   if (instruction.op() == spv::Op::OpNoLine) builder_.set_location({});
-  if (instruction.op() != spv::Op::OpLine) return;
-  uint32_t& file = files_[instruction[1]];
+  if (instruction.op() == spv::Op::OpLine) SetLocation(instruction[1], instruction[2]);
+  if (instruction.op() == spv::Op::OpExtInst) TakeDebugLine(instruction);
+}
+
+void Context::SetLocation(Id file_string, uint32_t line) {
+  uint32_t& file = files_[file_string];
   if (file == 0) {
-    const std::string name = binary_.Definition(instruction[1]).StringAt(2);
+    const std::string name = binary_.Definition(file_string).StringAt(2);
     file = static_cast<uint32_t>(module().files.size());
     module().files.push_back(name.empty() ? module().files.front() : name);
   }
-  builder_.set_location({.file = file, .line = instruction[2]});
+  builder_.set_location({.file = file, .line = line});
+}
+
+// Slang and DXC give lines this way, in place of OpLine.
+void Context::TakeDebugLine(const Instruction& instruction) {
+  constexpr uint32_t kDebugLine = 103;
+  constexpr uint32_t kDebugNoLine = 104;
+  if (instruction[4] != kDebugLine && instruction[4] != kDebugNoLine) return;
+  if (binary_.Definition(instruction[3]).StringAt(2) != "NonSemantic.Shader.DebugInfo.100") return;
+  if (instruction[4] == kDebugNoLine) return builder_.set_location({});
+  const Instruction& source = binary_.Definition(instruction[5]);
+  SetLocation(source[5], static_cast<uint32_t>(ConstantAt(instruction[6])));
 }
 
 ir::Value Context::Fusible(ir::Op op, ir::Value left, ir::Value right) {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -17,10 +18,11 @@
 #include "compiler/spirv/binary.h"
 #include "compiler/spirv/data_type.h"
 #include "compiler/spirv/float_controls.h"
+#include "compiler/spirv/points_to.h"
 
 namespace davit::spirv {
 
-// Pointers exist only while reading: each access gets its object and its own arithmetic.
+// The IR has no pointers: each access gets its object and its own arithmetic. See also pointers.h.
 struct Pointer {
   struct Term {
     ir::Value index;  // An unsigned i32 or i64.
@@ -31,16 +33,20 @@ struct Pointer {
   // One object; or those of an array of buffers, from which `selector` picks once it is indexed.
   absl::InlinedVector<uint32_t, 1> objects;
   bool is_buffer_array = false;
+  bool is_tagged = false;   // It was chosen at run time, and `selector` is its object's tag.
+  bool is_address = false;  // `base` is a device address, and there are no terms.
   ir::Value selector;
   // With no objects: why an access through it is refused, as for RefuseUnsupported.
   const char* unsupported = "";
   const char* capability = "";
-  // The byte offset is `offset` plus the terms.
+  // The byte offset is the signed i64 `base`, if there is one, plus `offset` and the terms.
+  ir::Value base;
   uint64_t offset = 0;
   absl::InlinedVector<Term, 2> terms;
+  uint32_t alignment = 0;  // What one access promises of a device address.
 };
 
-// What an id stands for: the scalars of a value, or a pointer.
+// What an id stands for: the scalars of a value, or a pointer, which may have both.
 struct Item {
   const DataType* type = nullptr;
   ir::Values scalars;
@@ -62,6 +68,7 @@ class Context {
 
   // A function's ids are defined anew each time that it is inlined.
   const Item& Get(Id id);
+  // A pointer's are worked out at each call, in the current region.
   const ir::Values& Scalars(Id id);
   ir::Value Scalar(Id id);
   const Pointer& PointerAt(Id id);
@@ -80,7 +87,14 @@ class Context {
                   absl::FunctionRef<ir::Value(const Component&)> compute);
 
   ir::Values Zeros(const DataType& type);
+  // The scalars of a composite whose every element is `part`.
+  ir::Values Replicate(Id part, const DataType& type);
   Pointer NewVariable(ir::Space space, std::string name, const DataType& type);
+  // The object of all device addresses, and one with no bytes. Each is made at its first use.
+  uint32_t AddressedObject();
+  uint32_t EmptyObject();
+  // The variables that a value's pointers may point into.
+  const std::set<Id>& VariablesOf(Id id);
 
   // Takes the location and the decorations that apply while `instruction` is translated.
   void Begin(const Instruction& instruction);
@@ -94,6 +108,8 @@ class Context {
 
  private:
   Item MakeConstant(const Instruction& definition);
+  void SetLocation(Id file_string, uint32_t line);
+  void TakeDebugLine(const Instruction& instruction);
 
   const Binary& binary_;
   ir::Builder& builder_;
@@ -103,6 +119,9 @@ class Context {
   absl::flat_hash_map<Id, uint32_t> files_;  // From OpString to Module::files.
   Id result_ = 0;                            // Of the instruction being translated.
   uint64_t spent_ = 0;
+  std::optional<uint32_t> addressed_object_;
+  std::optional<uint32_t> empty_object_;
+  std::optional<PointsTo> points_to_;  // Few kernels need it.
 };
 
 }  // namespace davit::spirv

@@ -245,7 +245,6 @@ class Structurizer {
     const auto [entry, is_new] = phis_.try_emplace(phi);
     if (is_new) {
       const DataType& type = context_.Type(context_.binary().Definition(phi).type());
-      if (type.holds_pointer) RefuseUnsupported("OpPhi of a pointer", "variable_pointers");
       entry->second = context_.NewVariable(ir::Space::kPrivate, "phi", type);
     }
     return entry->second;

@@ -31,6 +31,7 @@ void CompleteSequence(DataType& type) {
   type.scalars = SaturatingMultiply(type.length, element.scalars);
   type.depth = element.depth + 1;
   type.holds_pointer = element.holds_pointer;
+  type.holds_coherent = element.holds_coherent;
   type.common_scalar_type = element.common_scalar_type;
   type.packed_bytes = SaturatingMultiply(type.length, element.packed_bytes);
   type.packed_alignment = element.packed_alignment;
@@ -48,6 +49,7 @@ void CompleteStruct(DataType& type) {
     type.scalars = SaturatingAdd(type.scalars, part.scalars);
     type.depth = std::max(type.depth, part.depth + 1);
     type.holds_pointer = type.holds_pointer || part.holds_pointer;
+    type.holds_coherent = type.holds_coherent || member.coherent || part.holds_coherent;
     type.common_scalar_type = CommonScalarType(type.common_scalar_type, part.common_scalar_type);
     type.packed_bytes = SaturatingAdd(member.packed_offset, part.packed_bytes);
     type.packed_alignment = std::max(type.packed_alignment, part.packed_alignment);
@@ -57,6 +59,27 @@ void CompleteStruct(DataType& type) {
   for (uint64_t index = 0; index < type.length; ++index) {
     const uint64_t end = SaturatingAdd(view.MemberOffset(index), view.Member(index).Extent());
     type.decorated_bytes = std::max(type.decorated_bytes, end);
+  }
+}
+
+void CompletePointer(DataType& type) {
+  type.holds_pointer = true;
+  type.scalar = ir::Type::kI64;
+  type.common_scalar_type = DAVIT_TYPE_UINT64;
+  type.scalars = type.is_address() ? 1 : 2;
+  type.packed_alignment = sizeof(uint64_t);
+  type.packed_bytes = type.scalars * sizeof(uint64_t);
+}
+
+// Its scalars have no types in the program.
+void ForEachScalarOfPointer(const View& pointer, uint64_t offset,
+                            absl::FunctionRef<void(const View&, uint64_t)> visit) {
+  for (const ir::Type scalar : {ir::Type::kI32, ir::Type::kI64}) {
+    if (scalar == ir::Type::kI32 && pointer.type->is_address()) continue;
+    DataType part = {.kind = DataType::Kind::kScalar, .scalar = scalar};
+    CompleteType(part);
+    visit({.type = &part, .coherent = pointer.coherent}, offset);
+    offset += sizeof(uint64_t);
   }
 }
 
@@ -70,7 +93,7 @@ void CompleteType(DataType& type) {
   } else if (type.is(DataType::Kind::kStruct)) {
     CompleteStruct(type);
   } else if (type.is(DataType::Kind::kPointer)) {
-    type.holds_pointer = true;
+    CompletePointer(type);
   } else if (!type.is(DataType::Kind::kOpaque)) {
     CompleteSequence(type);
   }
@@ -116,8 +139,17 @@ uint64_t View::MemberOffset(uint64_t index) const {
   return decorated ? member.offset : member.packed_offset;
 }
 
+uint64_t View::WidestScalarBytes() const {
+  uint64_t widest = 1;
+  ForEachScalar(0, [&](const View& scalar, uint64_t /*offset*/) {
+    widest = std::max(widest, scalar.type->packed_bytes);
+  });
+  return widest;
+}
+
 uint64_t View::Extent() const {
-  if (!decorated || type->is(DataType::Kind::kScalar)) return type->packed_bytes;
+  if (!decorated || type->is(DataType::Kind::kScalar) || type->is(DataType::Kind::kPointer))
+    return type->packed_bytes;
   if (type->is(DataType::Kind::kStruct)) return type->decorated_bytes;
   if (type->scalars == 0) return 0;
   return SaturatingAdd(SaturatingMultiply(type->length - 1, ElementStride()), Element().Extent());
@@ -127,6 +159,7 @@ void View::ForEachScalar(uint64_t offset,
                          absl::FunctionRef<void(const View&, uint64_t)> visit) const {
   if (type->scalars == 0) return;
   if (type->is(DataType::Kind::kScalar)) return visit(*this, offset);
+  if (type->is(DataType::Kind::kPointer)) return ForEachScalarOfPointer(*this, offset, visit);
   for (uint64_t index = 0; index < type->length; ++index) {
     if (type->is(DataType::Kind::kStruct)) {
       Member(index).ForEachScalar(offset + MemberOffset(index), visit);

@@ -37,6 +37,9 @@ struct DataType {
   };
 
   bool is(Kind other) const { return kind == other; }
+  bool is_address() const {
+    return is(Kind::kPointer) && storage == spv::StorageClass::PhysicalStorageBuffer;
+  }
 
   Id id = 0;
   Kind kind = Kind::kOpaque;
@@ -53,7 +56,8 @@ struct DataType {
   // A value of this type is its scalars in order, a matrix column by column. Sizes saturate.
   uint64_t scalars = 0;
   uint32_t depth = 0;
-  bool holds_pointer = false;
+  bool holds_pointer = false;                  // pointers.h gives the scalars of one.
+  bool holds_coherent = false;                 // In a member, at any depth.
   std::optional<uint32_t> common_scalar_type;  // DavitScalarType; unset if it has no scalars.
   // Memory that the host never sees is packed by Davit, whatever the decorations say.
   uint64_t packed_bytes = 0;
@@ -77,6 +81,8 @@ struct View {
   View Member(uint64_t index) const;
   uint64_t MemberOffset(uint64_t index) const;
 
+  // The size of the widest scalar, of which every layout makes the type's place a multiple.
+  uint64_t WidestScalarBytes() const;
   // Where the last scalar ends. A runtime array counts as empty.
   uint64_t Extent() const;
   // Calls `visit(view of the scalar, offset)` in the order of the type's scalars.

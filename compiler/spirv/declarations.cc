@@ -95,6 +95,8 @@ DataType CompoundType(Context& context, const Instruction& instruction) {
       type.kind = Kind::kPointer;
       type.storage = static_cast<spv::StorageClass>(instruction[2]);
       if (instruction.size() > 3) type.element = &context.Type(instruction[3]);
+      type.array_stride =
+          context.binary().Decoration(type.id, spv::Decoration::ArrayStride).value_or(0);
       break;
     default:
       break;
@@ -173,6 +175,32 @@ void DeclareComputed(Context& context, const Instruction& instruction) {
   }
 }
 
+// Null unless a device may lack it.
+const char* MemoryCapability(spv::Capability declared) {
+  switch (declared) {
+    case spv::Capability::PhysicalStorageBufferAddresses:
+      return DAVIT_CAP_DEVICE_ADDRESSES;
+    case spv::Capability::VariablePointers:
+    case spv::Capability::VariablePointersStorageBuffer:
+      return DAVIT_CAP_VARIABLE_POINTERS;
+    case spv::Capability::RuntimeDescriptorArray:
+    case spv::Capability::StorageBufferArrayNonUniformIndexing:
+    case spv::Capability::UniformBufferArrayNonUniformIndexing:
+      return DAVIT_CAP_DESCRIPTOR_INDEXING;
+    case spv::Capability::Int64Atomics:
+      return DAVIT_CAP_INT64_ATOMICS;
+    case spv::Capability::AtomicFloat16AddEXT:
+    case spv::Capability::AtomicFloat32AddEXT:
+    case spv::Capability::AtomicFloat64AddEXT:
+    case spv::Capability::AtomicFloat16MinMaxEXT:
+    case spv::Capability::AtomicFloat32MinMaxEXT:
+    case spv::Capability::AtomicFloat64MinMaxEXT:
+      return DAVIT_CAP_FLOAT_ATOMICS;
+    default:
+      return nullptr;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> DeclareTypesAndConstants(
@@ -192,6 +220,9 @@ std::vector<std::string> DeclareTypesAndConstants(
       context.AddType(instruction[1]) = std::move(type);
     } else if (IsLiteralConstant(op)) {
       DeclareLiteral(context, instruction, overrides);
+    } else if (op == spv::Op::OpCapability) {
+      const char* need = MemoryCapability(static_cast<spv::Capability>(instruction[1]));
+      if (need != nullptr) capabilities.insert(need);
     } else if (op == spv::Op::OpSpecConstantOp) {
       DeclareComputed(context, instruction);
     }

@@ -13,7 +13,8 @@
 
 namespace davit::spirv {
 
-// Defines all but the variables. Returns the capabilities that the types need.
+// Defines all but the variables. Returns the capabilities that the types and the uses of memory
+// need.
 std::vector<std::string> DeclareTypesAndConstants(
     Context& context, absl::Span<const DavitSpecialization> specializations);
 

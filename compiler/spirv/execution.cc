@@ -63,7 +63,9 @@ void ApplySizeConstant(Context& context, const Instruction& constant,
                        compiler::Interface& interface) {
   const auto builtin = context.binary().Decoration(constant.result(), spv::Decoration::BuiltIn);
   if (builtin == static_cast<uint32_t>(spv::BuiltIn::WorkgroupSize)) {
-    SetWorkgroupSize(context, constant.From(3), interface);
+    const std::vector<Id> same(3, constant[3]);
+    SetWorkgroupSize(context, IsReplicatedConstant(constant.op()) ? same : constant.From(3),
+                     interface);
   }
 }
 
@@ -74,7 +76,21 @@ absl::Span<const Id> PointerOperands(const Instruction& instruction) {
     case spv::Op::OpInBoundsAccessChain:
     case spv::Op::OpArrayLength:
     case spv::Op::OpCopyObject:
+    case spv::Op::OpPtrAccessChain:
       return instruction.From(3).subspan(0, 1);
+    case spv::Op::OpCompositeConstruct:
+    case spv::Op::OpPhi:
+    case spv::Op::OpPtrDiff:
+    case spv::Op::OpPtrEqual:
+    case spv::Op::OpPtrNotEqual:
+    case spv::Op::OpSelect:
+      return instruction.From(3);
+    case spv::Op::OpVariable:
+      return instruction.From(4);
+    case spv::Op::OpCompositeInsert:
+      return instruction.From(3).subspan(0, 2);
+    case spv::Op::OpReturnValue:
+      return instruction.From(1);
     case spv::Op::OpStore:
     case spv::Op::OpCopyMemory:
       return instruction.From(1).subspan(0, 2);
@@ -129,7 +145,8 @@ void ApplyExecutionModes(Context& context, Id function, compiler::Interface& int
     const spv::Op op = instruction.op();
     if (op == spv::Op::OpExecutionMode || op == spv::Op::OpExecutionModeId) {
       if (instruction[1] == function) ApplyMode(context, instruction, interface);
-    } else if (op == spv::Op::OpConstantComposite || op == spv::Op::OpSpecConstantComposite) {
+    } else if (op == spv::Op::OpConstantComposite || op == spv::Op::OpSpecConstantComposite ||
+               IsReplicatedConstant(op)) {
       ApplySizeConstant(context, instruction, interface);
     }
   }
@@ -153,6 +170,9 @@ absl::flat_hash_set<Id> FindPointersInUse(const Binary& binary, Id function) {
     const Function& next = binary.FunctionAt(pending.back());
     pending.pop_back();
     for (const Id label : next.blocks) {
+      if (const auto& terminator = binary.BlockAt(label).terminator) {
+        for (const Id operand : PointerOperands(*terminator)) pointers.insert(operand);
+      }
       for (const Instruction& instruction : binary.BlockAt(label).body) {
         const absl::Span<const Id> operands = PointerOperands(instruction);
         pointers.insert(operands.begin(), operands.end());

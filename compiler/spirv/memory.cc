@@ -1,45 +1,17 @@
 #include "compiler/spirv/memory.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
 #include "base/checked.h"
 #include "compiler/spirv/operations.h"
+#include "compiler/spirv/pointers.h"
 #include "compiler/spirv/refusal.h"
 
 namespace davit::spirv {
 namespace {
-
-// An index is unsigned once it has 32 bits: a negative one is then simply out of range.
-ir::Value IndexAt(Context& context, Id id) {
-  const ir::Value index = context.Scalar(id);
-  if (context.builder().TypeOf(index) >= ir::Type::kI32) return index;
-  return context.builder().Resize(ir::Type::kI32, index, context.Get(id).type->is_signed);
-}
-
-Pointer Descend(Context& context, Pointer pointer, absl::Span<const Id> indices) {
-  for (const Id id : indices) {
-    const View view = pointer.view;
-    if (view.type->is(DataType::Kind::kStruct)) {
-      const uint64_t member = context.ConstantAt(id);
-      pointer.view = view.Member(member);
-      pointer.offset = SaturatingAdd(pointer.offset, view.MemberOffset(member));
-      continue;
-    }
-    pointer.view = view.Element();
-    const ir::Value index = IndexAt(context, id);
-    const uint64_t stride = view.ElementStride();
-    if (pointer.is_buffer_array && !pointer.selector) {
-      pointer.selector = index;
-    } else if (const auto constant = context.module().ConstantOf(index)) {
-      pointer.offset = SaturatingAdd(pointer.offset, SaturatingMultiply(*constant, stride));
-    } else if (stride != 0) {
-      pointer.terms.push_back({.index = index, .stride = stride});
-    }
-  }
-  return pointer;
-}
 
 // Sums the terms into one. In a buffer the sum must not wrap, or an index far out of range could
 // land inside; so it has 64 bits, and no term can reach their top. Elsewhere 32 bits do.
@@ -61,20 +33,25 @@ Pointer::Term SumOfTerms(ir::Builder& builder, const Pointer& pointer, bool in_b
   return sum;
 }
 
-// A buffer that is outside its array is as an empty one.
+// A buffer that is outside its array is as an empty one, and so is what a null pointer points to.
 ir::Values InSelectedObject(Context& context, const Pointer& pointer,
                             absl::FunctionRef<ir::Values(uint32_t object)> emit) {
-  if (!pointer.is_buffer_array) return emit(pointer.objects[0]);
+  if (!pointer.is_buffer_array && !pointer.is_tagged) return emit(pointer.objects[0]);
   if (!pointer.selector) RefuseUnsupported("an access to a whole array of buffers");
   ir::Builder& builder = context.builder();
+  const auto case_of = [&](size_t i) -> uint64_t {
+    return pointer.is_tagged ? TagOf(pointer.objects[i]) : i;
+  };
   const auto constant = context.module().ConstantOf(pointer.selector);
-  if (constant && *constant < pointer.objects.size()) return emit(pointer.objects[*constant]);
+  for (size_t i = 0; constant && i < pointer.objects.size(); ++i) {
+    if (*constant == case_of(i)) return emit(pointer.objects[i]);
+  }
 
   ir::Instruction choice = builder.Make(ir::Op::kSwitch, {pointer.selector});
   choice.label = context.module().NewLabel();
   choice.regions.resize(pointer.objects.size() + 1);
   for (size_t i = 0; i < pointer.objects.size(); ++i) {
-    choice.regions[i].cases = {i};
+    choice.regions[i].cases = {case_of(i)};
     builder.Fill(choice.regions[i], [&] { builder.Exit(choice.label, emit(pointer.objects[i])); });
     context.Spend(1);
   }
@@ -89,13 +66,24 @@ ir::Values InSelectedObject(Context& context, const Pointer& pointer,
   return results;
 }
 
+// Of the scalar that lies `skip` bytes into an access, with `left` bytes of that from there on.
+// GLSL promises 16 unless told otherwise, and kernels that never meant to still run on other
+// drivers. So the promise is taken only as far as it lets one access move as vectors.
+uint8_t PromisedAlignment(const Pointer& pointer, uint64_t skip, uint64_t left,
+                          uint64_t scalar_bytes) {
+  constexpr uint64_t kWidestVectorBytes = 16;
+  if (pointer.alignment == 0 || pointer.view.coherent) return 0;
+  const uint64_t bytes = std::min({uint64_t{1} << std::countr_zero(pointer.alignment | skip),
+                                   std::bit_floor(left), 4 * scalar_bytes, kWidestVectorBytes});
+  return bytes > scalar_bytes ? static_cast<uint8_t>(bytes) : 0;
+}
+
 // Calls `emit(position, type, index, access)` for each scalar, and gathers the values that it
 // returns.
 template <typename Emit>
 ir::Values ForEachAccess(Context& context, const Pointer& pointer, Emit emit) {
   const DataType& type = *pointer.view.type;
   context.SpendOn(type);
-  if (type.holds_pointer) RefuseUnsupported("a pointer in memory", "device_addresses");
   if (type.scalars == 0) return {};
   return AtAddress(context, pointer, [&](ir::Value index, const ir::Access& whole) {
     const ir::Space space = context.module().objects[whole.object].space;
@@ -104,7 +92,11 @@ ir::Values ForEachAccess(Context& context, const Pointer& pointer, Emit emit) {
     pointer.view.ForEachScalar(whole.offset, [&](const View& scalar, uint64_t offset) {
       ir::Access access = whole;
       access.offset = offset;
-      if (scalar.coherent && space == ir::Space::kBuffer) access.scope = ir::Scope::kDevice;
+      if (pointer.is_address) {
+        access.alignment = PromisedAlignment(pointer, offset - whole.offset, whole.extent - offset,
+                                             scalar.type->packed_bytes);
+      }
+      if (scalar.coherent && ir::IsDeviceMemory(space)) access.scope = ir::Scope::kDevice;
       if (scalar.coherent && space == ir::Space::kWorkgroup) access.scope = ir::Scope::kWorkgroup;
       if (const ir::Value result = emit(position++, scalar.type->scalar, index, access)) {
         results.push_back(result);
@@ -114,28 +106,46 @@ ir::Values ForEachAccess(Context& context, const Pointer& pointer, Emit emit) {
   });
 }
 
-// The pointer in word `word`, with the memory operands that start at word `operands`. Availability
-// and visibility within a workgroup need nothing: barriers and fences order plain accesses too.
+// Applies the memory operands that start at word `word`, if any, and returns the word after them.
+// Availability and visibility within a workgroup need nothing, and nor does NonPrivatePointer:
+// barriers and fences order plain accesses too.
+size_t ApplyMemoryOperands(Context& context, const Instruction& instruction, size_t word,
+                           Pointer& pointer) {
+  if (word >= instruction.size()) return word;
+  const auto has = [mask = instruction[word++]](spv::MemoryAccessMask bit) {
+    return (mask & static_cast<uint32_t>(bit)) != 0;
+  };
+  if (has(spv::MemoryAccessMask::Volatile)) pointer.view.coherent = true;
+  if (has(spv::MemoryAccessMask::Aligned)) pointer.alignment = instruction[word++];
+  for (const spv::MemoryAccessMask bit :
+       {spv::MemoryAccessMask::MakePointerAvailable, spv::MemoryAccessMask::MakePointerVisible}) {
+    if (has(bit) && ScopeAt(context, instruction[word++]) == ir::Scope::kDevice) {
+      pointer.view.coherent = true;
+    }
+  }
+  return word;
+}
+
 Pointer WithMemoryOperands(Context& context, const Instruction& instruction, size_t word,
                            size_t operands) {
   Pointer pointer = context.PointerAt(instruction[word]);
-  if (operands >= instruction.size()) return pointer;
-  const auto has = [&](spv::MemoryAccessMask bit) {
-    return (instruction[operands] & static_cast<uint32_t>(bit)) != 0;
-  };
-  if (has(spv::MemoryAccessMask::Volatile)) pointer.view.coherent = true;
-  if (has(spv::MemoryAccessMask::MakePointerAvailable) ||
-      has(spv::MemoryAccessMask::MakePointerVisible)) {
-    const Id scope = instruction[operands + (has(spv::MemoryAccessMask::Aligned) ? 2 : 1)];
-    if (ScopeAt(context, scope) == ir::Scope::kDevice) pointer.view.coherent = true;
-  }
+  ApplyMemoryOperands(context, instruction, operands, pointer);
   return pointer;
+}
+
+// With two sets of memory operands, the first is the target's. One set is for both sides.
+void TranslateCopy(Context& context, const Instruction& copy) {
+  Pointer target = context.PointerAt(copy[1]);
+  const size_t second = ApplyMemoryOperands(context, copy, 3, target);
+  const Pointer source = WithMemoryOperands(context, copy, 2, second < copy.size() ? second : 3);
+  Store(context, target, Load(context, source));
 }
 
 ir::Values ArrayLength(Context& context, const Instruction& instruction) {
   ir::Builder& builder = context.builder();
   const Pointer& block = context.PointerAt(instruction[3]);
   if (block.objects.empty()) RefuseUnsupported(block.unsupported, block.capability);
+  if (block.is_address) RefuseInvalid("an array behind a device address has no length");
   const uint64_t stride = block.view.Member(instruction[4]).ElementStride();
   const ir::Type type = context.Type(instruction.type()).scalar;
   const auto wide = [&](uint64_t number) { return builder.Constant(ir::Type::kI64, number); };
@@ -166,14 +176,25 @@ void TranslateLocalVariable(Context& context, const Instruction& instruction) {
 ir::Values AtAddress(Context& context, const Pointer& pointer,
                      absl::FunctionRef<ir::Values(ir::Value index, ir::Access access)> emit) {
   if (pointer.objects.empty()) RefuseUnsupported(pointer.unsupported, pointer.capability);
-  const bool in_buffer = context.module().objects[pointer.objects[0]].space == ir::Space::kBuffer;
-  const Pointer::Term term = SumOfTerms(context.builder(), pointer, in_buffer);
-  const uint64_t offset = std::min(pointer.offset, ir::kBeyondAnyObject);
+  ir::Builder& builder = context.builder();
+  uint64_t offset = std::min(pointer.offset, ir::kBeyondAnyObject);
+  Pointer::Term term = {.index = pointer.base, .stride = 1};
+  if (!pointer.base) {
+    const ir::Space space = context.module().objects[pointer.objects[0]].space;
+    term = SumOfTerms(builder, pointer, /*in_buffer=*/space == ir::Space::kBuffer);
+  } else if (!pointer.is_address) {
+    // All of the offset is in the index, so that a negative sum is far outside the object.
+    term.stride = pointer.view.WidestScalarBytes();
+    term.index = builder.Emit(ir::Op::kUShr, ByteOffset(builder, pointer),
+                              builder.Word(std::countr_zero(term.stride)));
+    offset = 0;
+  }
   return InSelectedObject(context, pointer, [&](uint32_t object) {
     return emit(term.index, {.object = object,
                              .stride = term.stride,
                              .offset = offset,
-                             .extent = offset + pointer.view.Extent()});
+                             .extent = offset + pointer.view.Extent(),
+                             .checked = !pointer.is_address});
   });
 }
 
@@ -197,31 +218,21 @@ bool TranslateMemory(Context& context, const Instruction& instruction) {
     case spv::Op::OpVariable:
       TranslateLocalVariable(context, instruction);
       return true;
-    case spv::Op::OpAccessChain:
-    case spv::Op::OpInBoundsAccessChain:
-      context.Define(instruction,
-                     Descend(context, context.PointerAt(instruction[3]), instruction.From(4)));
-      return true;
     case spv::Op::OpLoad:
       context.Define(instruction, Load(context, WithMemoryOperands(context, instruction, 3, 4)));
       return true;
     case spv::Op::OpStore:
       Store(context, WithMemoryOperands(context, instruction, 1, 3),
-            context.Get(instruction[2]).scalars);
+            context.Scalars(instruction[2]));
       return true;
-    case spv::Op::OpCopyMemory: {
-      // Any memory operand here makes both sides coherent, which is never too weak.
-      Pointer target = context.PointerAt(instruction[1]);
-      Pointer source = context.PointerAt(instruction[2]);
-      if (instruction.size() > 3) target.view.coherent = source.view.coherent = true;
-      Store(context, target, Load(context, source));
+    case spv::Op::OpCopyMemory:
+      TranslateCopy(context, instruction);
       return true;
-    }
     case spv::Op::OpArrayLength:
       context.Define(instruction, ArrayLength(context, instruction));
       return true;
     default:
-      return false;
+      return TranslatePointers(context, instruction);
   }
 }
 

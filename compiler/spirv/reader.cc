@@ -30,8 +30,10 @@ absl::Status CatchRefusal(Body body) {
 
 }  // namespace
 
-absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math) {
+absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
+                             const compiler::ArrayLengths& array_lengths) {
   Program program;
+  program.array_lengths = array_lengths;
   ir::Module& module = program.module;
   module.files[0] = OrEmpty(kernel.name).empty() ? "kernel" : kernel.name;
   module.fast_math = fast_math;

@@ -21,9 +21,11 @@ struct Program {
   // The objects of `interface.bindings` and of `interface.workgroup_variables`.
   std::vector<uint32_t> binding_objects;
   std::vector<uint32_t> workgroup_objects;
+  compiler::ArrayLengths array_lengths;  // As given to Read.
 };
 
-absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math);
+absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
+                             const compiler::ArrayLengths& array_lengths = {});
 
 absl::StatusOr<compiler::Summary> ReadSummary(DavitBytes code);
 

@@ -29,6 +29,9 @@ constexpr std::array kAtomics = std::to_array<std::pair<spv::Op, ir::Op>>({
     {spv::Op::OpAtomicAnd, ir::Op::kAtomicAnd},
     {spv::Op::OpAtomicOr, ir::Op::kAtomicOr},
     {spv::Op::OpAtomicXor, ir::Op::kAtomicXor},
+    {spv::Op::OpAtomicFAddEXT, ir::Op::kAtomicFAdd},
+    {spv::Op::OpAtomicFMinEXT, ir::Op::kAtomicFMin},
+    {spv::Op::OpAtomicFMaxEXT, ir::Op::kAtomicFMax},
 });
 
 bool HasAny(uint64_t semantics, Semantics bits) {
@@ -57,7 +60,7 @@ ir::Scope OrderedScope(ir::Scope named, uint64_t semantics) {
   return HasAny(semantics, Semantics::UniformMemory) ? named : ir::Scope::kWorkgroup;
 }
 
-// The operands after the index, as integers of type `type`.
+// The operands after the index, as scalars of type `type`.
 ir::Values AtomicOperands(Context& context, const Instruction& instruction, ir::Type type) {
   ir::Builder& builder = context.builder();
   const auto bits = [&](size_t word) {
@@ -86,22 +89,27 @@ void TranslateAtomic(Context& context, const Instruction& instruction, ir::Op op
   const size_t first = op == ir::Op::kStore ? 1 : 3;
   const Pointer& pointer = context.PointerAt(instruction[first]);
   const ir::Scope scope = ScopeAt(context, instruction[first + 1]);
-  const uint64_t semantics = context.ConstantAt(instruction[first + 2]);
+  uint64_t semantics = context.ConstantAt(instruction[first + 2]);
+  // One instruction serves a comparison that succeeds and one that fails.
+  if (op == ir::Op::kAtomicCompareExchange) semantics |= context.ConstantAt(instruction[6]);
   const ir::Type declared = pointer.view.type->scalar;
-  if (ir::BitsOf(declared) < 32) RefuseUnsupported("an atomic on fewer than 32 bits");
-  const ir::Type type = ir::IntegerType(ir::BitsOf(declared));
+  if (!pointer.view.type->is(DataType::Kind::kScalar)) RefuseUnsupported("an atomic on a vector");
+  if (ir::BitsOf(declared) < 32 && !ir::IsFloat(declared)) {
+    RefuseUnsupported("an atomic on an integer of fewer than 32 bits");
+  }
+  const ir::Type type = ir::IsFloatAtomic(op) ? declared : ir::IntegerType(ir::BitsOf(declared));
   const ir::Values operands = AtomicOperands(context, instruction, type);
 
   ir::Values results = AtAddress(context, pointer, [&](ir::Value index, const ir::Access& access) {
     const ir::Space space = context.module().objects[access.object].space;
-    if (space != ir::Space::kBuffer && space != ir::Space::kWorkgroup) {
+    if (!ir::IsDeviceMemory(space) && space != ir::Space::kWorkgroup) {
       RefuseInvalid("an atomic must be on a buffer or on workgroup memory");
     }
     ir::Instruction atomic = builder.Make(op, {index});
     atomic.operands.insert(atomic.operands.end(), operands.begin(), operands.end());
     if (op != ir::Op::kStore) atomic.results = {context.module().NewValue(type)};
     atomic.access = access;
-    atomic.access.scope = space == ir::Space::kBuffer ? scope : OrderedScope(scope, semantics);
+    atomic.access.scope = ir::IsDeviceMemory(space) ? scope : OrderedScope(scope, semantics);
     atomic.access.order = OrderOf(op != ir::Op::kStore && Acquires(semantics),
                                   op != ir::Op::kLoad && Releases(semantics));
     ir::Values defined = atomic.results;

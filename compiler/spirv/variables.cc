@@ -50,7 +50,15 @@ class VariableDeclarer {
       : context_(context),
         binary_(context.binary()),
         program_(program),
-        in_use_(FindPointersInUse(binary_, function)) {}
+        in_use_(FindPointersInUse(binary_, function)) {
+    // A private variable may start as a pointer to another variable.
+    for (const Instruction& variable : binary_.globals()) {
+      if (variable.op() == spv::Op::OpVariable && variable.size() > 4 &&
+          in_use_.contains(variable.result())) {
+        in_use_.insert(variable[4]);
+      }
+    }
+  }
 
   void Run() {
     for (const Instruction& variable : binary_.globals()) {
@@ -99,7 +107,9 @@ class VariableDeclarer {
         return DeclareBuiltIn(id, type);
       case spv::StorageClass::Private: {
         Pointer pointer = context_.NewVariable(ir::Space::kPrivate, binary_.Name(id), type);
-        if (variable.size() > 4) Store(context_, pointer, context_.Scalars(variable[4]));
+        if (variable.size() > 4 && (!type.holds_pointer || BelongsToEntryPoint(id))) {
+          Store(context_, pointer, context_.Scalars(variable[4]));
+        }
         return pointer;
       }
       case spv::StorageClass::Workgroup:
@@ -155,17 +165,25 @@ class VariableDeclarer {
   }
 
   Pointer DeclareBuffer(Id id, const DataType& type, spv::StorageClass storage) {
-    if (type.is(DataType::Kind::kRuntimeArray)) {
-      return Unsupported(type, "an array of buffers with no length", "descriptor_indexing");
-    }
-    const bool is_array = type.is(DataType::Kind::kArray);
+    const bool has_no_length = type.is(DataType::Kind::kRuntimeArray);
+    const bool is_array = has_no_length || type.is(DataType::Kind::kArray);
     const DataType& block = is_array ? *type.element : type;
     if (!block.is(DataType::Kind::kStruct)) return Unsupported(type, "a nested array of buffers");
     const bool uniform =
         storage == spv::StorageClass::Uniform && !Has(block.id, spv::Decoration::BufferBlock);
     const compiler::Interface::Binding declared = DescribeBuffer(binary_, id, block, uniform);
     Pointer pointer = {.view = {.type = &type, .decorated = true}, .is_buffer_array = is_array};
-    for (uint32_t index = 0; index < (is_array ? type.length : 1); ++index) {
+    uint64_t length = is_array ? type.length : 1;
+    if (has_no_length) {
+      const auto given = program_.array_lengths.find({declared.set, declared.binding});
+      if (given != program_.array_lengths.end()) {
+        length = given->second;
+      } else {
+        if (in_use_.contains(id)) program_.interface.unsized_arrays.push_back(declared);
+        pointer.objects = {context_.EmptyObject()};
+      }
+    }
+    for (uint32_t index = 0; index < length; ++index) {
       compiler::Interface::Binding binding = declared;
       binding.array_index = index;
       if (is_array && !binding.name.empty()) absl::StrAppend(&binding.name, "[", index, "]");
@@ -198,7 +216,6 @@ class VariableDeclarer {
     // An entry point uses one block at most; failing that, it has the first.
     if (has_parameters_ && !in_use_.contains(id))
       return Unsupported(type, "a second push constant block");
-    if (type.holds_pointer) RefuseUnsupported("a pointer among the parameters", "device_addresses");
     if (std::max(view.Extent(), type.scalars) > compiler::kMaxParameterBytes) {
       RefuseOverLimit("the size of the parameters in bytes", compiler::kMaxParameterBytes);
     }
@@ -215,7 +232,7 @@ class VariableDeclarer {
   Context& context_;
   const Binary& binary_;
   Program& program_;
-  const absl::flat_hash_set<Id> in_use_;
+  absl::flat_hash_set<Id> in_use_;
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Buffer> buffers_;
   std::optional<uint32_t> workgroup_blocks_;
   std::vector<uint32_t> cleared_;  // Workgroup objects that start as zeros.

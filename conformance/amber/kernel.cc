@@ -59,6 +59,27 @@ Program Optimize(const Program& program, const std::vector<std::string>& flags) 
   return Program::from_spirv(optimized, program.name());
 }
 
+// An array of buffers that the shader declares with no length is as long as the script's.
+std::optional<BindingPlan> PlanForUnsizedArrays(const Program& program, const Pipeline& pipeline,
+                                                const PipelineOptions& options) {
+  try {
+    reflect(program, options);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (std::string(error.what()).find("with no length") == std::string::npos) return std::nullopt;
+  }
+  BindingPlan plan;
+  for (const auto& [place, ranges] : pipeline.bindings) {
+    for (uint32_t index = 0; index < ranges.size(); ++index) {
+      plan.bindings.push_back({.role = Role::kPersistent,
+                               .set = place.first,
+                               .binding = place.second,
+                               .array_index = index});
+    }
+  }
+  return plan;
+}
+
 }  // namespace
 
 Kernel BuildKernel(const Script& script, const Pipeline& pipeline) {
@@ -74,6 +95,7 @@ Kernel BuildKernel(const Script& script, const Pipeline& pipeline) {
     options.constants.emplace_back(constant.id,
                                    davit::Scalar::from_bits(constant.scalar_type, bits));
   }
+  options.plan = PlanForUnsizedArrays(program, pipeline, options);
   return {std::move(program), std::move(options)};
 }
 

@@ -24,8 +24,9 @@ DAVIT_ENCODE_FIELDS(compiler::Interface::Binding, name, aliases, origin, set, bi
                     fixed_bytes);
 DAVIT_ENCODE_FIELDS(compiler::Interface::Parameter, name, scalar_type, offset, count, stride);
 DAVIT_ENCODE_FIELDS(compiler::Interface::WorkgroupVariable, name, scalar_type, element_size, bytes);
-DAVIT_ENCODE_FIELDS(compiler::Interface, entry_point, bindings, parameters, parameter_bytes,
-                    workgroup_variables, workgroup_size, workgroup_size_ids, capabilities);
+DAVIT_ENCODE_FIELDS(compiler::Interface, entry_point, bindings, unsized_arrays, parameters,
+                    parameter_bytes, workgroup_variables, workgroup_size, workgroup_size_ids,
+                    capabilities);
 
 }  // namespace davit
 
@@ -84,6 +85,14 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given) 
     return Invalid("DavitKernel.format is %d, which is no DavitFormat", raw.format);
   }
   return kernel;
+}
+
+absl::StatusOr<Kernel> Kernel::WithArrayLengths(const compiler::ArrayLengths& lengths) const {
+  DAVIT_ASSIGN_OR_RETURN(compiler::Interface reflected, compiler::Reflect(raw_, lengths));
+  Kernel sized;
+  sized.raw_ = raw_;
+  sized.interface_ = std::make_shared<const compiler::Interface>(std::move(reflected));
+  return sized;
 }
 
 absl::Status Kernel::SortSpecializations() {

@@ -28,6 +28,9 @@ class Kernel {
   // Null for a format that cannot be reflected.
   const compiler::Interface* interface() const { return interface_.get(); }
 
+  // Reflects it again, for its arrays of buffers with no length. The result borrows from this.
+  absl::StatusOr<Kernel> WithArrayLengths(const compiler::ArrayLengths& lengths) const;
+
  private:
   absl::Status SortSpecializations();
   absl::Status CheckBuiltin();

@@ -177,7 +177,17 @@ absl::Status AddDraftedSharedArray(DavitBinding binding, const Kernel& kernel, P
   return AddIfSound(binding, plan);
 }
 
+absl::Status CheckArraysHaveLengths(const Kernel& kernel) {
+  if (kernel.interface()->unsized_arrays.empty()) return absl::OkStatus();
+  const Interface::Binding& array = kernel.interface()->unsized_arrays.front();
+  return Invalid(
+      "%s is an array of buffers with no length; declare one, or write a plan that has a binding "
+      "for each element, with its array_index",
+      Describe(ReflectedBinding(array, kernel)));
+}
+
 absl::Status AddDraftedBindings(const Draft& draft, const Kernel& kernel, Plan& plan) {
+  DAVIT_RETURN_IF_ERROR(CheckArraysHaveLengths(kernel));
   for (const DavitBinding& binding : draft.bindings) {
     DAVIT_RETURN_IF_ERROR(binding.role == DAVIT_ROLE_SHARED
                               ? AddDraftedSharedArray(binding, kernel, plan)
@@ -191,6 +201,22 @@ absl::Status AddDraftedBindings(const Draft& draft, const Kernel& kernel, Plan& 
     }
   }
   return absl::OkStatus();
+}
+
+// An array of buffers with no length ends at the last element that the draft has.
+absl::Status SizeArraysAndAddBindings(const Draft& draft, const Kernel& kernel, Plan& plan) {
+  compiler::ArrayLengths lengths;
+  for (const DavitBinding& binding : draft.bindings) compiler::CoverBinding(binding, lengths);
+  const auto is_declared = [&](const DavitBinding& binding) {
+    const auto is_it = [&](const Interface::Binding& found) { return SameBuffer(binding, found); };
+    return binding.role == DAVIT_ROLE_SHARED ||
+           std::ranges::any_of(kernel.interface()->bindings, is_it);
+  };
+  if (std::ranges::all_of(draft.bindings, is_declared)) {
+    return AddDraftedBindings(draft, kernel, plan);
+  }
+  DAVIT_ASSIGN_OR_RETURN(const Kernel sized, kernel.WithArrayLengths(lengths));
+  return AddDraftedBindings(draft, sized, plan);
 }
 
 absl::Status CheckDraftedLaunch(const Draft& draft, const Interface& interface) {
@@ -262,6 +288,7 @@ absl::StatusOr<std::unique_ptr<Plan>> MakePlan(const Kernel& kernel,
   if (draft == nullptr) {
     if (interface == nullptr)
       return Invalid("%s: a built-in kernel needs a hand-written plan", kernel.name());
+    DAVIT_RETURN_IF_ERROR(CheckArraysHaveLengths(kernel));
     AddReflectedBindings(kernel, *plan);
     return plan;
   }
@@ -269,7 +296,7 @@ absl::StatusOr<std::unique_ptr<Plan>> MakePlan(const Kernel& kernel,
   if (interface == nullptr) {
     DAVIT_RETURN_IF_ERROR(AddTrustedDraft(written, kernel, *plan));
   } else {
-    DAVIT_RETURN_IF_ERROR(AddDraftedBindings(written, kernel, *plan));
+    DAVIT_RETURN_IF_ERROR(SizeArraysAndAddBindings(written, kernel, *plan));
     DAVIT_RETURN_IF_ERROR(At(kernel.name(), CheckDraftedLaunch(written, *interface)));
   }
   return plan;

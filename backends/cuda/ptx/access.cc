@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "backends/cuda/ptx/retried_atomic.h"
 
 namespace davit::ptx {
 namespace {
@@ -28,20 +29,10 @@ constexpr std::array kAtomicRows = std::to_array<AtomicRow>({
     {ir::Op::kAtomicXor, ".xor", 'b', true},
     {ir::Op::kAtomicExchange, ".exch", 'b', false},
     {ir::Op::kAtomicCompareExchange, ".cas", 'b', false},
+    {ir::Op::kAtomicFAdd, ".add", 'f', true},
 });
 
 const char* ScopeSuffix(ir::Scope scope) { return scope == ir::Scope::kDevice ? ".gpu" : ".cta"; }
-
-// Such as ".acquire.gpu.global".
-std::string Qualifiers(const ir::Module& module, const ir::Instruction& instruction) {
-  constexpr std::array<const char*, ir::kSpaceCount> kSpaces = {".global", ".param", ".global",
-                                                                ".shared", ".local"};
-  constexpr std::array kOrders = {".relaxed", ".acquire", ".release", ".acq_rel"};
-  const ir::Access& access = instruction.access;
-  const char* space = kSpaces[static_cast<size_t>(module.ObjectOf(instruction).space)];
-  if (access.scope == ir::Scope::kNone) return space;
-  return absl::StrCat(kOrders[static_cast<size_t>(access.order)], ScopeSuffix(access.scope), space);
-}
 
 // Such as ".v4.f32".
 std::string Shape(ir::Type type, size_t count) {
@@ -61,7 +52,51 @@ void Clear(Writer& writer, const std::string& target, ir::Type type) {
   writer.Write("mov" + Suffix('b', type), {target, 0});
 }
 
+void EmitNativeAtomic(Writer& writer, const ir::Instruction& atomic, const std::string& guard,
+                      const std::string& address, bool result_is_used) {
+  const AtomicRow& row = *std::ranges::find(kAtomicRows, atomic.op, &AtomicRow::op);
+  const std::string opcode = absl::StrCat(Qualifiers(writer.module(), atomic), row.opcode,
+                                          Suffix(row.kind, writer.module().AccessType(atomic)));
+  std::string sources = writer.Operand(atomic.operands[1]);
+  if (atomic.op == ir::Op::kAtomicCompareExchange) {
+    sources = absl::StrCat(writer.Operand(atomic.operands[2]), ", ", sources);
+  }
+  const ir::Order order = atomic.access.order;
+  if (!result_is_used && row.has_reduction &&
+      (order == ir::Order::kRelaxed || order == ir::Order::kRelease)) {
+    return writer.WriteIf(guard, "red" + opcode, {address, sources});
+  }
+  writer.WriteIf(guard, "atom" + opcode, {writer.Register(atomic.result()), address, sources});
+}
+
+// In global memory, the hardware's f32 sum takes subnormal operands and results as zero. That
+// cannot show if the addend is 2^-101 or more in size: a subnormal is then under half the gap to
+// either of its neighbours, and what cancellation leaves is a multiple of 2^-125. So only the
+// addends below that take the slow way, and a zero among them is just a load.
+void EmitExactFloatSum(Writer& writer, const ir::Instruction& atomic, const std::string& guard,
+                       const std::string& address, bool result_is_used) {
+  constexpr char kLeastSafeAddend[] = "0f0D000000";
+  const std::string size =
+      writer.Compute(ir::Type::kF32, "abs.f32", {writer.Register(atomic.operands[1])});
+  const auto where = [&](const char* comparison) {
+    const std::string holds = writer.Compute(ir::Type::kBool, comparison, {size, kLeastSafeAddend});
+    return guard.empty() ? holds : writer.Compute(ir::Type::kBool, "and.pred", {guard, holds});
+  };
+  EmitNativeAtomic(writer, atomic, where("setp.geu.f32"), address, result_is_used);
+  EmitRetriedAtomic(writer, atomic, where("setp.lt.f32"), address);
+}
+
 }  // namespace
+
+std::string Qualifiers(const ir::Module& module, const ir::Instruction& instruction) {
+  constexpr std::array<const char*, ir::kSpaceCount> kSpaces = {".global", ".param", ".global",
+                                                                ".shared", ".local", ".global"};
+  constexpr std::array kOrders = {".relaxed", ".acquire", ".release", ".acq_rel"};
+  const ir::Access& access = instruction.access;
+  const char* space = kSpaces[static_cast<size_t>(module.ObjectOf(instruction).space)];
+  if (access.scope == ir::Scope::kNone) return space;
+  return absl::StrCat(kOrders[static_cast<size_t>(access.order)], ScopeSuffix(access.scope), space);
+}
 
 void EmitLoad(Writer& writer, Addressing& addressing, const ir::Instruction& load, bool read_only) {
   const ir::Type type = writer.module().AccessType(load);
@@ -98,24 +133,20 @@ void EmitStore(Writer& writer, Addressing& addressing, const ir::Instruction& st
 
 void EmitAtomic(Writer& writer, Addressing& addressing, const ir::Instruction& atomic,
                 bool result_is_used) {
-  const AtomicRow& row = *std::ranges::find(kAtomicRows, atomic.op, &AtomicRow::op);
-  const ir::Type type = writer.module().AccessType(atomic);
-  const std::string opcode =
-      absl::StrCat(Qualifiers(writer.module(), atomic), row.opcode, Suffix(row.kind, type));
+  const ir::Module& module = writer.module();
+  const ir::Type type = module.AccessType(atomic);
   const std::string guard = addressing.Guard(atomic);
   const std::string address = addressing.Address(atomic);
-  std::string sources = writer.Operand(atomic.operands[1]);
-  if (atomic.op == ir::Op::kAtomicCompareExchange) {
-    sources = absl::StrCat(writer.Operand(atomic.operands[2]), ", ", sources);
+  if (!guard.empty() && result_is_used) Clear(writer, writer.Register(atomic.result()), type);
+  if (ir::BitsOf(type) == 16 || atomic.op == ir::Op::kAtomicFMin ||
+      atomic.op == ir::Op::kAtomicFMax) {
+    EmitRetriedAtomic(writer, atomic, guard, address);
+  } else if (type == ir::Type::kF32 && !module.fast_math &&
+             ir::IsDeviceMemory(module.ObjectOf(atomic).space)) {
+    EmitExactFloatSum(writer, atomic, guard, address, result_is_used);
+  } else {
+    EmitNativeAtomic(writer, atomic, guard, address, result_is_used);
   }
-  const ir::Order order = atomic.access.order;
-  if (!result_is_used && row.has_reduction &&
-      (order == ir::Order::kRelaxed || order == ir::Order::kRelease)) {
-    return writer.WriteIf(guard, "red" + opcode, {address, sources});
-  }
-  const std::string result = writer.Register(atomic.result());
-  if (!guard.empty()) Clear(writer, result, type);
-  writer.WriteIf(guard, "atom" + opcode, {result, address, sources});
 }
 
 void EmitFence(Writer& writer, const ir::Instruction& fence) {

@@ -3,11 +3,16 @@
 #ifndef DAVIT_BACKENDS_CUDA_PTX_ACCESS_H_
 #define DAVIT_BACKENDS_CUDA_PTX_ACCESS_H_
 
+#include <string>
+
 #include "backends/cuda/ptx/addressing.h"
 #include "backends/cuda/ptx/writer.h"
 #include "compiler/ir/ir.h"
 
 namespace davit::ptx {
+
+// Such as ".acquire.gpu.global".
+std::string Qualifiers(const ir::Module& module, const ir::Instruction& instruction);
 
 // `read_only` says that nothing writes the memory while the kernel runs.
 void EmitLoad(Writer& writer, Addressing& addressing, const ir::Instruction& load, bool read_only);

@@ -86,6 +86,9 @@ std::string Addressing::Base(uint32_t object) {
 
 std::string Addressing::Indexed(const ir::Instruction& access) {
   const ir::Value index = access.operands[0];
+  if (module_.ObjectOf(access).space == ir::Space::kAddressed) {
+    return writer_.Compute(ir::Type::kI64, "cvta.to.global.u64", {writer_.Register(index)});
+  }
   const bool is_wide = module_.TypeOf(index) == ir::Type::kI64;
   const std::string base = Base(access.access.object);
   const uint64_t stride = access.access.stride;
@@ -110,9 +113,9 @@ std::string Addressing::Address(const ir::Instruction& access) {
   }
   uint64_t offset = place.offset;
   if (space == ir::Space::kWorkgroup && shared_is_dynamic_) offset += shared_.offsets[place.object];
-  // An address can carry 31 bits. Only a buffer reaches further; elsewhere the guard is false.
+  // An address can carry 31 bits. Only device memory reaches further; elsewhere the guard is false.
   if (offset > INT32_MAX) {
-    if (space == ir::Space::kBuffer)
+    if (ir::IsDeviceMemory(space))
       base = writer_.Compute(ir::Type::kI64, "add.u64", {base, offset});
     offset = 0;
   }

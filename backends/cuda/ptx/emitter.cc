@@ -147,7 +147,7 @@ class KernelEmitter {
     if (load.access.scope != ir::Scope::kNone) return false;
     return space == ir::Space::kTable ||
            (space == ir::Space::kBuffer && (assumptions_ & kDisjoint) != 0 &&
-            !effects_.objects[load.access.object].written);
+            !effects_.objects[load.access.object].written && !effects_.writes_addresses);
   }
 
   void EmitInstruction(const ir::Instruction& instruction) {

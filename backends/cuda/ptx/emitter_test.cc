@@ -127,5 +127,26 @@ TEST(Signature, ALimitCountsTheIndicesThatFitWhole) {
   EXPECT_THAT(limits, testing::ElementsAre(3, 0));
 }
 
+TEST(Emit, AWriteThroughAnAddressLeavesNoBufferReadOnly) {
+  EXPECT_THAT(Emitted(R"(
+    addressed @memory
+    %p:i64 = load @in[0] within 8
+    store @memory[%p * 1 + 0] within 4 unchecked i32(1)
+    exit $0)")
+                  .text,
+              Not(HasSubstr(".nc")));
+}
+
+TEST(Emit, AFloatSumInABufferHasAnExactWayUnlessMathIsFast) {
+  ir::Module module = ir::Kernel(R"(
+    %x:f32 = load @in[0] within 4
+    %before:f32 = atomic.fadd @out[0] within 4 in_device %x
+    exit $0)");
+  const auto text = [&] { return Emit(module, 90).value_or(Kernel{}).text; };
+  EXPECT_THAT(text(), testing::ContainsRegex("red[a-z.]*add\\.f32.*atom[a-z.]*cas"));
+  module.fast_math = true;
+  EXPECT_THAT(text(), testing::AllOf(HasSubstr("add.f32"), Not(HasSubstr("cas"))));
+}
+
 }  // namespace
 }  // namespace davit::ptx

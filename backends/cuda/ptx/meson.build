@@ -11,6 +11,7 @@ ptx_lib = static_library(
   'integer.cc',
   'predication.cc',
   'resident_loop.cc',
+  'retried_atomic.cc',
   'signature.cc',
   'writer.cc',
   dependencies: compiler_dep,

@@ -58,6 +58,7 @@ class GridRun {
       : code_(code),
         launch_(launch),
         layout_(code, launch),
+        reach_(launch.addresses, code.address_sites),
         // A count that saturates is one that no machine lives to reach.
         groups_(SaturatingMultiply(launch.grid[0] * launch.grid[1], launch.grid[2])) {
     const uint64_t cost = code.assembly.cost + layout_.local_bytes / 256 + 1;
@@ -68,6 +69,7 @@ class GridRun {
   }
 
   uint32_t helpers() const { return static_cast<uint32_t>(threads_ - 1); }
+  absl::Status status() const { return reach_.failed() ? reach_.status() : absl::OkStatus(); }
   uint64_t scratch_bytes() const { return layout_.size; }
 
   // Runs workgroups until none is left to claim.
@@ -78,7 +80,7 @@ class GridRun {
     const Masks all = workgroup.active;
     for (;;) {
       const uint64_t first = next_.fetch_add(claim_, std::memory_order_relaxed);
-      if (first >= groups_) return;
+      if (first >= groups_ || reach_.failed()) return;
       uint64_t* id = facts + kGroupIdFacts;
       Locate(first, id);
       for (uint64_t left = std::min(claim_, groups_ - first); left != 0; --left) {
@@ -121,7 +123,8 @@ class GridRun {
     Workgroup workgroup = {.registers = scratch,
                            .places = places,
                            .case_tables = code_.case_tables.data(),
-                           .facts = facts};
+                           .facts = facts,
+                           .reach = &reach_};
     for (uint32_t lane = 0; lane < code_.lanes; lane += kSubgroupSize) {
       const uint32_t missing = kSubgroupSize - std::min(kSubgroupSize, code_.lanes - lane);
       workgroup.active[workgroup.subgroups++] = kAllLanes >> missing;
@@ -143,6 +146,7 @@ class GridRun {
   const Code& code_;
   const Launch& launch_;
   const ScratchLayout layout_;
+  mutable Reach reach_;
   const uint64_t groups_;
   uint64_t threads_ = 1;
   uint64_t claim_ = 1;
@@ -186,7 +190,7 @@ absl::Status RunCooperatively(const GridRun& run, Helpers helpers) {
     unfinished[group] = &all[group];
   }
   while (!unfinished.empty()) RunOneTurnEach(unfinished, helpers, run.helpers());
-  return absl::OkStatus();
+  return run.status();
 }
 
 }  // namespace
@@ -202,7 +206,7 @@ absl::Status RunGrid(const Code& code, const Launch& launch, Helpers helpers) {
         if (const auto own = Allocation::Create(run.scratch_bytes())) run.Work(own->bytes().data());
       },
       helpers.priority);
-  return absl::OkStatus();
+  return run.status();
 }
 
 }  // namespace davit::null

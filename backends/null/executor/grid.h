@@ -9,6 +9,7 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "backends/null/executor/address_book.h"
 #include "backends/null/executor/lowering.h"
 #include "base/thread_pool.h"
 
@@ -21,6 +22,7 @@ struct Launch {
   std::span<const std::byte> parameters;  // At any alignment.
   uint64_t dynamic_shared_bytes = 0;
   bool cooperative = false;
+  const AddressBook* addresses = nullptr;  // What device addresses may reach; nothing, if null.
 };
 
 // Where a grid finds more threads, and how it ranks among others that want them.
@@ -34,7 +36,8 @@ struct Helpers {
 // Returns when every workgroup has ended. They start in rising order, x fastest, and each runs to
 // its end on one thread, so one may spin on any earlier one. Those of a cooperative launch all take
 // turns instead, so any may spin on any other. Workgroup and private memory start as zeros. Fails
-// only for lack of memory, and then nothing has run.
+// for lack of memory, and then nothing has run; or for a bad device address, with the work part
+// done.
 absl::Status RunGrid(const Code& code, const Launch& launch, Helpers helpers);
 
 }  // namespace davit::null

@@ -40,7 +40,7 @@ Handler LoadHandler(InstructionSet set, AccessForm form);
 // (index, value). Of the lanes that write one place, the last wins.
 Handler StoreHandler(InstructionSet set, AccessForm form);
 // (index, value, expected), for one lane after another. `shared` says that other threads can reach
-// the memory. Null for a scalar of fewer than 32 bits.
+// the memory. Null if there is no such atomic on that scalar.
 Handler AtomicHandler(ir::Op op, AccessForm form, bool shared);
 // Orders this thread's accesses with other threads'. Only a `total` fence keeps a later load from
 // passing an earlier store.

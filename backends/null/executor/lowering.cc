@@ -16,6 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "backends/null/executor/address_steps.h"
 #include "backends/null/executor/assembler.h"
 #include "backends/null/executor/handlers.h"
 #include "backends/null/executor/instruction_set.h"
@@ -333,16 +334,40 @@ class Lowering {
 
   void AddAccess(const Instruction& instruction) {
     const ir::Access& access = instruction.access;
+    if (code_.uses_addresses && access.scope != ir::Scope::kNone)
+      assembler_.Add({.run = EndIfFailed});
     const bool ordered = access.scope == ir::Scope::kDevice && access.order != ir::Order::kRelaxed;
     if (ordered && access.order != ir::Order::kAcquire) {
       assembler_.Add({.run = FenceHandler(/*total=*/false)});
     }
     for (uint32_t part = 0; part < ir::Module::AccessCount(instruction); ++part) {
-      AddScalarAccess(instruction, part);
+      if (module_.ObjectOf(instruction).space == ir::Space::kAddressed) {
+        AddAccessByAddress(instruction, part);
+      } else {
+        AddScalarAccess(instruction, part);
+      }
     }
     if (ordered && access.order != ir::Order::kRelease) {
       assembler_.Add({.run = FenceHandler(/*total=*/false)});
     }
+  }
+
+  void AddAccessByAddress(const Instruction& instruction, uint32_t part) {
+    AccessForm form = {module_.AccessType(instruction), Type::kI64, Shape::kVarying};
+    const auto site = static_cast<uint32_t>(code_.address_sites.size());
+    code_.address_sites.push_back(SiteOf(module_, instruction, part));
+    if (instruction.op == Op::kStore) {
+      assembler_.Add(
+          {.run = AddressHandler(Op::kStore, form),
+           .operands = {Use(instruction.operands[0]), Use(instruction.operands[1 + part])},
+           .detail = site});
+      return;
+    }
+    const Value result = instruction.results[part];
+    form.shape = ShapeOf(result);
+    AddWithOperands(
+        instruction,
+        {.run = AddressHandler(instruction.op, form), .result = Define(result), .detail = site});
   }
 
   void AddScalarAccess(const Instruction& instruction, uint32_t part) {
@@ -394,6 +419,7 @@ absl::StatusOr<Code> LowerToSteps(const ir::Module& module, InstructionSet set) 
                .shared_bytes = ir::LayOut(module, effects, ir::Space::kWorkgroup).static_bytes,
                .deterministic = effects.deterministic,
                .memory = MemoryMap(module, effects, static_cast<uint32_t>(lanes))};
+  code.uses_addresses = effects.uses_addresses;
   DAVIT_RETURN_IF_ERROR(Lowering(module, set, code).Run());
   return code;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "backends/null/executor/address_book.h"
 #include "backends/null/executor/assembler.h"
 #include "backends/null/executor/instruction_set.h"
 #include "backends/null/executor/memory_map.h"
@@ -23,6 +24,8 @@ struct Code {
   MemoryMap memory;
   std::vector<CaseTable> case_tables;
   Assembly assembly;
+  bool uses_addresses = false;
+  std::vector<AddressSite> address_sites;
 };
 
 absl::StatusOr<Code> LowerToSteps(const ir::Module& module,

@@ -80,6 +80,8 @@ std::span<std::byte> MemoryMap::RangeOf(const Home& home, const Memory& memory) 
               object.data.size()};
     case ir::Space::kWorkgroup:
       return {memory.local + home.offset, object.size.value_or(memory.dynamic_shared_bytes)};
+    case ir::Space::kAddressed:  // Has no places; see address_book.h.
+      return {};
     case ir::Space::kPrivate:
       break;
   }

@@ -3,13 +3,12 @@
 // A kernel may race with itself on other threads. Scalars therefore move as relaxed atomics, which
 // cost nothing extra, and an index is only ever checked and used from this thread's own registers.
 
-#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
+#include "backends/null/executor/atomic_update.h"
 #include "backends/null/executor/handlers.h"
 #include "backends/null/executor/instruction_set.h"
 #include "backends/null/executor/step.h"
@@ -182,57 +181,6 @@ const Step* StoreVarying(const Step* step, Workgroup& workgroup) {
   return ForAccesses<T, Index>(step, workgroup, store);
 }
 
-// What an atomic leaves in memory.
-template <Op kOp, typename T>
-T Updated(T before, T value, T expected) {
-  const bool below =
-      static_cast<std::make_signed_t<T>>(value) < static_cast<std::make_signed_t<T>>(before);
-  switch (kOp) {
-    case Op::kAtomicAdd:
-      return before + value;
-    case Op::kAtomicUMin:
-      return std::min(before, value);
-    case Op::kAtomicUMax:
-      return std::max(before, value);
-    case Op::kAtomicSMin:
-      return below ? value : before;
-    case Op::kAtomicSMax:
-      return below ? before : value;
-    case Op::kAtomicAnd:
-      return before & value;
-    case Op::kAtomicOr:
-      return before | value;
-    case Op::kAtomicXor:
-      return before ^ value;
-    case Op::kAtomicCompareExchange:
-      return before == expected ? value : before;
-    default:
-      return value;
-  }
-}
-
-// Returns what was there before.
-template <Op kOp, bool kShared, typename T>
-T Update(T& scalar, T value, T expected) {
-  if constexpr (!kShared) {
-    const T before = scalar;
-    scalar = Updated<kOp>(before, value, expected);
-    return before;
-  } else if constexpr (kOp == Op::kAtomicAdd) {
-    return __atomic_fetch_add(&scalar, value, __ATOMIC_RELAXED);
-  } else {
-    T before = __atomic_load_n(&scalar, __ATOMIC_RELAXED);
-    for (;;) {
-      // Not writing an equal value spares the cache line, which others may be spinning on.
-      const T after = Updated<kOp>(before, value, expected);
-      if (after == before || __atomic_compare_exchange_n(&scalar, &before, after, /*weak=*/true,
-                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-        return before;
-      }
-    }
-  }
-}
-
 template <Op kOp, bool kShared, typename T, typename Index>
 const Step* Atomic(const Step* step, Workgroup& workgroup) {
   const Lanes<T> result(workgroup, step->result);
@@ -250,17 +198,6 @@ const Step* Atomic(const Step* step, Workgroup& workgroup) {
             },
             [=](size_t lane) { before[lane] = 0; });
       });
-}
-
-// Tries each atomic operation from `kOp` on.
-template <Op kOp, typename T, typename Index>
-Handler FindAtomic(Op op, bool shared) {
-  if constexpr (ir::FormOf(kOp) != ir::Form::kAtomic) {
-    return nullptr;
-  } else {
-    if (op == kOp) return shared ? Atomic<kOp, true, T, Index> : Atomic<kOp, false, T, Index>;
-    return FindAtomic<static_cast<Op>(static_cast<int>(kOp) + 1), T, Index>(op, shared);
-  }
 }
 
 template <std::memory_order kOrder>
@@ -290,10 +227,11 @@ Handler StoreHandler(InstructionSet set, AccessForm form) {
 }
 
 Handler AtomicHandler(Op op, AccessForm form, bool shared) {
-  if (ir::BitsOf(form.scalar) < 32) return nullptr;
-  return ForWordOf(form.scalar, [&]<typename T>(T) {
+  return ForWidthOf(form.scalar, [&]<typename T>(T) {
     return ForWordOf(form.index, [&]<typename Index>(Index) {
-      return FindAtomic<Op::kAtomicAdd, T, Index>(op, shared);
+      return ForAtomic<Handler, T>(op, [&]<Op kOp>() -> Handler {
+        return shared ? Atomic<kOp, true, T, Index> : Atomic<kOp, false, T, Index>;
+      });
     });
   });
 }

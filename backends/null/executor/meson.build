@@ -8,6 +8,8 @@ lane_loop_args = cpp.get_supported_arguments(
 
 executor_lib = static_library(
   'davit_null_executor',
+  'address_book.cc',
+  'address_steps.cc',
   'allocation.cc',
   'arithmetic_directed.cc',
   'arithmetic_steps.cc',

@@ -55,6 +55,8 @@ inline constexpr uint32_t kGroupIdFacts = 0;
 inline constexpr uint32_t kGroupCountFacts = 3;
 inline constexpr uint32_t kObjectSizeFacts = 6;
 
+class Reach;
+
 // All that steps can see and change.
 struct Workgroup {
   alignas(64) Masks active = {};  // A step that computes never finds it empty.
@@ -63,6 +65,7 @@ struct Workgroup {
   const Place* places = nullptr;
   const CaseTable* case_tables = nullptr;
   const uint64_t* facts = nullptr;
+  Reach* reach = nullptr;
 };
 
 struct Step;
