@@ -100,9 +100,10 @@ TEST_F(Dispatches, EveryRepeatRunsOnceOnTheBufferThatItNames) {
 
 TEST_F(Dispatches, RepeatsOfOneSizeMayDifferInTheirGrid) {
   const Pipeline census = Build("census", kUncached);
+  const uint64_t tall = std::min<uint64_t>(65'537, device_.info().max_grid[1]);
   for (uint32_t repeat = 0; repeat < kRepeats; ++repeat) {
     const Extent<uint64_t> grid =
-        repeat % 30 == 29 ? Extent<uint64_t>(1, 65'537) : Extent<uint64_t>(repeat % 7, 2);
+        repeat % 30 == 29 ? Extent<uint64_t>(1, tall) : Extent<uint64_t>(repeat % 7, 2);
     ASSERT_EQ(OutputOf(census, {.grid = grid}, {Words(8)}), Census(grid)) << "repeat " << repeat;
   }
 }

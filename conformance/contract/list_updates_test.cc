@@ -35,8 +35,12 @@ TEST_F(ListUpdates, AGridMayBecomeEmptyOrTallAndComeBack) {
   const Pipeline census = Build("census");
   const Buffer tally = device_.create_buffer(32);
   const Buffer copy = device_.create_buffer(32);
+  const auto tall = [&](uint64_t count) {
+    return std::min({count, device_.info().max_grid[1], device_.info().max_grid[2]});
+  };
   const std::vector<Extent<uint64_t>> grids = {
-      {0, 1}, {3, 2, 2}, {1, 70'000}, {4}, {2, 0}, {1, 1, 140'000}, {1, 66'000}, {0, 1}, {5}};
+      {0, 1}, {3, 2, 2}, {1, tall(70'000)}, {4}, {2, 0}, {1, 1, tall(140'000)}, {1, tall(66'000)},
+      {0, 1}, {5}};
   for (const size_t first : {0, 1, 2}) {
     PreparedList list = device_.prepare(CommandList()
                                             .fill(tally, 0U)
