@@ -79,7 +79,8 @@ absl::Status Executable::Build(Context& context, const backend::Program& program
   DAVIT_ASSIGN_OR_RETURN(
       const ModuleFacts facts,
       ReadModule({static_cast<const uint32_t*>(kernel.code.data), kernel.code.size / 4},
-                 OrEmpty(kernel.entry_point)));
+                 OrEmpty(kernel.entry_point),
+                 {kernel.specializations, kernel.specialization_count}));
   DAVIT_RETURN_IF_ERROR(CheckRequirements(facts, context.properties()));
   DAVIT_ASSIGN_OR_RETURN(layout_, PlanLayout(facts, program.plan, context.properties()));
   is_pure_ = IsPlainlyPure(facts);

@@ -103,6 +103,8 @@ absl::StatusOr<Layout> PlanLayout(const ModuleFacts& facts, const DavitBindingPl
   DAVIT_RETURN_IF_ERROR(CheckCounts(layout, limits));
   DAVIT_RETURN_IF_ERROR(CheckAtMost("the size in bytes of the parameters", plan.parameter_bytes,
                                     limits.maxPushConstantsSize));
+  DAVIT_RETURN_IF_ERROR(CheckAtMost("the size in bytes of shared memory, with Vulkan's padding,",
+                                    facts.shared_bytes, limits.maxComputeSharedMemorySize));
   if (facts.uses_push_constants) {
     layout.push_constant_bytes = plan.parameter_bytes == 0
                                      ? limits.maxPushConstantsSize

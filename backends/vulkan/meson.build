@@ -31,6 +31,7 @@ vulkan_lib = static_library(
   'requirements.cc',
   'staging.cc',
   'timeline.cc',
+  'type_sizes.cc',
   dependencies: vulkan_deps,
   # Or memory.h and features.h would hide the C library's.
   implicit_include_directories: false,
@@ -46,3 +47,31 @@ vulkan_plugin = shared_module(
   kwargs: plugin_kwargs,
 )
 plugins += vulkan_plugin
+
+if build_tests
+  vulkan_python = find_program('python3')
+  on_lavapipe = files('on_lavapipe.py')
+  test(
+    'vulkan independence',
+    vulkan_python,
+    args: [files('independence_test.py'), find_program('nm').full_path(), vulkan_plugin],
+  )
+
+  vulkan_test = executable(
+    'vulkan_test',
+    'device_test.cc',
+    'parts_test.cc',
+    link_with: vulkan_lib,
+    dependencies: [vulkan_deps, davit_dep, spirv_tools_dep, gtest_main_dep],
+    implicit_include_directories: false,
+  )
+  test('vulkan', vulkan_test, args: '--gtest_filter=-OnDevice*', protocol: 'gtest')
+  test(
+    'vulkan device',
+    vulkan_python,
+    args: [on_lavapipe, vulkan_test, '--gtest_filter=OnDevice*'],
+    env: vulkan_test_env,
+    depends: vulkan_plugin,
+    timeout: 300,
+  )
+endif

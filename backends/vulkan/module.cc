@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "backends/vulkan/instruction.h"
+#include "backends/vulkan/type_sizes.h"
+#include "base/checked.h"
 #include "base/status.h"
 #include "spirv/unified1/spirv.hpp11"
 
@@ -16,23 +20,6 @@ namespace {
 using spv::Op;
 
 constexpr size_t kHeaderWords = 5;
-
-// Word zero holds the opcode.
-struct Instruction {
-  Op op() const { return static_cast<Op>((*this)[0] & spv::OpCodeMask); }
-  // Zero past the end.
-  uint32_t operator[](size_t index) const { return index < words.size() ? words[index] : 0; }
-  absl::Span<const uint32_t> From(size_t index, size_t count = SIZE_MAX) const {
-    return words.subspan(std::min(index, words.size()), count);
-  }
-  absl::string_view TextAt(size_t index) const {
-    const absl::Span<const uint32_t> rest = From(index);
-    const absl::string_view text(reinterpret_cast<const char*>(rest.data()), rest.size() * 4);
-    return text.substr(0, text.find('\0'));
-  }
-
-  absl::Span<const uint32_t> words;
-};
 
 bool IsAtomic(Op op) {
   return (op >= Op::OpAtomicLoad && op <= Op::OpAtomicXor) || op == Op::OpAtomicFAddEXT ||
@@ -69,7 +56,8 @@ absl::Span<const uint32_t> PossibleUses(const Instruction& instruction) {
 
 class ModuleReader {
  public:
-  explicit ModuleReader(absl::string_view entry_point) : entry_point_(entry_point) {}
+  ModuleReader(absl::string_view entry_point, absl::Span<const DavitSpecialization> constants)
+      : entry_point_(entry_point), constants_(constants) {}
 
   absl::StatusOr<ModuleFacts> Read(absl::Span<const uint32_t> words) && {
     if (words.size() < kHeaderWords) return absl::InvalidArgumentError("the SPIR-V is cut short");
@@ -109,6 +97,7 @@ class ModuleReader {
   }
 
   void NoteDeclaration(const Instruction& instruction) {
+    sizes_.Declare(instruction);
     switch (instruction.op()) {
       case Op::OpCapability:
         facts_.capabilities.insert(instruction[1]);
@@ -168,6 +157,8 @@ class ModuleReader {
     if (id == decorations.end()) return;
     const Instruction type = definitions_[constant[1]];
     facts_.constant_bytes[id->second] = type.op() == Op::OpTypeBool ? 4 : type[2] / 8;
+    const auto* given = std::ranges::find(constants_, id->second, &DavitSpecialization::id);
+    if (given != constants_.end()) sizes_.Specialize(constant[2], given->bits);
   }
 
   // A capability allows a kind of atomic if the device has it in any storage class.
@@ -207,10 +198,15 @@ class ModuleReader {
       return absl::UnimplementedError(
           "images and samplers are not supported; Davit runs kernels on buffers only");
     }
+    const Instruction pointer = definitions_[variable[1]];
+    // Blocks have the layout that they declare, which libdavit has checked.
+    if (storage == spv::StorageClass::Workgroup &&
+        !decorations_[pointer[3]].contains(spv::Decoration::Block)) {
+      facts_.shared_bytes = SaturatingAdd(facts_.shared_bytes, sizes_.BytesOf(pointer[3]));
+    }
     if (storage != spv::StorageClass::Uniform && storage != spv::StorageClass::StorageBuffer) {
       return absl::OkStatus();
     }
-    const Instruction pointer = definitions_[variable[1]];
     const Instruction type = definitions_[pointer[3]];
     const bool is_array = type.op() == Op::OpTypeArray || type.op() == Op::OpTypeRuntimeArray;
     const Instruction length = is_array ? definitions_[type[3]] : Instruction();
@@ -231,7 +227,9 @@ class ModuleReader {
   }
 
   const absl::string_view entry_point_;
+  const absl::Span<const DavitSpecialization> constants_;
   ModuleFacts facts_;
+  TypeSizes sizes_;
   uint32_t entry_ = 0;
   uint32_t function_ = 0;  // The one being read.
   absl::flat_hash_map<uint32_t, Instruction> definitions_;
@@ -242,8 +240,9 @@ class ModuleReader {
 }  // namespace
 
 absl::StatusOr<ModuleFacts> ReadModule(absl::Span<const uint32_t> words,
-                                       absl::string_view entry_point) {
-  return ModuleReader(entry_point).Read(words);
+                                       absl::string_view entry_point,
+                                       absl::Span<const DavitSpecialization> constants) {
+  return ModuleReader(entry_point, constants).Read(words);
 }
 
 }  // namespace davit::vulkan

@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "davit/abi_pipeline.h"
 
 namespace davit::vulkan {
 
@@ -41,11 +42,13 @@ struct ModuleFacts {
   std::vector<Mode> modes;
   std::map<std::pair<uint32_t, uint32_t>, Descriptor> descriptors;  // By set and binding.
   bool uses_push_constants = false;
+  uint64_t shared_bytes = 0;  // As Vulkan counts them, which may be more than Davit does.
 };
 
 // `words` is valid SPIR-V.
 absl::StatusOr<ModuleFacts> ReadModule(absl::Span<const uint32_t> words,
-                                       absl::string_view entry_point);
+                                       absl::string_view entry_point,
+                                       absl::Span<const DavitSpecialization> constants = {});
 
 }  // namespace davit::vulkan
 

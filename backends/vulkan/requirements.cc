@@ -120,8 +120,6 @@ struct ExtensionNeed {
 // The two execution modes for reconvergence come with their extensions.
 constexpr auto kExtensionNeeds = std::to_array<ExtensionNeed>({
     {"SPV_EXT_descriptor_indexing"},
-    // Superseded by the KHR extension, with the same instructions. glslang long emitted it.
-    {"SPV_EXT_physical_storage_buffer"},
     {"SPV_EXT_replicated_composites", "shaderReplicatedComposites"},
     {"SPV_EXT_shader_atomic_float16_add", "VK_EXT_shader_atomic_float2"},
     {"SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float"},

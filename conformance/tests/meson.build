@@ -62,6 +62,44 @@ if 'davit_null' in plugin_named
   endforeach
 endif
 
+if 'davit_vulkan' in plugin_named
+  on_vulkan = [conformance, '--backend', 'vulkan']
+  with_lavapipe = slow + {'env': vulkan_test_env}
+  test(
+    'conformance vulkan threads',
+    python,
+    args: [on_lavapipe, on_vulkan, '--gtest_filter=Threads.*:Queues.*:PreparedLists.*'],
+    suite: 'threads',
+    kwargs: with_lavapipe,
+  )
+  # The sweeps and the defined cases ask for more than Vulkan promises.
+  rest = '-Threads.*:Queues.*:PreparedLists.*:Sweeps/*:*cases/*'
+  # A sanitizer sees only the plugin, and most of the time goes to the driver.
+  if get_option('b_sanitize') != 'none'
+    rest = 'Buffers.*:Bindings.*:Batches.*:IndirectReplays.*'
+  else
+    test(
+      'conformance vulkan portable',
+      python,
+      args: [on_lavapipe, '--no-skips', on_vulkan, '--gtest_filter=cases/portable.*'],
+      kwargs: with_lavapipe,
+    )
+    folder = shared_folder / 'amber'
+    test(
+      'conformance vulkan shared amber',
+      python,
+      args: [on_lavapipe, '--needs', folder, '--no-skips', on_vulkan, folder],
+      kwargs: with_lavapipe,
+    )
+  endif
+  test(
+    'conformance vulkan contracts',
+    python,
+    args: [on_lavapipe, on_vulkan, '--gtest_filter=' + rest],
+    kwargs: with_lavapipe,
+  )
+endif
+
 if 'davit_cuda' in plugin_named
   on_cuda = ['device', 'cuda', conformance, '--backend', 'cuda']
   test('conformance cuda', run_if_present, args: on_cuda, kwargs: slow)

@@ -20,6 +20,9 @@ KERNELS = Path(
 ).resolve()
 HOSTS = Path(os.environ.get("DAVIT_TEST_HOSTS", "")).resolve()
 
+# `davit devices` would load whichever Vulkan drivers the machine has.
+os.environ["VK_DRIVER_FILES"] = os.environ["VK_ICD_FILENAMES"] = "/nonexistent"
+
 
 def snapshot():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
