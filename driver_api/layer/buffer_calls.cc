@@ -55,7 +55,9 @@ absl::Status CheckBufferDesc(const Device& device, const DavitBufferDesc& desc) 
 absl::Status FillBufferInfo(Buffer& buffer, const DavitBufferDesc& desc) {
   Device& device = *buffer.device;
   DavitBufferInfo reported = {.size = sizeof(DavitBufferInfo)};
-  if (desc.memory != DAVIT_MEMORY_DEVICE || device.has_interop) {
+  const bool has_address =
+      device.has_interop || HasCapability(device.info, DAVIT_CAP_DEVICE_ADDRESSES);
+  if (desc.memory != DAVIT_MEMORY_DEVICE || has_address) {
     DAVIT_RETURN_IF_ERROR(device.Note(device.plugin.buffer_info(buffer.inner.get(), &reported)));
   }
   buffer.imported = desc.imported;
@@ -63,9 +65,7 @@ absl::Status FillBufferInfo(Buffer& buffer, const DavitBufferDesc& desc) {
       .memory = desc.memory,
       .bytes = desc.bytes,
       .host_pointer = desc.memory == DAVIT_MEMORY_DEVICE ? nullptr : reported.host_pointer,
-      .address = device.has_interop || HasCapability(device.info, DAVIT_CAP_DEVICE_ADDRESSES)
-                     ? reported.address
-                     : 0};
+      .address = has_address ? reported.address : 0};
   return absl::OkStatus();
 }
 
