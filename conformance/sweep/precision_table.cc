@@ -66,6 +66,8 @@ Interval IfBelow(X x, X y, X if_true, X if_false) {
 }
 Interval IsBelow(X x, X y) { return IfBelow(x, y, x.Constant(1), x.Constant(0)); }
 
+// The first step does nothing, unless a double need only be as precise as a float.
+Interval Whole(X x, L (*function)(L)) { return x.CorrectlyRounded().Through(function); }
 Interval Fraction(X x, L (*whole)(L)) { return x - x.Through(whole); }
 Interval Rest(X x, X y, L (*whole)(L)) { return x - y * (x / y).Through(whole); }
 
@@ -175,12 +177,12 @@ void AddCore(Table& t) {
 
 void AddCommon(Table& t) {
   t.Add(
-      "Round", 1, [](X a, X, X) { return Hull(a.Through(roundl), a.Through(nearbyintl)); },
+      "Round", 1, [](X a, X, X) { return Hull(Whole(a, roundl), Whole(a, nearbyintl)); },
       [](L a, L) { return std::nearbyint(a); });
-  t.Add("RoundEven", 1, [](X a, X, X) { return a.Through(nearbyintl); });
-  t.Add("Trunc", 1, [](X a, X, X) { return a.Through(truncl); });
-  t.Add("Floor", 1, [](X a, X, X) { return a.Through(floorl); });
-  t.Add("Ceil", 1, [](X a, X, X) { return a.Through(ceill); });
+  t.Add("RoundEven", 1, [](X a, X, X) { return Whole(a, nearbyintl); });
+  t.Add("Trunc", 1, [](X a, X, X) { return Whole(a, truncl); });
+  t.Add("Floor", 1, [](X a, X, X) { return Whole(a, floorl); });
+  t.Add("Ceil", 1, [](X a, X, X) { return Whole(a, ceill); });
   t.Add("FAbs", 1, [](X a, X, X) { return a.Through(fabsl); });
   t.Add("FSign", 1,
         [](X a, X, X) { return IsBelow(a.Constant(0), a) - IsBelow(a, a.Constant(0)); });
