@@ -18,6 +18,7 @@ void TranslateExtended(Context& context, const Instruction& instruction) {
        TranslateGlslGeometry(context, instruction) || TranslateGlslPacking(context, instruction))) {
     return;
   }
+  if (absl::StartsWith(set, "SPV_AMD_")) RefuseUnsupported("the vendor extension " + set);
   RefuseUnsupported(absl::StrCat("instruction ", instruction[4], " of ", set));
 }
 
