@@ -42,6 +42,7 @@ constexpr auto kDeviceExtensions = std::to_array<DeviceExtension>({
     {"VK_GOOGLE_user_type"},
     {"VK_KHR_cooperative_matrix", 1000506000,
      "cooperativeMatrix cooperativeMatrixRobustBufferAccess"},
+    {"VK_KHR_maintenance9", 1000584000, "maintenance9"},
     {"VK_KHR_push_descriptor"},
     {"VK_KHR_shader_clock", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
      "shaderSubgroupClock shaderDeviceClock"},

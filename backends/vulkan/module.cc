@@ -94,6 +94,16 @@ class ModuleReader {
     std::vector<uint32_t>& all = uses_[function_];
     all.insert(all.end(), uses.begin(), uses.end());
     if (IsAtomic(instruction.op())) NoteAtomic(instruction);
+    if (instruction.op() >= Op::OpBitFieldInsert && instruction.op() <= Op::OpBitCount) {
+      NoteBitField(instruction);
+    }
+  }
+
+  void NoteBitField(const Instruction& instruction) {
+    const Instruction base = definitions_[instruction[3]];
+    Instruction type = definitions_[base[1]];
+    if (type.op() == Op::OpTypeVector) type = definitions_[type[2]];
+    facts_.has_bit_fields_of_other_widths |= type[2] != 32;
   }
 
   void NoteDeclaration(const Instruction& instruction) {

@@ -36,6 +36,7 @@ struct ModuleFacts {
   std::map<uint32_t, uint32_t> constant_bytes;  // By specialisation id.
   bool prints = false;
   bool has_atomics = false;
+  bool has_bit_fields_of_other_widths = false;  // Than 32 bits.
   bool has_volatile_or_coherent = false;
 
   // Of the entry point and the functions that it calls.

@@ -245,6 +245,10 @@ absl::Status CheckRequirements(const ModuleFacts& facts, const Properties& prope
                                     "\", which the vulkan backend lacks");
   }
   DAVIT_RETURN_IF_ERROR(CheckFloatModes(facts, properties));
+  if (facts.has_bit_fields_of_other_widths) {
+    DAVIT_RETURN_IF_ERROR(
+        Require(properties, "a bit field, count or reversal of 8, 16 or 64 bits", "maintenance9"));
+  }
   for (const std::string& feature : facts.atomic_features) {
     DAVIT_RETURN_IF_ERROR(Require(properties, "an atomic operation", feature));
   }

@@ -27,7 +27,10 @@ class SweepTest : public Contract, public testing::WithParamInterface<SweepKey> 
  protected:
   std::vector<uint64_t> Results(const Sweep& sweep) const {
     Need(DAVIT_CAP_SPIRV);
-    Need(DAVIT_CAP_DEFINED_RESULTS);
+    // Vulkan defines bit fields, but lavapipe's FindILsb of a 64-bit zero is 0, not -1.
+    if (GetParam().family != Family::kBitFields || sweep.type.bytes == 8) {
+      Need(DAVIT_CAP_DEFINED_RESULTS);
+    }
     if (GetParam().family == Family::kControls) Need(DAVIT_CAP_FLOAT_CONTROLS);
     for (const sweep::Type type : sweep.Types()) {
       if (type.bytes != 4) Need(sweep::NameOf(type));
@@ -74,6 +77,7 @@ TEST_P(BitFields, EqualTheHosts) {
   try {
     ExpectTheHostsResults();
   } catch (const Error& error) {
+    if (error.code() == Code::kUnimplemented) Skip(error.what());
     if (std::string(error.what()).find("32-bit int type") == std::string::npos) throw;
     Skip("needs a SPIRV-Tools that allows bit fields of any width");
   }

@@ -92,7 +92,8 @@ void ChooseComputed(Sweep& sweep, OperandSource& source) {
   for (const uint64_t a : source.specials) {
     for (const uint64_t b : source.specials) sweep.inputs.push_back({a, b, source.Special()});
   }
-  while (sweep.inputs.size() < 3000) sweep.inputs.push_back(source.Row());
+  // Whole workgroups, for the sweeps that run on any backend.
+  while (sweep.inputs.size() < 3008) sweep.inputs.push_back(source.Row());
 }
 
 // Operands, and so results, on both sides of the least normal number.
