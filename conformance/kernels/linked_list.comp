@@ -15,10 +15,12 @@ layout(binding = 0) writeonly buffer Sums { uint sums[]; };
 void main() {
   uint sum = 0u;
   Node node = head;
-  for (uint i = 0u; i <= gl_LocalInvocationIndex && uvec2(node) != uvec2(0u); ++i) {
+  for (uint i = 0u; i <= gl_LocalInvocationIndex; ++i) {
     sum += node.value;
     atomicAdd(node.visits, 1u);
     node = node.next;
+    // Not at the top, after which lavapipe would load through the null address.
+    if (uvec2(node) == uvec2(0u)) break;
   }
   sums[gl_LocalInvocationIndex] = sum;
 }
