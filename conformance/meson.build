@@ -91,4 +91,7 @@ conformance = executable(
 
 if build_tests
   subdir('tests')
+  if build_null and build_cuda and ptxas.found()
+    subdir('corpus')
+  endif
 endif
