@@ -11,7 +11,7 @@ if 'spirv-headers' in conda
 else
   spirv_headers_dep = dependency('SPIRV-Headers')
   spirv_grammar_folder = spirv_headers_dep.get_variable(pkgconfig: 'includedir') / 'spirv/unified1'
-  spirv_headers_summary = 'the system\'s ' + spirv_headers_dep.version()
+  spirv_headers_summary = 'the system\'s'
 endif
 
 front_end_is_new = 'front-end' in conda
@@ -47,7 +47,7 @@ else
     cpp.find_library('glslang-default-resource-limits', static: true),
   ]
   front_end_summary = [
-    'the system\'s @0@ and @1@'.format(glslang_dep[1].version(), spirv_tools_dep.version()),
+    'the system\'s, with SPIRV-Tools ' + spirv_tools_dep.version(),
     'Extensions newer than these are off.',
   ]
 endif
