@@ -28,7 +28,8 @@ DataType ScalarType(const Instruction& instruction) {
     type.scalar = ir::IntegerType(instruction[2]);
     type.is_signed = instruction[3] != 0;
   } else if (instruction.op() == spv::Op::OpTypeFloat) {
-    if (instruction.size() > 3) RefuseUnsupported("a float type with its own encoding");
+    if (instruction.size() > 3)
+      RefuseUnsupported("a float type with its own encoding, such as BFloat16 or Float8,");
     type.scalar = ir::FloatType(instruction[2]);
   }
   if (type.scalar != ir::Type::kBool && ir::BitsOf(type.scalar) != instruction[2]) {

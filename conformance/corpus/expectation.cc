@@ -30,6 +30,10 @@ bool Holds(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+bool IsVendors(std::string_view extension) {
+  return !extension.starts_with("SPV_KHR_") && !extension.starts_with("SPV_EXT_");
+}
+
 // So that "cooperative_matrix" and "OpTypeCooperativeMatrixKHR" can be compared.
 std::string Squeezed(std::string_view text) {
   std::string letters;
@@ -71,8 +75,7 @@ std::vector<std::string> UnsupportedExtensionsOf(const Module& module) {
   for (const Operands each : Declarations(module, spv::Op::OpExtension)) {
     std::string_view name(reinterpret_cast<const char*>(each.data()), each.size_bytes());
     name = name.substr(0, name.find('\0'));
-    const bool is_vendors = !name.starts_with("SPV_KHR_") && !name.starts_with("SPV_EXT_");
-    if (is_vendors || Holds(name, "cooperative") || Holds(name, "bfloat16") ||
+    if (IsVendors(name) || Holds(name, "cooperative") || Holds(name, "bfloat16") ||
         Holds(name, "float8"))
       found.emplace_back(name);
   }
@@ -80,9 +83,13 @@ std::vector<std::string> UnsupportedExtensionsOf(const Module& module) {
 }
 
 bool NamesOneOf(std::string_view message, const std::vector<std::string>& extensions) {
+  constexpr std::string_view kPrefix = "SPV_";
   return std::ranges::any_of(extensions, [&](std::string_view name) {
-    const std::string_view subject = name.substr(name.find('_', sizeof("SPV")) + 1);
-    return Holds(Squeezed(message), Squeezed(subject));
+    // The name is SPV_AUTHOR_SUBJECT, and all that a vendor adds ends in its AUTHOR.
+    const size_t split = name.find('_', kPrefix.size());
+    const std::string author(name.substr(kPrefix.size(), split - kPrefix.size()));
+    return Holds(Squeezed(message), Squeezed(name.substr(split + 1))) ||
+           (IsVendors(name) && Holds(message, author + " is not supported"));
   });
 }
 
