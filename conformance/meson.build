@@ -95,3 +95,5 @@ if build_tests
     subdir('corpus')
   endif
 endif
+
+subdir('differential')

@@ -2,6 +2,7 @@
 // catch each.
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,12 @@ static DavitError* refuse_pipeline(DavitDevice device, const DavitPipelineDesc* 
   return &refusal;
 }
 
+// With a signal that leaves no core file.
+static DavitError* crash(DavitQueue queue, const DavitBufferRange* source, void* target) {
+  raise(SIGKILL);
+  return sound->queue_read(queue, source, target);
+}
+
 const DavitApi* davit_plugin(void) {
   if (sound != NULL) return &faulty;
   const char* fault = getenv("DAVIT_FAULT");
@@ -43,5 +50,6 @@ const DavitApi* davit_plugin(void) {
   faulty = *sound;
   if (strcmp(fault, "read") == 0) faulty.queue_read = read_one_bit_wrong;
   if (strcmp(fault, "refuse") == 0) faulty.pipeline_create = refuse_pipeline;
+  if (strcmp(fault, "crash") == 0) faulty.queue_read = crash;
   return &faulty;
 }
