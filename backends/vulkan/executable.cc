@@ -2,9 +2,11 @@
 
 #include <bit>
 #include <cstddef>
+#include <optional>
 
 #include "absl/strings/str_format.h"
 #include "absl/types/span.h"
+#include "backends/vulkan/reconvergence.h"
 #include "backends/vulkan/requirements.h"
 #include "base/abi_bridge.h"
 #include "base/status.h"
@@ -14,6 +16,10 @@ namespace {
 
 // The first SPIR-V whose subgroups may vary in size unless the pipeline fixes it.
 constexpr uint32_t kVaryingSubgroupsVersion = 0x10600;
+
+absl::Span<const uint32_t> WordsOf(const DavitKernel& kernel) {
+  return {static_cast<const uint32_t*>(kernel.code.data), kernel.code.size / 4};
+}
 
 // Each entry points at the low bytes of its value, in the host's own array.
 std::vector<VkSpecializationMapEntry> MapConstants(const DavitKernel& kernel,
@@ -65,8 +71,16 @@ absl::StatusOr<SubgroupControl> ControlSubgroups(const ModuleFacts& facts,
 
 absl::StatusOr<std::shared_ptr<Executable>> Executable::Create(Context& context,
                                                                const backend::Program& program) {
+  const Properties& properties = context.properties();
+  std::optional<std::vector<uint32_t>> changed;
+  if (!properties.Has("shaderSubgroupUniformControlFlow") &&
+      properties.Has("shaderMaximalReconvergence")) {
+    changed = WithMaximalReconvergence(WordsOf(program.kernel));
+  }
+  backend::Program served = program;
+  if (changed) served.kernel.code = {.data = changed->data(), .size = changed->size() * 4};
   auto executable = std::make_shared<Executable>();
-  DAVIT_RETURN_IF_ERROR(At(program.name(), executable->Build(context, program)));
+  DAVIT_RETURN_IF_ERROR(At(program.name(), executable->Build(context, served)));
   return executable;
 }
 
@@ -76,11 +90,9 @@ absl::Status Executable::Build(Context& context, const backend::Program& program
   if (kernel.format != DAVIT_FORMAT_SPIRV) {
     return absl::UnimplementedError("the vulkan backend runs only SPIR-V");
   }
-  DAVIT_ASSIGN_OR_RETURN(
-      const ModuleFacts facts,
-      ReadModule({static_cast<const uint32_t*>(kernel.code.data), kernel.code.size / 4},
-                 OrEmpty(kernel.entry_point),
-                 {kernel.specializations, kernel.specialization_count}));
+  DAVIT_ASSIGN_OR_RETURN(const ModuleFacts facts,
+                         ReadModule(WordsOf(kernel), OrEmpty(kernel.entry_point),
+                                    {kernel.specializations, kernel.specialization_count}));
   DAVIT_RETURN_IF_ERROR(CheckRequirements(facts, context.properties()));
   DAVIT_ASSIGN_OR_RETURN(layout_, PlanLayout(facts, program.plan, context.properties()));
   is_pure_ = IsPlainlyPure(facts);

@@ -1,4 +1,4 @@
-// A SPIR-V kernel, compiled by the driver just as the host gave it.
+// A SPIR-V kernel, compiled by the driver.
 
 #ifndef DAVIT_BACKENDS_VULKAN_EXECUTABLE_H_
 #define DAVIT_BACKENDS_VULKAN_EXECUTABLE_H_

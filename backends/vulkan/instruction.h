@@ -13,6 +13,9 @@
 
 namespace davit::vulkan {
 
+// Before the first instruction.
+inline constexpr size_t kHeaderWords = 5;
+
 // Word zero holds the opcode.
 struct Instruction {
   spv::Op op() const { return static_cast<spv::Op>((*this)[0] & spv::OpCodeMask); }

@@ -27,6 +27,7 @@ vulkan_lib = static_library(
   'module.cc',
   'properties.cc',
   'queue.cc',
+  'reconvergence.cc',
   'recording.cc',
   'requirements.cc',
   'staging.cc',

@@ -19,8 +19,6 @@ namespace {
 
 using spv::Op;
 
-constexpr size_t kHeaderWords = 5;
-
 bool IsAtomic(Op op) {
   return (op >= Op::OpAtomicLoad && op <= Op::OpAtomicXor) || op == Op::OpAtomicFAddEXT ||
          op == Op::OpAtomicFMinEXT || op == Op::OpAtomicFMaxEXT;

@@ -1,0 +1,83 @@
+#include "backends/vulkan/reconvergence.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/string_view.h"
+#include "backends/vulkan/instruction.h"
+
+namespace davit::vulkan {
+namespace {
+
+constexpr uint32_t kUniformControlFlowMode = 4421;
+constexpr uint32_t kMaximalReconvergenceMode = 6023;
+
+std::vector<Instruction> InstructionsOf(absl::Span<const uint32_t> rest) {
+  std::vector<Instruction> instructions;
+  while (!rest.empty()) {
+    instructions.push_back({rest.subspan(0, std::max(rest.front() >> spv::WordCountShift, 1U))});
+    rest.remove_prefix(instructions.back().words.size());
+  }
+  return instructions;
+}
+
+// Paths may meet only at a loop's header, a merge, a continue target or a case.
+bool MeetsOnlyWhereDeclared(absl::Span<const Instruction> instructions) {
+  absl::flat_hash_map<uint32_t, int> branches_to;
+  absl::flat_hash_set<uint32_t> declared;
+  uint32_t block = 0;
+  for (const Instruction& each : instructions) {
+    const spv::Op op = each.op();
+    if (op == spv::Op::OpLabel) block = each[1];
+    if (op == spv::Op::OpLoopMerge) declared.insert({block, each[1], each[2]});
+    if (op == spv::Op::OpSelectionMerge) declared.insert(each[1]);
+    if (op == spv::Op::OpBranch) ++branches_to[each[1]];
+    if (op == spv::Op::OpBranchConditional) {
+      if (each[2] == each[3]) return false;
+      ++branches_to[each[2]];
+      ++branches_to[each[3]];
+    }
+    // Literals are one word wide or two, so this takes them for labels as well.
+    if (op == spv::Op::OpSwitch) declared.insert(each.From(2).begin(), each.From(2).end());
+  }
+  return std::ranges::all_of(branches_to, [&](const auto& target) {
+    return target.second == 1 || declared.contains(target.first);
+  });
+}
+
+void AppendExtension(absl::string_view name, std::vector<uint32_t>& words) {
+  const size_t start = words.size();
+  const auto length = static_cast<uint32_t>(2 + (name.size() / 4));
+  words.resize(start + length);
+  words[start] = (length << spv::WordCountShift) | static_cast<uint32_t>(spv::Op::OpExtension);
+  std::memcpy(&words[start + 1], name.data(), name.size());
+}
+
+}  // namespace
+
+std::optional<std::vector<uint32_t>> WithMaximalReconvergence(absl::Span<const uint32_t> words) {
+  if (words.size() < kHeaderWords) return std::nullopt;
+  const std::vector<Instruction> instructions = InstructionsOf(words.subspan(kHeaderWords));
+  std::vector<uint32_t> changed(words.begin(), words.begin() + kHeaderWords);
+  absl::flat_hash_set<uint32_t> reconverging;  // Entry points, each of which takes the mode once.
+  bool asks = false;
+  for (const Instruction& each : instructions) {
+    if (each.op() == spv::Op::OpExtension &&
+        each.TextAt(1) == "SPV_KHR_subgroup_uniform_control_flow") {
+      asks = true;
+      AppendExtension("SPV_KHR_maximal_reconvergence", changed);
+    } else if (each.op() != spv::Op::OpExecutionMode ||
+               (each[2] != kUniformControlFlowMode && each[2] != kMaximalReconvergenceMode)) {
+      changed.insert(changed.end(), each.words.begin(), each.words.end());
+    } else if (reconverging.insert(each[1]).second) {
+      changed.insert(changed.end(), {each[0], each[1], kMaximalReconvergenceMode});
+    }
+  }
+  if (!asks || !MeetsOnlyWhereDeclared(instructions)) return std::nullopt;
+  return changed;
+}
+
+}  // namespace davit::vulkan
