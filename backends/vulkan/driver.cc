@@ -64,8 +64,20 @@ absl::Status ReportFindings(PFN_vkGetInstanceProcAddr find, VkInstance instance)
   return absl::InternalError("vulkan: the validation layer's messages cannot be received");
 }
 
-absl::StatusOr<VkInstance> CreateInstance(PFN_vkGetInstanceProcAddr find) {
-  DAVIT_ASSIGN_OR_RETURN(const bool validate, WantsValidation());
+uint32_t ValidationLayerVersion(PFN_vkGetInstanceProcAddr find) {
+  const auto list = Find<PFN_vkEnumerateInstanceLayerProperties>(
+      find, nullptr, "vkEnumerateInstanceLayerProperties");
+  uint32_t count = 0;
+  list(&count, nullptr);
+  std::vector<VkLayerProperties> layers(count);
+  list(&count, layers.data());
+  for (const VkLayerProperties& layer : layers) {
+    if (absl::string_view(layer.layerName) == kValidationLayer) return layer.specVersion;
+  }
+  return 0;
+}
+
+absl::StatusOr<VkInstance> CreateInstance(PFN_vkGetInstanceProcAddr find, bool validate) {
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .pEngineName = "Davit",
                                          .apiVersion = kApiVersion};
@@ -117,7 +129,9 @@ absl::StatusOr<std::unique_ptr<Driver>> OpenLoader() {
     return Unavailable("libvulkan.so.1 is older than Vulkan 1.3", "Update the Vulkan loader");
   }
   auto driver = std::make_unique<Driver>();
-  DAVIT_ASSIGN_OR_RETURN(driver->instance, CreateInstance(find));
+  DAVIT_ASSIGN_OR_RETURN(const bool validate, WantsValidation());
+  DAVIT_ASSIGN_OR_RETURN(driver->instance, CreateInstance(find, validate));
+  if (validate) driver->layer_version = ValidationLayerVersion(find);
 #define DAVIT_VULKAN_FIND(name) \
   driver->name = Find<PFN_vk##name>(find, driver->instance, "vk" #name);
   DAVIT_VULKAN_INSTANCE_FUNCTIONS(DAVIT_VULKAN_FIND)

@@ -15,18 +15,21 @@ namespace davit::vulkan {
 
 inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_3;
 
-#define DAVIT_VULKAN_INSTANCE_FUNCTIONS(F)                                       \
-  F(CreateDevice)                                                                \
-  F(EnumerateDeviceExtensionProperties)                                          \
-  F(EnumeratePhysicalDevices) F(GetDeviceProcAddr) F(GetPhysicalDeviceFeatures2) \
-      F(GetPhysicalDeviceMemoryProperties2) F(GetPhysicalDeviceProperties)       \
-          F(GetPhysicalDeviceProperties2) F(GetPhysicalDeviceQueueFamilyProperties)
+#define DAVIT_VULKAN_INSTANCE_FUNCTIONS(F)                                                 \
+  F(CreateDevice)                                                                          \
+  F(EnumerateDeviceExtensionProperties)                                                    \
+  F(EnumeratePhysicalDevices)                                                              \
+  F(GetDeviceProcAddr) F(GetPhysicalDeviceFeatures2) F(GetPhysicalDeviceMemoryProperties2) \
+      F(GetPhysicalDeviceProperties) F(GetPhysicalDeviceProperties2)                       \
+          F(GetPhysicalDeviceQueueFamilyProperties)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared.
 #define DAVIT_VULKAN_DECLARE(name) PFN_vk##name name = nullptr;
 
 struct Driver {
   VkInstance instance = VK_NULL_HANDLE;
+  // The newest Vulkan that the validation layer knows, if it is on.
+  uint32_t layer_version = UINT32_MAX;
   DAVIT_VULKAN_INSTANCE_FUNCTIONS(DAVIT_VULKAN_DECLARE)
 };
 

@@ -72,6 +72,8 @@ FeatureNames OfferedExtensions(const Driver& driver, VkPhysicalDevice device) {
   driver.EnumerateDeviceExtensionProperties(device, nullptr, &count, offered.data());
   FeatureNames names;
   for (const VkExtensionProperties& extension : offered) names.emplace(extension.extensionName);
+  // A layer takes an extension that is newer than itself for a mistake.
+  if (driver.layer_version < VK_MAKE_API_VERSION(0, 1, 4, 317)) names.erase("VK_KHR_maintenance9");
   return names;
 }
 
