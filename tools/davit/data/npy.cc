@@ -169,6 +169,14 @@ void AppendField(const Dtype& field, uint64_t count, Dtype& record) {
   record.item_bytes = SaturatingAdd(record.item_bytes, SaturatingMultiply(field.item_bytes, count));
 }
 
+// A name keeps its escapes, so it has bare quotes of one kind at most.
+const char* QuoteFor(absl::string_view name) {
+  for (size_t i = 0; i < name.size(); i += name[i] == '\\' ? 2 : 1) {
+    if (name[i] == '"') return "'";
+  }
+  return "\"";
+}
+
 // A record is a list of (name, dtype) or (name, dtype, shape), with padding as nameless fields.
 Dtype ReadDtype(const PythonLiteral& literal) {
   if (literal.kind == LiteralKind::kString) return ReadPlainDtype(literal.text);
@@ -182,7 +190,7 @@ Dtype ReadDtype(const PythonLiteral& literal) {
     const Dtype field = ReadDtype(parts[1]);
     const auto shape = parts.size() == 3 ? ReadShape(parts[2]) : std::vector<uint64_t>();
     AppendField(field, ItemCount(shape), record);
-    const char* quote = absl::StrContains(name, '"') ? "'" : "\"";
+    const char* quote = QuoteFor(name);
     absl::StrAppend(&record.description, "(", quote, name, quote, ", ", field.description,
                     shape.empty() ? "" : ", " + FormatShape(shape), "), ");
   }

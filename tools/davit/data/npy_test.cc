@@ -109,6 +109,13 @@ TEST(Npy, NestingIsLimited) {
               IsRefusal("dictionary"));
 }
 
+TEST(Npy, AFieldNameWithBothKindsOfQuoteIsWrittenSoThatItReads) {
+  for (const std::string name : {R"("a'\"")", R"('a\'"')"}) {
+    const NpyArray array = DecodeText(NpyFile(NpyHeader("[(" + name + ", 'u1')]", "()"), "x"));
+    EXPECT_THAT(EncodeNpyHeader(array.layout), testing::HasSubstr(name));
+  }
+}
+
 TEST(Npy, WrittenDataStartsOnA64ByteBoundary) {
   const std::string header = EncodeNpyHeader({Dtype::Of(ScalarType::kFloat32), {3}});
   EXPECT_EQ(header.size(), 128);
