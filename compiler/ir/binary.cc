@@ -67,6 +67,18 @@ bool IndicesAreInRange(const Module& module) {
   return fine;
 }
 
+// No builder makes these shapes, so the verifier does not look for them.
+bool HasStrayParts(const Module& module) {
+  const auto has_parameters = [](const Region& region) { return !region.parameters.empty(); };
+  bool stray = has_parameters(module.body);
+  ForEachInstruction(module.body, [&](const Instruction& each) {
+    stray = stray || (!IsConstruct(each.op) && !each.regions.empty()) ||
+            (IsJump(each.op) && !each.results.empty()) ||
+            (each.op != Op::kLoop && std::ranges::any_of(each.regions, has_parameters));
+  });
+  return stray;
+}
+
 }  // namespace
 
 std::string ToBinary(const Module& module) {
@@ -85,7 +97,9 @@ absl::StatusOr<Module> FromBinary(absl::string_view bytes) {
   const bool read = Decode(bytes, static_cast<Declarations&>(module), rows, labels, module.body) &&
                     labels <= kMostLabels && DeclareValues(rows, module);
   while (read && module.label_count() < labels) module.NewLabel();
-  if (!read || !IndicesAreInRange(module)) return absl::DataLossError("the stored IR is damaged");
+  if (!read || !IndicesAreInRange(module) || HasStrayParts(module)) {
+    return absl::DataLossError("the stored IR is damaged");
+  }
   DAVIT_RETURN_IF_ERROR(Verify(module));
   return module;
 }

@@ -41,6 +41,21 @@ TEST(IrBinary, KeepsTheCodeAndItsSourceLines) {
   EXPECT_EQ(ToBinary(*read), ToBinary(module));
 }
 
+TEST(IrBinary, PartsThatAnInstructionCannotHaveAreDamage) {
+  const auto is_refused = [](auto change) {
+    Module module = LoopWithSourceLines();
+    change(module, module.NewValue(Type::kI32));
+    return absl::IsDataLoss(FromBinary(ToBinary(module)).status());
+  };
+  EXPECT_TRUE(is_refused([](Module& module, Value extra) { module.body.parameters = {extra}; }));
+  EXPECT_TRUE(is_refused([](Module& module, Value) { module.body.body[0].regions.resize(1); }));
+  EXPECT_TRUE(
+      is_refused([](Module& module, Value extra) { module.body.body.back().results = {extra}; }));
+  EXPECT_TRUE(is_refused([](Module& module, Value extra) {
+    module.body.body[1].regions[0].body[1].regions[0].parameters = {extra};
+  }));
+}
+
 TEST(IrBinary, DamageGivesAnErrorOrValidIr) {
   const std::string whole = ToBinary(LoopWithSourceLines());
   EXPECT_FALSE(FromBinary(whole + '\0').ok());
