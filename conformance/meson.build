@@ -15,20 +15,24 @@ embedded_files = custom_target(
   ],
 )
 
-# All that needs no GoogleTest. Of Davit, it uses the public API alone.
-conformance_lib = static_library(
-  'davit_conformance',
+amber_reader_sources = files(
   'amber/expect.cc',
   'amber/features.cc',
-  'amber/kernel.cc',
   'amber/layout.cc',
   'amber/parse_buffer.cc',
   'amber/parse_command.cc',
   'amber/parse_pipeline.cc',
   'amber/parser.cc',
-  'amber/runner.cc',
   'amber/scalar.cc',
   'amber/tokens.cc',
+)
+
+# All that needs no GoogleTest. Of Davit, it uses the public API alone.
+conformance_lib = static_library(
+  'davit_conformance',
+  amber_reader_sources,
+  'amber/kernel.cc',
+  'amber/runner.cc',
   'case_files.cc',
   'report.cc',
   'sweep/assembly.cc',

@@ -9,8 +9,8 @@ nvtx_lib = static_library(
   kwargs: hidden,
 )
 
-driver_lib = static_library(
-  'davit_driver',
+# From a host's bytes to a checked kernel and its plan.
+program_sources = files(
   'descriptor.cc',
   'frontend/assembly.cc',
   'frontend/deep_stack.cc',
@@ -29,6 +29,15 @@ driver_lib = static_library(
   'frontend/stored.cc',
   'frontend/translation_cache.cc',
   'frontend/validated.cc',
+  'plans/draft.cc',
+  'plans/kernel.cc',
+  'plans/plan.cc',
+  'plans/planner.cc',
+)
+
+driver_lib = static_library(
+  'davit_driver',
+  program_sources,
   'layer/backend_calls.cc',
   'layer/background.cc',
   'layer/batch.cc',
@@ -53,10 +62,6 @@ driver_lib = static_library(
   'loader/library.cc',
   'loader/request.cc',
   'loader/search.cc',
-  'plans/draft.cc',
-  'plans/kernel.cc',
-  'plans/plan.cc',
-  'plans/planner.cc',
   'trace/device_clock.cc',
   'trace/event.cc',
   'trace/file.cc',

@@ -47,10 +47,15 @@ std::string DecodeHexBytes(const std::string& text, const Tokens& tokens) {
 }  // namespace
 
 Script ParseScript(const std::string& file, std::string_view text) {
-  return Parser(file, text).Parse();
+  return ParseScript(file, text, ReadFile);
 }
 
-Parser::Parser(const std::string& file, std::string_view text) : tokens_(file, text) {
+Script ParseScript(const std::string& file, std::string_view text, FileReader read) {
+  return Parser(file, text, std::move(read)).Parse();
+}
+
+Parser::Parser(const std::string& file, std::string_view text, FileReader read)
+    : tokens_(file, text), read_(std::move(read)) {
   script_.file = file;
 }
 
@@ -140,7 +145,7 @@ std::string Parser::PathBesideScript() {
 
 std::string Parser::FileContents(const std::string& path) {
   try {
-    return ReadFile(path);
+    return read_(path);
   } catch (const std::runtime_error& error) {
     tokens_.Fail(error.what());
   }

@@ -20,7 +20,7 @@ namespace davit::amber {
 // A method that reads a statement starts after its keyword, and stops at the end of its last line.
 class Parser {
  public:
-  Parser(const std::string& file, std::string_view text);
+  Parser(const std::string& file, std::string_view text, FileReader read);
   Script Parse() &&;
 
  private:
@@ -80,6 +80,7 @@ class Parser {
   std::string BufferName() { return KnownName(script_.buffers, "buffer"); }
 
   Tokens tokens_;
+  FileReader read_;
   Script script_;
   std::map<std::string, std::array<Layout, 2>> structs_;  // A layout for each of the Rules.
 };

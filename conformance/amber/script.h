@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -123,6 +124,10 @@ struct Script {
 // `file` names the text in messages, and is what the files that it names are relative to. Throws
 // CaseError.
 Script ParseScript(const std::string& file, std::string_view text);
+
+// Gives what a path holds, or throws std::runtime_error.
+using FileReader = std::function<std::string(const std::string& path)>;
+Script ParseScript(const std::string& file, std::string_view text, FileReader read);
 
 }  // namespace davit::amber
 

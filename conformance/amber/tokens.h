@@ -23,7 +23,11 @@ class CaseError : public std::runtime_error {
 };
 
 // The most that a file or a buffer may hold.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr uint64_t kMaxBytes = uint64_t{1} << 14;  // Or a fuzzer's time goes on FILL.
+#else
 inline constexpr uint64_t kMaxBytes = uint64_t{1} << 30;
+#endif
 
 // Throws std::runtime_error with the path and the cause.
 std::string ReadFile(const std::filesystem::path& path);

@@ -21,6 +21,14 @@ namespace davit {
 
 DAVIT_ENCODE_FIELDS(compiler::Summary::Constant, id, name, scalar_type, default_bits);
 DAVIT_ENCODE_FIELDS(compiler::Summary, entry_points, constants);
+DAVIT_ENCODE_FIELDS(compiler::Interface::Binding, name, aliases, origin, set, binding, array_index,
+                    uniform, declared_write_only, access, scalar_type, alignment, element_size,
+                    fixed_bytes);
+DAVIT_ENCODE_FIELDS(compiler::Interface::Parameter, name, scalar_type, offset, count, stride);
+DAVIT_ENCODE_FIELDS(compiler::Interface::WorkgroupVariable, name, scalar_type, element_size, bytes);
+DAVIT_ENCODE_FIELDS(compiler::Interface, entry_point, bindings, unsized_arrays, parameters,
+                    parameter_bytes, workgroup_variables, workgroup_size, workgroup_size_ids,
+                    capabilities);
 
 }  // namespace davit
 

@@ -16,7 +16,6 @@ namespace davit {
 DAVIT_ENCODE_FIELDS(driver::SourceFile, path, text);
 DAVIT_ENCODE_FIELDS(driver::Source, file, is_hlsl, entry_point, preamble, include_folders,
                     spirv_version);
-DAVIT_ENCODE_FIELDS(driver::IncludeSearch, name, quoted, includer, outcome);
 
 }  // namespace davit
 

@@ -8,7 +8,14 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "base/encoding.h"
 #include "driver_api/frontend/source.h"
+
+namespace davit {
+
+DAVIT_ENCODE_FIELDS(driver::IncludeSearch, name, quoted, includer, outcome);
+
+}  // namespace davit
 
 namespace davit::driver {
 

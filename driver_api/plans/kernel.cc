@@ -5,7 +5,6 @@
 
 #include "absl/types/span.h"
 #include "base/abi_bridge.h"
-#include "base/encoding.h"
 #include "base/fingerprint.h"
 #include "base/once_cache.h"
 #include "base/status.h"
@@ -16,19 +15,6 @@
 #include "driver_api/frontend/stored.h"
 #include "driver_api/frontend/validated.h"
 #include "driver_api/plans/plan.h"
-
-namespace davit {
-
-DAVIT_ENCODE_FIELDS(compiler::Interface::Binding, name, aliases, origin, set, binding, array_index,
-                    uniform, declared_write_only, access, scalar_type, alignment, element_size,
-                    fixed_bytes);
-DAVIT_ENCODE_FIELDS(compiler::Interface::Parameter, name, scalar_type, offset, count, stride);
-DAVIT_ENCODE_FIELDS(compiler::Interface::WorkgroupVariable, name, scalar_type, element_size, bytes);
-DAVIT_ENCODE_FIELDS(compiler::Interface, entry_point, bindings, unsized_arrays, parameters,
-                    parameter_bytes, workgroup_variables, workgroup_size, workgroup_size_ids,
-                    capabilities);
-
-}  // namespace davit
 
 namespace davit::driver {
 namespace {

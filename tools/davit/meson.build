@@ -24,18 +24,22 @@ embedded_source = custom_target(
   command: [find_program('bench/embed_kernels.py'), '@OUTPUT@', '@INPUT@'],
 )
 
+npy_sources = files(
+  'data/binding_data.cc',
+  'data/host_memory.cc',
+  'data/npy.cc',
+  'data/python_literal.cc',
+  'data/values.cc',
+)
+
 # The parts that need no device, which the unit tests link too.
 command_core = static_library(
   'davit_command',
   'bench/measure.cc',
   'bench/workload.cc',
   'console.cc',
-  'data/binding_data.cc',
-  'data/host_memory.cc',
-  'data/npy.cc',
+  npy_sources,
   'data/output_file.cc',
-  'data/python_literal.cc',
-  'data/values.cc',
   dependencies: [abi_dep, abseil_dep],
   include_directories: root_include,
   implicit_include_directories: false,
