@@ -168,7 +168,10 @@ std::vector<const char*> LanguageCapabilities() {
           DAVIT_CAP_FLOAT_ATOMICS,
           DAVIT_CAP_VARIABLE_POINTERS,
           DAVIT_CAP_DEVICE_ADDRESSES,
-          DAVIT_CAP_DESCRIPTOR_INDEXING};
+          DAVIT_CAP_DESCRIPTOR_INDEXING,
+          DAVIT_CAP_SUBGROUPS,
+          DAVIT_CAP_INTEGER_DOT_PRODUCT,
+          DAVIT_CAP_DEBUG_PRINTF};
 }
 
 }  // namespace davit::compiler

@@ -24,7 +24,8 @@ struct ObjectUse {
 
 struct Effects {
   std::vector<ObjectUse> objects;  // As Module::objects.
-  // Absent a data race, the outputs follow from the inputs, whatever the schedule.
+  // Absent a data race, the outputs follow from the inputs, whatever the schedule, and the
+  // kernel does nothing else.
   bool deterministic = true;
   // Through device addresses, which may lead into any buffer.
   bool uses_addresses = false;

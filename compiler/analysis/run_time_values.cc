@@ -36,7 +36,8 @@ class RunTimeFinder {
   // Of a branch, that is whether its condition is.
   bool GivesRunTimeValues(const Instruction& instruction) const {
     const Op op = instruction.op;
-    if (FormOf(op) == Form::kPosition || op == Op::kSize) return true;
+    if (FormOf(op) == Form::kPosition || FormOf(op) == Form::kSubgroup || op == Op::kSize)
+      return true;
     if (IsAccess(op)) {
       const Space space = module_.ObjectOf(instruction).space;
       if (space != Space::kPrivate && space != Space::kTable) return true;

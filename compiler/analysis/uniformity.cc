@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "compiler/ir/ir.h"
 
 namespace davit::ir {
@@ -13,14 +14,18 @@ namespace davit::ir {
 // implications as a graph, and one search from the sources of divergence settles every loop.
 class Uniformity::Solver {
  public:
-  Solver(const Module& module, Uniformity& answers)
+  Solver(const Module& module, Among among, Uniformity& answers)
       : module_(module),
+        among_(among),
         answers_(answers),
         enclosing_(module.label_count()),
         last_edge_(size_t{module.value_count()} + 2 * size_t{module.label_count()}, kNoEdge),
         holds_(last_edge_.size()) {}
 
   void Solve() {
+    ForEachInstruction(module_.body, [&](const Instruction& each) {
+      if (each.op == Op::kLocalId && AxisOf(each) == 0) columns_.insert(each.result());
+    });
     AddRegion(module_.body, kKernelLabel);
     Propagate();
     answers_.divergent_.assign(holds_.begin(), holds_.begin() + module_.value_count());
@@ -122,6 +127,7 @@ class Uniformity::Solver {
   }
 
   void AddOperation(const Instruction& instruction) {
+    if (among_ == Among::kSubgroup && IsSameInSubgroup(instruction)) return;
     const bool source = IsSourceOfDivergence(instruction);
     for (const Value result : instruction.results) {
       if (source) Establish(Diverges(result));
@@ -129,15 +135,39 @@ class Uniformity::Solver {
     }
   }
 
-  bool IsSourceOfDivergence(const Instruction& instruction) const {
-    if (instruction.op == Op::kLocalId) {
-      return module_.workgroup_size[module_.ConstantOf(instruction.operands[0]).value_or(0)] > 1;
+  size_t AxisOf(const Instruction& position) const {
+    return module_.ConstantOf(position.operands[0]).value_or(0);
+  }
+
+  // Whatever its operands are.
+  bool IsSameInSubgroup(const Instruction& instruction) const {
+    const auto [width, height, depth] = module_.workgroup_size;
+    const bool within_a_row = width % kSubgroupLanes == 0 || (height == 1 && depth == 1);
+    const Values& operands = instruction.operands;
+    switch (instruction.op) {
+      case Op::kBallot:
+        return true;
+      case Op::kReduce:
+        return module_.ConstantOf(operands[1]) == kSubgroupLanes;
+      case Op::kLocalId:
+        return within_a_row && AxisOf(instruction) != 0;
+      case Op::kUShr:
+        return within_a_row && columns_.contains(operands[0]) &&
+               1U << (module_.ConstantOf(operands[1]).value_or(0) % 32) >= kSubgroupLanes;
+      default:
+        return false;
     }
+  }
+
+  bool IsSourceOfDivergence(const Instruction& instruction) const {
+    if (instruction.op == Op::kLocalId) return module_.workgroup_size[AxisOf(instruction)] > 1;
     if (instruction.op == Op::kLoad) {
       return module_.ObjectOf(instruction).space == Space::kPrivate ||
              instruction.access.scope != Scope::kNone;
     }
-    return FormOf(instruction.op) == Form::kAtomic;
+    // A shuffle of a value that is the same everywhere gives that value.
+    if (IsShuffle(instruction.op) && among_ == Among::kSubgroup) return false;
+    return FormOf(instruction.op) == Form::kAtomic || FormOf(instruction.op) == Form::kSubgroup;
   }
 
   void Record(const Region& region, bool together) {
@@ -159,14 +189,16 @@ class Uniformity::Solver {
   }
 
   const Module& module_;
+  const Among among_;
   Uniformity& answers_;
-  std::vector<Enclosing> enclosing_;  // By label.
+  absl::flat_hash_set<Value> columns_;  // Local ids along x.
+  std::vector<Enclosing> enclosing_;    // By label.
   std::vector<Edge> edges_;
   std::vector<uint32_t> last_edge_;  // By cause.
   std::vector<bool> holds_;
   std::vector<Fact> fresh_;  // Established, with consequences still to draw.
 };
 
-Uniformity::Uniformity(const Module& module) { Solver(module, *this).Solve(); }
+Uniformity::Uniformity(const Module& module, Among among) { Solver(module, among, *this).Solve(); }
 
 }  // namespace davit::ir

@@ -1,20 +1,24 @@
-// Which values and which control flow are the same across a workgroup that runs in step.
+// Which values and which control flow are the same across a workgroup that runs in step, or
+// across a subgroup.
 //
 // Every answer errs towards "differs". Time and memory are linear in the size of the kernel.
 
 #ifndef DAVIT_COMPILER_ANALYSIS_UNIFORMITY_H_
 #define DAVIT_COMPILER_ANALYSIS_UNIFORMITY_H_
 
+#include <cstdint>
 #include <vector>
 
 #include "compiler/ir/ir.h"
 
 namespace davit::ir {
 
+enum class Among : uint8_t { kWorkgroup, kSubgroup };
+
 // A construct is named by its label; kKernelLabel names the body, which counts as a block.
 class Uniformity {
  public:
-  explicit Uniformity(const Module& module);
+  explicit Uniformity(const Module& module, Among among = Among::kWorkgroup);
 
   // The same in all invocations that are active where it is defined. A plain load from one place
   // counts, so where invocations do not really run in step this assumes that it is in no data race.
@@ -29,7 +33,7 @@ class Uniformity {
   // in its region may run with fewer invocations than it did.
   bool Leaks(Label construct) const { return constructs_[construct].leaks; }
 
-  // Whenever one of its regions starts, the whole workgroup starts it. That holds on through the
+  // Whenever one of its regions starts, the whole group starts it. That holds on through the
   // region up to the first construct that leaks.
   bool IsEnteredTogether(Label construct) const { return constructs_[construct].together; }
 

@@ -27,8 +27,8 @@ DAVIT_ENCODE_FIELDS(ir::Value, id);
 DAVIT_ENCODE_FIELDS(ir::Object, space, name, size, slot, data);
 DAVIT_ENCODE_FIELDS(ir::Access, object, stride, offset, extent, checked, scope, order, alignment);
 DAVIT_ENCODE_FIELDS(ir::Region, parameters, cases, body);
-DAVIT_ENCODE_FIELDS(ir::Instruction, op, may_fuse, unroll, label, location, operands, results,
-                    access, regions);
+DAVIT_ENCODE_FIELDS(ir::Instruction, op, may_fuse, unroll, combine, label, location, operands,
+                    results, access, regions);
 DAVIT_ENCODE_FIELDS(ir::Declarations, name, workgroup_size, fast_math, objects, files);
 
 namespace ir {
@@ -58,7 +58,7 @@ bool IndicesAreInRange(const Module& module) {
     fine = fine && static_cast<size_t>(object.space) < kSpaceCount;
   }
   ForEachInstruction(module.body, [&](const Instruction& each) {
-    fine = fine && static_cast<size_t>(each.op) < kOps.size() &&
+    fine = fine && static_cast<size_t>(std::max(each.op, each.combine)) < kOps.size() &&
            each.label < module.label_count() && each.location.file < module.files.size() &&
            (!UsesObject(each.op) || each.access.object < module.objects.size()) &&
            declared(each.operands) && declared(each.results) &&

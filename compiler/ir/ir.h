@@ -15,6 +15,22 @@
 //
 // Invocations that leave a construct by any exit meet again after it. A value is visible from its
 // definition to the end of its region; it gets further only as the operand of a jump.
+//
+// A subgroup is 32 invocations in a row, called lanes; a workgroup's last may have fewer. The lanes
+// that reach an instruction together are active, and these operations see no others:
+//
+//   ballot c        has a bit for each lane whose `c` is true.
+//   shuffle v, n    gives the `v` of lane `n mod 32`, or of the lane that its suffix makes from
+//   that
+//                   and the lane's own number. If there is no such active lane, it gives its own.
+//   reduce OP v, n  combines each cluster of `n` lanes, a constant power of two: pairs first, then
+//                   pairs of pairs, and so on.
+//   scan OP v       combines the lanes up to its own. At each of those levels, a lane in the upper
+//                   half of a pair takes in the whole of the lower half.
+//   meet            is a barrier. It has a scope, so that passes take it for a fence.
+//
+// No `v` is a bool. Each may take the ballot of the active lanes as one more operand, for a backend
+// that must be told. A shuffle that has it may not name an inactive lane.
 
 #ifndef DAVIT_COMPILER_IR_IR_H_
 #define DAVIT_COMPILER_IR_IR_H_
@@ -53,6 +69,8 @@ using Values = absl::InlinedVector<Value, 4>;
 using Label = uint32_t;
 // The label of the module's body. To exit it ends the invocation.
 inline constexpr Label kKernelLabel = 0;
+
+inline constexpr uint32_t kSubgroupLanes = 32;
 
 struct Location {
   uint32_t file = 0;  // An index into Module::files.
@@ -136,7 +154,8 @@ struct Instruction {
   Op op = Op::kExit;
   bool may_fuse = false;  // On fmul, fadd and fsub, until the fusing pass has decided.
   Unroll unroll = Unroll::kDefault;
-  Label label = 0;  // A construct's own, or a jump's target.
+  Op combine = Op::kAdd;  // Of reduce and scan.
+  Label label = 0;        // A construct's own, or a jump's target.
   Location location;
   Values operands;
   Values results;
@@ -145,6 +164,15 @@ struct Instruction {
 
   Value result() const { return results.front(); }
 };
+
+// How many operands a subgroup operation has before that of the active lanes.
+constexpr size_t OwnOperandCount(Op op) {
+  if (op == Op::kSubgroupBarrier) return 0;
+  return op == Op::kBallot || op == Op::kScan ? 1 : 2;
+}
+
+// CUDA's printf takes no more.
+inline constexpr size_t kMostPrintedValues = 32;
 
 // All of a module but its code.
 struct Declarations {

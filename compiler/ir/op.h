@@ -17,6 +17,7 @@ enum class Form : uint8_t {
   kShift,           // (I, i32) -> I
   kWord,            // (i32) -> i32
   kIntegerCompare,  // (I, I) -> bool
+  kDot,             // (i32, i32, i32) -> i32: the products of four pairs of bytes, plus the third
   kFloatUnary,      // (F) -> F
   kFloatBinary,     // (F, F) -> F
   kFloatTernary,    // (F, F, F) -> F
@@ -31,6 +32,8 @@ enum class Form : uint8_t {
   kStore,      // (index, T...)
   kAtomic,     // (index, T) -> T: the value before. Compare-exchange is (index, new, expected).
   kOrder,      // ()
+  kSubgroup,   // Among the active lanes of a subgroup; see ir.h.
+  kPrint,      // (i32, i64 or f64...): `access.object` is a table that holds a C format for them
   kConstruct,  // Owns regions; see ir.h.
   kJump,       // Ends a region.
 };
@@ -60,6 +63,9 @@ enum class Form : uint8_t {
   OP(kPopCount,         "popcount",     kWord,           false)          \
   OP(kLeadingZeros,     "clz",          kWord,           false)          \
   OP(kBitReverse,       "bitreverse",   kWord,           false)          \
+  OP(kUDot4,            "udot4",        kDot,            true)           \
+  OP(kSDot4,            "sdot4",        kDot,            true)           \
+  OP(kSUDot4,           "sudot4",       kDot,            false)          \
   OP(kEq,               "eq",           kIntegerCompare, true)           \
   OP(kNe,               "ne",           kIntegerCompare, true)           \
   OP(kULt,              "ult",          kIntegerCompare, false)          \
@@ -132,6 +138,15 @@ enum class Form : uint8_t {
   OP(kAtomicFMax,       "atomic.fmax",  kAtomic,         false)          \
   OP(kBarrier,          "barrier",      kOrder,          false)          \
   OP(kFence,            "fence",        kOrder,          false)          \
+  OP(kBallot,           "ballot",       kSubgroup,       false)          \
+  OP(kShuffle,          "shuffle",      kSubgroup,       false)          \
+  OP(kShuffleXor,       "shuffle.xor",  kSubgroup,       false)          \
+  OP(kShuffleUp,        "shuffle.up",   kSubgroup,       false)          \
+  OP(kShuffleDown,      "shuffle.down", kSubgroup,       false)          \
+  OP(kReduce,           "reduce",       kSubgroup,       false)          \
+  OP(kScan,             "scan",         kSubgroup,       false)          \
+  OP(kSubgroupBarrier,  "meet",         kSubgroup,       false)          \
+  OP(kPrint,            "print",        kPrint,          false)          \
   OP(kBlock,            "block",        kConstruct,      false)          \
   OP(kIf,               "if",           kConstruct,      false)          \
   OP(kSwitch,           "switch",       kConstruct,      false)          \
@@ -170,9 +185,11 @@ constexpr bool IsCheap(Op op) {
 }
 
 constexpr bool IsAccess(Op op) { return FormOf(op) >= Form::kLoad && FormOf(op) <= Form::kAtomic; }
-constexpr bool UsesObject(Op op) { return IsAccess(op) || op == Op::kSize; }
+constexpr bool UsesObject(Op op) { return IsAccess(op) || op == Op::kSize || op == Op::kPrint; }
 constexpr bool IsWrite(Op op) { return op == Op::kStore || FormOf(op) == Form::kAtomic; }
 constexpr bool IsFloatAtomic(Op op) { return op >= Op::kAtomicFAdd && op <= Op::kAtomicFMax; }
+constexpr bool IsShuffle(Op op) { return op >= Op::kShuffle && op <= Op::kShuffleDown; }
+constexpr bool Combines(Op op) { return op == Op::kReduce || op == Op::kScan; }
 constexpr bool IsConstruct(Op op) { return FormOf(op) == Form::kConstruct; }
 constexpr bool IsJump(Op op) { return FormOf(op) == Form::kJump; }
 

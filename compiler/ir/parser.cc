@@ -227,6 +227,7 @@ class Parser {
       if (!Accept(",")) Expect("=");
     }
     const Op op = instruction.op = ParseOp();
+    if (Combines(op)) instruction.combine = ParseOp();
     if (IsConstruct(op)) instruction.label = labels_[Take()] = module_.NewLabel();
     if (IsJump(op)) instruction.label = LookUp(labels_, "a label");
     if (UsesObject(op)) instruction.access.object = LookUp(objects_, "an object");

@@ -142,7 +142,8 @@ class Printer {
     if (IsConstruct(op) || IsJump(op)) {
       absl::StrAppend(&text_, " $", label_numbers_[instruction.label]);
     }
-    if (op == Op::kSize) PrintWord(object_names_[instruction.access.object]);
+    if (Combines(op)) PrintWord(NameOf(instruction.combine));
+    if (UsesObject(op) && !IsAccess(op)) PrintWord(object_names_[instruction.access.object]);
     if (IsAccess(op)) PrintAccess(instruction);
     PrintWord(kScopeWords[static_cast<size_t>(instruction.access.scope)]);
     PrintWord(kOrderWords[static_cast<size_t>(instruction.access.order)]);

@@ -230,6 +230,16 @@ bool VisitFloat(Op op, Visitor& visit) {
   }
 }
 
+// `Left` and `Right` say whether the bytes have a sign.
+template <typename Left, typename Right>
+uint32_t DotOfBytes(uint32_t left, uint32_t right, uint32_t sum) {
+  for (uint32_t shift = 0; shift < 32; shift += 8) {
+    sum += static_cast<uint32_t>(static_cast<Left>(left >> shift) *
+                                 static_cast<Right>(right >> shift));
+  }
+  return sum;
+}
+
 // The operations that exist for one type only.
 template <typename Visitor>
 bool VisitSingle(Op op, Visitor& visit) {
@@ -240,6 +250,15 @@ bool VisitSingle(Op op, Visitor& visit) {
       return visit([](uint32_t a) { return static_cast<uint32_t>(std::countl_zero(a)); });
     case Op::kBitReverse:
       return visit([](uint32_t a) { return ReverseBits(a); });
+    case Op::kUDot4:
+      return visit(
+          [](uint32_t a, uint32_t b, uint32_t c) { return DotOfBytes<uint8_t, uint8_t>(a, b, c); });
+    case Op::kSDot4:
+      return visit(
+          [](uint32_t a, uint32_t b, uint32_t c) { return DotOfBytes<int8_t, int8_t>(a, b, c); });
+    case Op::kSUDot4:
+      return visit(
+          [](uint32_t a, uint32_t b, uint32_t c) { return DotOfBytes<int8_t, uint8_t>(a, b, c); });
     case Op::kApproxRsqrt:
       return visit([](float a) { return static_cast<float>(1 / std::sqrt(double{a})); });
     case Op::kApproxExp2:
@@ -315,7 +334,9 @@ auto VisitType(Type type, Visitor&& visit) {
 template <typename Visitor>
 bool VisitArithmetic(Op op, Type result, Type operand, Visitor&& visit) {
   const Form form = FormOf(op);
-  if (form == Form::kWord || form == Form::kApproximate) return scalar::VisitSingle(op, visit);
+  if (form == Form::kWord || form == Form::kDot || form == Form::kApproximate) {
+    return scalar::VisitSingle(op, visit);
+  }
   if (form == Form::kSelect) {
     return VisitType(result, [&]<typename T>(std::type_identity<T>) -> bool {
       return visit([](bool condition, T a, T b) { return condition ? a : b; });

@@ -1,6 +1,7 @@
 #include "compiler/ir/verifier.h"
 
 #include <algorithm>
+#include <bit>
 #include <initializer_list>
 #include <vector>
 
@@ -29,6 +30,13 @@ bool IsValidConversion(Op op, Type from, Type to) {
     default:
       return BitsOf(from) == BitsOf(to) && from != to;
   }
+}
+
+bool CanCombine(Op op, Type type) {
+  const bool of_two = FormOf(op) == Form::kFloatBinary
+                          ? IsFloat(type)
+                          : IsInteger(type) && FormOf(op) <= Form::kBitwise;
+  return of_two && InfoOf(op).commutes;
 }
 
 class Verifier {
@@ -77,6 +85,8 @@ class Verifier {
         return IsInteger(result) && Are(operands, {result, Type::kI32});
       case Form::kWord:
         return result == Type::kI32 && Are(operands, {result});
+      case Form::kDot:
+        return result == Type::kI32 && Are(operands, {result, result, result});
       case Form::kIntegerCompare:
         return result == Type::kBool && IsInteger(first) && Are(operands, {first, first});
       case Form::kFloatUnary:
@@ -122,6 +132,36 @@ class Verifier {
            is_placed && access.offset + bytes * Module::AccessCount(instruction) <= access.extent;
   }
 
+  bool SubgroupFits(const Instruction& instruction) const {
+    const Op op = instruction.op;
+    Values own = instruction.operands;
+    if (own.size() > OwnOperandCount(op) && module_.TypeOf(own.back()) == Type::kI32) {
+      own.pop_back();
+    }
+    if (op == Op::kSubgroupBarrier) {
+      return own.empty() && instruction.results.empty() && instruction.access.scope != Scope::kNone;
+    }
+    if (instruction.results.size() != 1) return false;
+    const Type type = module_.TypeOf(instruction.result());
+    if (op == Op::kBallot) return type == Type::kI32 && Are(own, {Type::kBool});
+    if (op == Op::kScan) return Are(own, {type}) && CanCombine(instruction.combine, type);
+    if (type == Type::kBool || !Are(own, {type, Type::kI32})) return false;
+    if (op != Op::kReduce) return true;
+    const uint64_t cluster = module_.ConstantOf(own[1]).value_or(0);
+    return std::has_single_bit(cluster) && cluster <= kSubgroupLanes &&
+           CanCombine(instruction.combine, type);
+  }
+
+  bool PrintFits(const Instruction& print) const {
+    const auto is_printable = [&](Value value) {
+      const Type type = module_.TypeOf(value);
+      return type == Type::kI32 || type == Type::kI64 || type == Type::kF64;
+    };
+    return module_.ObjectOf(print).space == Space::kTable && print.results.empty() &&
+           print.operands.size() <= kMostPrintedValues &&
+           std::ranges::all_of(print.operands, is_printable);
+  }
+
   bool ConstructFits(const Instruction& construct) const {
     const Values& operands = construct.operands;
     const std::vector<Region>& regions = construct.regions;
@@ -149,6 +189,10 @@ class Verifier {
                module_.ConstantOf(operands[0]).value_or(3) < 3;
       case Form::kSize:
         return Are(instruction.results, {Type::kI64}) && operands.empty();
+      case Form::kSubgroup:
+        return SubgroupFits(instruction);
+      case Form::kPrint:
+        return PrintFits(instruction);
       case Form::kJump: {
         const Instruction& target = *open_[instruction.label];
         return AreAlike(operands, instruction.op == Op::kExit ? target.results : target.operands);

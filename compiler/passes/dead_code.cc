@@ -77,7 +77,7 @@ class DeadCodeRemover {
         jumps_[instruction.label].push_back(node);
       } else if (WaitsForReader(instruction)) {
         writes_[instruction.access.object].push_back(node);
-      } else if (IsWrite(op) || op == Op::kLoop || op == Op::kBarrier ||
+      } else if (IsWrite(op) || op == Op::kLoop || op == Op::kBarrier || op == Op::kPrint ||
                  instruction.access.scope != Scope::kNone) {
         MarkNode(node);
       }

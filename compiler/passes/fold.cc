@@ -76,6 +76,7 @@ class Folder {
     if (IsConstruct(op)) return CopyBranch(instruction);
     Instruction copy = builder_.Make(op, Map(instruction.operands));
     copy.access = instruction.access;
+    copy.combine = instruction.combine;
     if (op == Op::kRepeat) copy.label = arrivals_[instruction.label].label;
     if (IsAccess(op) && FoldAccess(instruction, copy)) return;
     copy.results = Renew(instruction.results);

@@ -45,6 +45,14 @@ void NarrowByRanges(Module& module);
 // added to an index into the offset, where the sum cannot wrap.
 void ResolveBoundsChecks(Module& module, bool waive);
 
+// Gives each subgroup operation the ballot of its active lanes, for a GPU whose lanes drift apart
+// and meet only where they are told whom to wait for. Returns whether there was any.
+bool DeriveLaneMasks(Module& module);
+
+// Turns reductions and scans, which have their ballots, into shuffles. With `keep_integer_words`,
+// those of an i32 over a whole subgroup stay, products aside.
+void ExpandReductions(Module& module, bool keep_integer_words);
+
 struct MergeOptions {
   bool buffers_aligned = false;   // Each starts on 16 bytes.
   bool buffers_disjoint = false;  // A write to one cannot change another.

@@ -1,5 +1,8 @@
 #include "compiler/spirv/builtins.h"
 
+#include "base/checked.h"
+#include "compiler/ir/lanes.h"
+
 namespace davit::spirv {
 namespace {
 
@@ -8,6 +11,38 @@ ir::Value WithinGroup(ir::Builder& builder, ir::Value outer, uint32_t axis) {
   const ir::Value size = builder.Word(builder.module().workgroup_size[axis]);
   const ir::Value start = builder.Emit(ir::Op::kMul, outer, size);
   return builder.Emit(ir::Op::kAdd, start, builder.Position(ir::Op::kLocalId, axis));
+}
+
+ir::Values SubgroupBuiltIn(ir::Builder& builder, spv::BuiltIn builtin) {
+  const auto [width, height, depth] = builder.module().workgroup_size;
+  const auto ballot = [&](ir::Value lanes) {
+    return ir::Values{lanes, builder.Word(0), builder.Word(0), builder.Word(0)};
+  };
+  switch (builtin) {
+    case spv::BuiltIn::SubgroupSize:
+      return {builder.Word(ir::kSubgroupLanes)};
+    case spv::BuiltIn::NumSubgroups: {
+      const uint32_t invocations = width * height * depth;
+      return {builder.Constant(ir::Type::kI32, DivideRoundingUp(invocations, ir::kSubgroupLanes))};
+    }
+    case spv::BuiltIn::SubgroupId:
+      return {builder.Emit(ir::Op::kUDiv, ir::InvocationIndex(builder),
+                           builder.Word(ir::kSubgroupLanes))};
+    case spv::BuiltIn::SubgroupLocalInvocationId:
+      return {ir::LaneIndex(builder)};
+    case spv::BuiltIn::SubgroupEqMask:
+      return ballot(builder.Emit(ir::Op::kShl, builder.Word(1), ir::LaneIndex(builder)));
+    case spv::BuiltIn::SubgroupLtMask:
+      return ballot(ir::LanesBelow(builder));
+    case spv::BuiltIn::SubgroupLeMask:
+      return ballot(ir::LanesBelow(builder, /*and_own=*/true));
+    case spv::BuiltIn::SubgroupGeMask:
+      return ballot(builder.Not(ir::LanesBelow(builder)));
+    case spv::BuiltIn::SubgroupGtMask:
+      return ballot(builder.Not(ir::LanesBelow(builder, /*and_own=*/true)));
+    default:
+      return {};
+  }
 }
 
 }  // namespace
@@ -31,14 +66,12 @@ ir::Values BuiltInValue(ir::Builder& builder, spv::BuiltIn builtin) {
       return by_axis([&](uint32_t axis) {
         return WithinGroup(builder, builder.Position(ir::Op::kGroupId, axis), axis);
       });
-    case spv::BuiltIn::LocalInvocationIndex: {
-      const ir::Value row = WithinGroup(builder, builder.Position(ir::Op::kLocalId, 2), 1);
-      return {WithinGroup(builder, row, 0)};
-    }
+    case spv::BuiltIn::LocalInvocationIndex:
+      return {ir::InvocationIndex(builder)};
     case spv::BuiltIn::DeviceIndex:
       return {builder.Word(0)};
     default:
-      return {};
+      return SubgroupBuiltIn(builder, builtin);
   }
 }
 

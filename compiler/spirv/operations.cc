@@ -11,7 +11,7 @@ namespace {
 
 void TranslateExtended(Context& context, const Instruction& instruction) {
   const std::string set = context.binary().Definition(instruction[3]).StringAt(2);
-  if (set == "NonSemantic.DebugPrintf") RefuseUnsupported("debugPrintfEXT", "debug_printf");
+  if (set == "NonSemantic.DebugPrintf") return TranslatePrint(context, instruction);
   if (absl::StartsWith(set, "NonSemantic.") || absl::StrContains(set, "DebugInfo")) return;
   if (set == "GLSL.std.450" &&
       (TranslateGlslComponents(context, instruction) ||
@@ -37,7 +37,8 @@ void TranslateOperation(Context& context, const Instruction& instruction) {
     default:
       if (TranslateMemory(context, instruction) || TranslateComposite(context, instruction) ||
           TranslateArithmetic(context, instruction) || TranslateBits(context, instruction) ||
-          TranslateMatrix(context, instruction) || TranslateSynchronization(context, instruction)) {
+          TranslateMatrix(context, instruction) || TranslateSynchronization(context, instruction) ||
+          TranslateSubgroups(context, instruction) || TranslateIntegerDot(context, instruction)) {
         return;
       }
       RefuseInstruction(instruction.op());

@@ -15,8 +15,10 @@ void TranslateOperation(Context& context, const Instruction& instruction);
 bool TranslateArithmetic(Context& context, const Instruction& instruction);
 bool TranslateBits(Context& context, const Instruction& instruction);
 bool TranslateComposite(Context& context, const Instruction& instruction);
+bool TranslateIntegerDot(Context& context, const Instruction& instruction);
 bool TranslateMatrix(Context& context, const Instruction& instruction);
 bool TranslateMemory(Context& context, const Instruction& instruction);
+bool TranslateSubgroups(Context& context, const Instruction& instruction);
 bool TranslateSynchronization(Context& context, const Instruction& instruction);
 
 // The same for an OpExtInst of GLSL.std.450, whose number is word 4 and whose operands follow.
@@ -24,6 +26,9 @@ inline constexpr size_t kFirstExtendedOperand = 5;
 bool TranslateGlslComponents(Context& context, const Instruction& instruction);
 bool TranslateGlslGeometry(Context& context, const Instruction& instruction);
 bool TranslateGlslPacking(Context& context, const Instruction& instruction);
+
+// The one instruction of NonSemantic.DebugPrintf.
+void TranslatePrint(Context& context, const Instruction& instruction);
 
 // The same bits as scalars of `type`; earlier scalars hold the lower bits.
 ir::Values Reinterpret(ir::Builder& builder, const ir::Values& scalars, ir::Type type);

@@ -130,15 +130,21 @@ void AppendFence(ir::Builder& builder, ir::Scope scope, ir::Order order) {
 }
 
 void TranslateControlBarrier(Context& context, const Instruction& instruction) {
-  if (static_cast<spv::Scope>(context.ConstantAt(instruction[1])) != spv::Scope::Workgroup) {
-    RefuseUnsupported("a subgroup barrier", "subgroups");
-  }
   ir::Builder& builder = context.builder();
+  ir::Instruction barrier = builder.Make(ir::Op::kBarrier);
+  if (static_cast<spv::Scope>(context.ConstantAt(instruction[1])) == spv::Scope::Subgroup) {
+    barrier.op = ir::Op::kSubgroupBarrier;
+    barrier.access.scope = ir::Scope::kWorkgroup;
+  }
   const uint64_t semantics = context.ConstantAt(instruction[3]);
   const ir::Scope scope = OrderedScope(ScopeAt(context, instruction[2]), semantics);
-  const bool beyond = scope == ir::Scope::kDevice;  // The barrier itself orders the workgroup.
+  // The barrier itself orders those who meet at it.
+  const bool beyond =
+      scope == ir::Scope::kDevice ||
+      (barrier.op == ir::Op::kSubgroupBarrier &&
+       static_cast<spv::Scope>(context.ConstantAt(instruction[2])) < spv::Scope::Subgroup);
   AppendFence(builder, scope, OrderOf(false, beyond && Releases(semantics)));
-  builder.Append(builder.Make(ir::Op::kBarrier));
+  builder.Append(std::move(barrier));
   AppendFence(builder, scope, OrderOf(beyond && Acquires(semantics), false));
 }
 

@@ -13,8 +13,10 @@
 #include "backends/cuda/ptx/arguments.h"
 #include "backends/cuda/ptx/arithmetic.h"
 #include "backends/cuda/ptx/control_flow.h"
+#include "backends/cuda/ptx/print.h"
 #include "backends/cuda/ptx/resident_loop.h"
 #include "backends/cuda/ptx/steering.h"
+#include "backends/cuda/ptx/subgroup.h"
 #include "backends/cuda/ptx/writer.h"
 #include "base/checked.h"
 #include "base/status.h"
@@ -165,6 +167,10 @@ class KernelEmitter {
         return EmitAtomic(writer_, addressing_, instruction, used_[instruction.result().id]);
       case ir::Form::kOrder:
         return EmitFence(writer_, instruction);
+      case ir::Form::kSubgroup:
+        return EmitSubgroupOperation(writer_, instruction);
+      case ir::Form::kPrint:
+        return EmitPrint(writer_, instruction);
       default:
         return EmitArithmetic(writer_, instruction);
     }
@@ -172,9 +178,10 @@ class KernelEmitter {
 
   std::string Text(const Target& target) const {
     const uint32_t argument_bytes = kernel_.signature.argument_bytes;
-    std::string text = absl::StrCat(
-        ".version ", target.version, "\n.target sm_", target.architecture, "\n.address_size 64\n\n",
-        addressing_.ModuleDeclarations(), ".visible .entry ", kernel_.entry, "(");
+    std::string text =
+        absl::StrCat(".version ", target.version, "\n.target sm_", target.architecture,
+                     "\n.address_size 64\n\n", addressing_.ModuleDeclarations(),
+                     PrintDeclarations(module_), ".visible .entry ", kernel_.entry, "(");
     std::vector<std::string> parameters;
     const auto declare = [&](const char* name, size_t bytes) {
       parameters.push_back(absl::StrCat(".param .align 8 .b8 ", name, "[", bytes, "]"));
@@ -207,6 +214,7 @@ absl::StatusOr<Kernel> Emit(const ir::Module& module, uint32_t architecture, uin
                                                  kTargets[0].architecture, " or later"));
   }
   ir::Module merged = module;
+  LowerSubgroups(merged, std::prev(after)->architecture);
   ir::MergeAccesses(merged, {.buffers_aligned = (assumptions & kAligned) != 0,
                              .buffers_disjoint = (assumptions & kDisjoint) != 0});
   absl::StatusOr<Kernel> kernel = KernelEmitter(merged, assumptions).Run(*std::prev(after));

@@ -39,6 +39,9 @@ constexpr std::array kIntegerRows = std::to_array<IntegerRow>({
     {ir::Op::kPopCount, "popc", 'b', false},
     {ir::Op::kLeadingZeros, "clz", 'b', false},
     {ir::Op::kBitReverse, "brev", 'b', false},
+    {ir::Op::kUDot4, "dp4a.u32", 'u', false},
+    {ir::Op::kSDot4, "dp4a.s32", 's', false},
+    {ir::Op::kSUDot4, "dp4a.s32", 'u', false},
     {ir::Op::kEq, "setp.eq", 'u', false},
     {ir::Op::kNe, "setp.ne", 'u', false},
     {ir::Op::kULt, "setp.lt", 'u', false},
@@ -67,6 +70,7 @@ class IntegerEmitter {
       return Finish("not.pred", {left});
     }
     const std::string right = Source(1);
+    if (instruction_.operands.size() == 3) return Finish(opcode_, {left, right, Source(2)});
     if (row_.op >= ir::Op::kUDiv && row_.op <= ir::Op::kSRem) return Divide(left, right);
     const bool multiplies_high = row_.op == ir::Op::kUMulHigh || row_.op == ir::Op::kSMulHigh;
     if (!multiplies_high || ir::BitsOf(type_) >= 32) return Finish(opcode_, {left, right});

@@ -70,6 +70,7 @@ std::vector<Type> OperandTypes(ir::Op op, Type result, Type first) {
       return {first};
     case ir::Form::kShift:
       return {first, Type::kI32};
+    case ir::Form::kDot:
     case ir::Form::kFloatTernary:
       return {first, first, first};
     case ir::Form::kSelect:

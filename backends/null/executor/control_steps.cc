@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "backends/null/executor/handlers.h"
 #include "backends/null/executor/instruction_set.h"
@@ -91,19 +90,6 @@ const Step* Skip(const Step* step, Workgroup& workgroup) {
 
 Mask* MasksOf(const Step* step, const Workgroup& workgroup, size_t operand) {
   return Lanes<Mask>(workgroup, step->operands[operand]).Of(0);
-}
-
-// The lanes of one subgroup whose bool is true.
-[[gnu::always_inline]] inline Mask TrueLanes(const uint8_t* bools) {
-  static_assert(std::endian::native == std::endian::little);
-  Mask mask = 0;
-  for (uint32_t lane = 0; lane < kSubgroupSize; lane += 8) {
-    uint64_t eight = 0;
-    std::memcpy(&eight, bools + lane, sizeof(eight));
-    // The product gathers each byte's lowest bit in its top byte.
-    mask |= static_cast<Mask>(((eight & 0x0101010101010101) * 0x0102040810204080) >> 56) << lane;
-  }
-  return mask;
 }
 
 const Step* Clear(const Step* step, Workgroup& workgroup) {

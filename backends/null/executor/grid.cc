@@ -123,6 +123,7 @@ class GridRun {
     Workgroup workgroup = {.registers = scratch,
                            .places = places,
                            .case_tables = code_.case_tables.data(),
+                           .messages = code_.messages.data(),
                            .facts = facts,
                            .reach = &reach_};
     for (uint32_t lane = 0; lane < code_.lanes; lane += kSubgroupSize) {

@@ -46,6 +46,19 @@ Handler AtomicHandler(ir::Op op, AccessForm form, bool shared);
 // passing an earlier store.
 Handler FenceHandler(bool total);
 
+// subgroup_steps.cc. Results are varying, and `type` is the first operand's.
+
+// (bool) for a ballot, (value, amount) for a shuffle, and (value) for reduce and scan, whose
+// `detail` is what CombinationDetail gives.
+Handler SubgroupHandler(ir::Op op, ir::Type type);
+uint32_t CombinationDetail(ir::Op combine, ir::Type type, uint32_t cluster);
+
+// print_steps.cc
+
+// Writes message `detail` for each active lane. The steps that follow do nothing but name its
+// values, one each.
+Handler PrintHandler();
+
 // control_steps.cc
 
 // (value). `shape` is the result's. A `masked` move keeps the result's inactive lanes.

@@ -271,6 +271,10 @@ class Lowering {
       AddPosition(instruction);
     } else if (op == Op::kSize) {
       AddFact(instruction.result(), kObjectSizeFacts + access.object);
+    } else if (ir::FormOf(op) == ir::Form::kSubgroup) {
+      if (op != Op::kSubgroupBarrier) AddSubgroupOperation(instruction);
+    } else if (op == Op::kPrint) {
+      AddPrint(instruction);
     } else if (ir::FormOf(op) != ir::Form::kOrder) {
       Refuse(instruction);
     } else if (access.scope == ir::Scope::kDevice) {
@@ -303,6 +307,29 @@ class Lowering {
                     {.run = ArithmeticHandler(set_, instruction.op, type, operand, ShapeOf(result)),
                      .result = Define(result),
                      .detail = ArithmeticDetail(instruction.op, type, operand)});
+  }
+
+  // The steps know which lanes are active, so they need not be told.
+  void AddSubgroupOperation(const Instruction& instruction) {
+    const Op op = instruction.op;
+    const Type type = module_.TypeOf(instruction.operands[0]);
+    const uint64_t cluster =
+        op == Op::kReduce ? module_.ConstantOf(instruction.operands[1]).value_or(1) : kSubgroupSize;
+    AddWithOperands(instruction, {.run = SubgroupHandler(op, type),
+                                  .result = Define(instruction.result()),
+                                  .detail = CombinationDetail(instruction.combine, type,
+                                                              static_cast<uint32_t>(cluster))});
+  }
+
+  void AddPrint(const Instruction& print) {
+    const std::vector<uint8_t>& format = module_.ObjectOf(print).data;
+    assembler_.Add({.run = PrintHandler(), .detail = static_cast<uint32_t>(code_.messages.size())});
+    Message& message = code_.messages.emplace_back();
+    message.format.assign(format.begin(), format.end());
+    for (const Value value : print.operands) {
+      message.types.push_back(module_.TypeOf(value));
+      AddControl(Control::kEnd, {Use(value)});
+    }
   }
 
   void AddFact(Value result, uint32_t fact) {

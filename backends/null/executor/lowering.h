@@ -23,6 +23,7 @@ struct Code {
   bool deterministic = false;  // As ir::Effects.
   MemoryMap memory;
   std::vector<CaseTable> case_tables;
+  std::vector<Message> messages;
   Assembly assembly;
   bool uses_addresses = false;
   std::vector<AddressSite> address_sites;

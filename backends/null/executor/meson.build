@@ -20,6 +20,8 @@ executor_lib = static_library(
   'lowering.cc',
   'memory_map.cc',
   'memory_steps.cc',
+  'print_steps.cc',
+  'subgroup_steps.cc',
   cpp_args: lane_loop_args,
   dependencies: ir_dep,
   kwargs: hidden,
@@ -33,7 +35,8 @@ if build_tests
     'control_flow_test.cc',
     'grid_test.cc',
     'memory_test.cc',
-    dependencies: [executor_dep, gtest_main_dep],
+    'subgroup_test.cc',
+    dependencies: [compiler_dep, executor_dep, gtest_main_dep],
   )
   test('null_executor', executor_test, protocol: 'gtest', suite: 'threads', timeout: 120)
 endif

@@ -9,11 +9,15 @@
 #define DAVIT_BACKENDS_NULL_EXECUTOR_STEP_H_
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <utility>
 #include <vector>
+
+#include "compiler/ir/type.h"
 
 namespace davit::null {
 
@@ -50,6 +54,12 @@ struct CaseTable {
   uint32_t default_region = 0;
 };
 
+// What a print writes.
+struct Message {
+  std::string format;  // C's.
+  std::vector<ir::Type> types;
+};
+
 // Positions in Workgroup::facts. The first two have three axes; the last has one for each object.
 inline constexpr uint32_t kGroupIdFacts = 0;
 inline constexpr uint32_t kGroupCountFacts = 3;
@@ -64,6 +74,7 @@ struct Workgroup {
   std::byte* registers = nullptr;
   const Place* places = nullptr;
   const CaseTable* case_tables = nullptr;
+  const Message* messages = nullptr;
   const uint64_t* facts = nullptr;
   Reach* reach = nullptr;
 };
@@ -78,7 +89,7 @@ struct Step {
   Operand result;
   std::array<Operand, 3> operands;
   int32_t jump = 0;     // From this step to its target.
-  uint32_t detail = 0;  // Which place, case table or fact.
+  uint32_t detail = 0;  // Such as which place, case table or fact.
 };
 
 // A register, seen as scalars of type T.
@@ -95,6 +106,19 @@ class Lanes {
   std::byte* start_;
   size_t stride_;
 };
+
+// The lanes of one subgroup whose bool is true.
+[[gnu::always_inline]] inline Mask TrueLanes(const uint8_t* bools) {
+  static_assert(std::endian::native == std::endian::little);
+  Mask mask = 0;
+  for (uint32_t lane = 0; lane < kSubgroupSize; lane += 8) {
+    uint64_t eight = 0;
+    std::memcpy(&eight, bools + lane, sizeof(eight));
+    // The product gathers each byte's lowest bit in its top byte.
+    mask |= static_cast<Mask>(((eight & 0x0101010101010101) * 0x0102040810204080) >> 56) << lane;
+  }
+  return mask;
+}
 
 // Writes a uniform register.
 template <typename T>
