@@ -14,7 +14,7 @@
 #include "compiler/passes/passes.h"
 #include "compiler/program_limits.h"
 #include "compiler/spirv/reader.h"
-#include "davit/abi_device.h"
+#include "compiler/spirv/support.h"
 
 namespace davit::compiler {
 namespace {
@@ -158,20 +158,11 @@ absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBinding
 }
 
 std::vector<const char*> LanguageCapabilities() {
-  return {DAVIT_CAP_INT8,
-          DAVIT_CAP_INT16,
-          DAVIT_CAP_INT64,
-          DAVIT_CAP_FLOAT16,
-          DAVIT_CAP_FLOAT64,
-          DAVIT_CAP_FLOAT_CONTROLS,
-          DAVIT_CAP_INT64_ATOMICS,
-          DAVIT_CAP_FLOAT_ATOMICS,
-          DAVIT_CAP_VARIABLE_POINTERS,
-          DAVIT_CAP_DEVICE_ADDRESSES,
-          DAVIT_CAP_DESCRIPTOR_INDEXING,
-          DAVIT_CAP_SUBGROUPS,
-          DAVIT_CAP_INTEGER_DOT_PRODUCT,
-          DAVIT_CAP_DEBUG_PRINTF};
+  std::vector<const char*> names;
+  for (const spirv::Feature& feature : spirv::Features()) {
+    if (feature.device_capability != nullptr) names.push_back(feature.device_capability);
+  }
+  return names;
 }
 
 }  // namespace davit::compiler

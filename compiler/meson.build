@@ -72,6 +72,7 @@ compiler_lib = static_library(
   'spirv/refusal.cc',
   'spirv/scopes.cc',
   'spirv/subgroups.cc',
+  'spirv/support.cc',
   'spirv/switch_layout.cc',
   'spirv/synchronization.cc',
   'spirv/variables.cc',
@@ -107,8 +108,10 @@ if build_tests
       'passes/tables_test.cc',
       'passes/unroll_test.cc',
       'spirv/float_controls_test.cc',
+      'spirv/support_test.cc',
       dependencies: [compiler_dep, spirv_headers_dep, spirv_tools_dep, gtest_dep, gtest_main_dep],
     ),
+    env: {'DAVIT_SUPPORT_PAGE': meson.project_source_root() / 'docs/support.md'},
     protocol: 'gtest',
   )
 endif

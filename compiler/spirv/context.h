@@ -38,7 +38,6 @@ struct Pointer {
   ir::Value selector;
   // With no objects: why an access through it is refused, as for RefuseUnsupported.
   const char* unsupported = "";
-  const char* capability = "";
   // The byte offset is the signed i64 `base`, if there is one, plus `offset` and the terms.
   ir::Value base;
   uint64_t offset = 0;

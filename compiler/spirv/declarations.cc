@@ -176,32 +176,6 @@ void DeclareComputed(Context& context, const Instruction& instruction) {
   }
 }
 
-// Null unless a device may lack it.
-const char* MemoryCapability(spv::Capability declared) {
-  switch (declared) {
-    case spv::Capability::PhysicalStorageBufferAddresses:
-      return DAVIT_CAP_DEVICE_ADDRESSES;
-    case spv::Capability::VariablePointers:
-    case spv::Capability::VariablePointersStorageBuffer:
-      return DAVIT_CAP_VARIABLE_POINTERS;
-    case spv::Capability::RuntimeDescriptorArray:
-    case spv::Capability::StorageBufferArrayNonUniformIndexing:
-    case spv::Capability::UniformBufferArrayNonUniformIndexing:
-      return DAVIT_CAP_DESCRIPTOR_INDEXING;
-    case spv::Capability::Int64Atomics:
-      return DAVIT_CAP_INT64_ATOMICS;
-    case spv::Capability::AtomicFloat16AddEXT:
-    case spv::Capability::AtomicFloat32AddEXT:
-    case spv::Capability::AtomicFloat64AddEXT:
-    case spv::Capability::AtomicFloat16MinMaxEXT:
-    case spv::Capability::AtomicFloat32MinMaxEXT:
-    case spv::Capability::AtomicFloat64MinMaxEXT:
-      return DAVIT_CAP_FLOAT_ATOMICS;
-    default:
-      return nullptr;
-  }
-}
-
 }  // namespace
 
 std::vector<std::string> DeclareTypesAndConstants(
@@ -221,9 +195,6 @@ std::vector<std::string> DeclareTypesAndConstants(
       context.AddType(instruction[1]) = std::move(type);
     } else if (IsLiteralConstant(op)) {
       DeclareLiteral(context, instruction, overrides);
-    } else if (op == spv::Op::OpCapability) {
-      const char* need = MemoryCapability(static_cast<spv::Capability>(instruction[1]));
-      if (need != nullptr) capabilities.insert(need);
     } else if (op == spv::Op::OpSpecConstantOp) {
       DeclareComputed(context, instruction);
     }

@@ -9,11 +9,15 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-ENUMERATIONS = ("BuiltIn", "ExecutionMode", "StorageClass")
+ENUMERATIONS = ("BuiltIn", "Capability", "ExecutionMode", "StorageClass")
 
 
-def lookup(function: str, enumeration: str, rows: Iterable[tuple[int, str]]) -> str:
+def lookup(
+    function: str, enumeration: str, rows: Iterable[tuple[int, str]], unknown: str | None = None
+) -> str:
     """A C++ function that maps numbers to text. The first of several aliases wins."""
+    if unknown is None:
+        unknown = f"an unknown {enumeration}"
     texts: dict[int, str] = {}
     for number, text in rows:
         texts.setdefault(number, text)
@@ -21,7 +25,7 @@ def lookup(function: str, enumeration: str, rows: Iterable[tuple[int, str]]) -> 
     return (
         f"const char* {function}(spv::{enumeration} value) {{\n"
         f"  switch (static_cast<unsigned>(value)) {{\n{cases}"
-        f'    default: return "an unknown {enumeration}";\n  }}\n}}\n\n'
+        f'    default: return "{unknown}";\n  }}\n}}\n\n'
     )
 
 
@@ -35,6 +39,10 @@ def main() -> None:
         if kind["kind"] in ENUMERATIONS:
             rows = ((int(row["value"]), row["enumerant"]) for row in kind["enumerants"])
             source += lookup("NameOf", kind["kind"], rows)
+        if kind["kind"] == "Capability":
+            offered = [row for row in kind["enumerants"] if row.get("extensions")]
+            extensions = ((int(row["value"]), row["extensions"][0]) for row in offered)
+            source += lookup("ExtensionOf", "Capability", extensions, unknown="")
     Path(sys.argv[2]).write_text(source + "}  // namespace davit::spirv\n", encoding="utf-8")
 
 

@@ -144,7 +144,7 @@ void TranslateCopy(Context& context, const Instruction& copy) {
 ir::Values ArrayLength(Context& context, const Instruction& instruction) {
   ir::Builder& builder = context.builder();
   const Pointer& block = context.PointerAt(instruction[3]);
-  if (block.objects.empty()) RefuseUnsupported(block.unsupported, block.capability);
+  if (block.objects.empty()) RefuseUnsupported(block.unsupported);
   if (block.is_address) RefuseInvalid("an array behind a device address has no length");
   const uint64_t stride = block.view.Member(instruction[4]).ElementStride();
   const ir::Type type = context.Type(instruction.type()).scalar;
@@ -175,7 +175,7 @@ void TranslateLocalVariable(Context& context, const Instruction& instruction) {
 
 ir::Values AtAddress(Context& context, const Pointer& pointer,
                      absl::FunctionRef<ir::Values(ir::Value index, ir::Access access)> emit) {
-  if (pointer.objects.empty()) RefuseUnsupported(pointer.unsupported, pointer.capability);
+  if (pointer.objects.empty()) RefuseUnsupported(pointer.unsupported);
   ir::Builder& builder = context.builder();
   uint64_t offset = std::min(pointer.offset, ir::kBeyondAnyObject);
   Pointer::Term term = {.index = pointer.base, .stride = 1};

@@ -160,7 +160,7 @@ ir::Value ByteOffset(ir::Builder& builder, const Pointer& pointer) {
 }
 
 ir::Values EncodePointer(Context& context, const Pointer& pointer) {
-  if (pointer.objects.empty()) RefuseUnsupported(pointer.unsupported, pointer.capability);
+  if (pointer.objects.empty()) RefuseUnsupported(pointer.unsupported);
   const ir::Value bytes = ByteOffset(context.builder(), pointer);
   if (pointer.is_address) return {bytes};
   return {Tag(context, pointer), bytes};

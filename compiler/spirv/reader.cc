@@ -1,6 +1,9 @@
 #include "compiler/spirv/reader.h"
 
+#include <algorithm>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "base/abi_bridge.h"
 #include "base/status.h"
@@ -11,7 +14,9 @@
 #include "compiler/spirv/float_controls.h"
 #include "compiler/spirv/refusal.h"
 #include "compiler/spirv/scopes.h"
+#include "compiler/spirv/support.h"
 #include "compiler/spirv/variables.h"
+#include "davit/abi_device.h"
 
 namespace davit::spirv {
 namespace {
@@ -28,6 +33,17 @@ absl::Status CatchRefusal(Body body) {
   }
 }
 
+void AddNeeds(const Binary& binary, Program& program) {
+  std::vector<std::string>& needs = program.interface.capabilities;
+  const auto add = [&](const std::string& need) {
+    if (std::ranges::count(needs, need) == 0) needs.push_back(need);
+  };
+  std::ranges::for_each(DeclaredNeeds(binary), add);
+  ir::ForEachInstruction(program.module.body, [&](const ir::Instruction& instruction) {
+    if (instruction.op == ir::Op::kPrint) add(DAVIT_CAP_DEBUG_PRINTF);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
@@ -41,6 +57,7 @@ absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
   const absl::Status status = CatchRefusal([&] {
     const Binary binary(kernel.code);
     const EntryPoint& entry = ChooseEntryPoint(binary, OrEmpty(kernel.entry_point));
+    CheckDeclaredFeatures(binary);
     module.name = program.interface.entry_point = entry.name;
     CheckInlinedSize(binary, entry.function);
     Context context(binary, builder);
@@ -50,6 +67,7 @@ absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
     ApplyExecutionModes(context, entry.function, program.interface);
     DeclareVariables(context, entry.function, program);
     TranslateEntryPoint(context, entry.function);
+    AddNeeds(binary, program);
   });
   DAVIT_RETURN_IF_ERROR(At(module.Describe(builder.location()), status));
   RepairScopes(module);

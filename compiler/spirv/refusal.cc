@@ -1,9 +1,5 @@
 #include "compiler/spirv/refusal.h"
 
-#include <array>
-#include <utility>
-
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/spirv/names.h"
 
@@ -31,23 +27,6 @@ void RefuseInstruction(spv::Op op) {
   if (absl::string_view(ClassOf(op)) == "Image") {
     throw Refusal(absl::StatusCode::kUnimplemented,
                   absl::StrCat(name, " is not supported; Davit runs kernels on buffers only"));
-  }
-  // By how the instruction's name starts.
-  constexpr std::array<std::pair<absl::string_view, absl::string_view>, 11> kCapabilities = {{
-      {"OpGroupNonUniform", "subgroups"},
-      {"OpSubgroup", "subgroups"},
-      {"OpPtr", "variable_pointers"},
-      {"OpConvertPtrToU", "device_addresses"},
-      {"OpConvertUToPtr", "device_addresses"},
-      {"OpAtomicFAdd", "float_atomics"},
-      {"OpAtomicFM", "float_atomics"},
-      {"OpSDot", "integer_dot_product"},
-      {"OpUDot", "integer_dot_product"},
-      {"OpSUDot", "integer_dot_product"},
-      {"OpCooperativeMatrix", "cooperative_matrices"},
-  }};
-  for (const auto& [start, capability] : kCapabilities) {
-    if (absl::StartsWith(name, start)) RefuseUnsupported(name, capability);
   }
   RefuseUnsupported(name);
 }

@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "compiler/program_limits.h"
 #include "compiler/spirv/builtins.h"
@@ -95,8 +94,8 @@ class VariableDeclarer {
   }
 
   // Only an access through the result is an error, so an unused declaration does no harm.
-  static Pointer Unsupported(const DataType& type, const char* what, const char* capability = "") {
-    return {.view = {.type = &type}, .unsupported = what, .capability = capability};
+  static Pointer Unsupported(const DataType& type, const char* what) {
+    return {.view = {.type = &type}, .unsupported = what};
   }
 
   Pointer Declare(const Instruction& variable, const DataType& type) {
@@ -134,8 +133,7 @@ class VariableDeclarer {
     const auto builtin = static_cast<spv::BuiltIn>(*number);
     const ir::Values value = BuiltInValue(context_.builder(), builtin);
     if (value.empty() || value.size() != type.scalars) {
-      const char* name = NameOf(builtin);
-      return Unsupported(type, name, absl::StrContains(name, "Subgroup") ? "subgroups" : "");
+      return Unsupported(type, NameOf(builtin));
     }
     Pointer pointer = context_.NewVariable(ir::Space::kPrivate, NameOf(builtin), type);
     Store(context_, pointer, value);
