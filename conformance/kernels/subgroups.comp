@@ -15,6 +15,9 @@
 #ifdef ROTATES
 #extension GL_KHR_shader_subgroup_rotate : require
 #endif
+#ifndef T
+#define T double
+#endif
 layout(local_size_x = 15, local_size_y = 5) in;
 layout(binding = 0) readonly buffer Numbers { int numbers[]; };
 layout(binding = 1) writeonly buffer Rows { int rows[][64]; };
