@@ -73,6 +73,8 @@ uint8_t PromisedAlignment(const Pointer& pointer, uint64_t skip, uint64_t left,
                           uint64_t scalar_bytes) {
   constexpr uint64_t kWidestVectorBytes = 16;
   if (pointer.alignment == 0 || pointer.view.coherent) return 0;
+  // For a column of a row-major matrix, glslang promises what holds of the matrix alone.
+  if (pointer.view.row_major && pointer.view.type->is(DataType::Kind::kVector)) return 0;
   const uint64_t bytes = std::min({uint64_t{1} << std::countr_zero(pointer.alignment | skip),
                                    std::bit_floor(left), 4 * scalar_bytes, kWidestVectorBytes});
   return bytes > scalar_bytes ? static_cast<uint8_t>(bytes) : 0;

@@ -82,6 +82,22 @@ TEST_F(Addresses, ATableOfThemLeadsToEveryKindOfMemory) {
   }
 }
 
+TEST_F(Addresses, AColumnOfARowMajorMatrixIsAlignedOnlyToItsScalars) {
+  const Pipeline column = device_.create_pipeline(Program::from_source(R"(#version 450
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference, row_major) buffer Matrix { mat4 value; };
+    layout(push_constant) uniform Parameters { Matrix matrix; };
+    layout(binding = 0) buffer Columns { vec4 columns[]; };
+    void main() { columns[0] = matrix.value[1]; })"));
+  Words rows(16);
+  std::iota(rows.begin(), rows.end(), 0x40000000U);
+  const Buffer matrix = Upload(rows);
+  const Buffer seen = Upload(Words(4));
+  const Parameters words = Parameters::of(matrix.address());
+  queue_.run(CommandList().dispatch(column, {.grid = {1}, .parameters = words}, {seen}));
+  EXPECT_EQ(Download(seen), (Words{rows[1], rows[5], rows[9], rows[13]}));
+}
+
 TEST_F(Addresses, CommandsThatShareMemoryOnlyByThemKeepTheirOrder) {
   const Pipeline list = Build("linked_list");
   const Buffer node = Upload(NodeWords(0, 1));
