@@ -82,8 +82,9 @@ class PrintTranslator {
     if (absl::ConsumePrefix(&rest_, ".")) start += "." + TakeUpTo(3, kDigits);
     const size_t count = absl::ConsumePrefix(&rest_, "v") ? Take() - '0' : 1;
     TakeUpTo(2, "hl");
-    const char letter = Take();
-    if (!absl::StrContains("diouxXpaAeEfFgG", letter)) {
+    char letter = Take();
+    if (letter == 'F') letter = 'f';  // CUDA's printf lacks it.
+    if (!absl::StrContains("diouxXpaAeEfgG", letter)) {
       Refuse(absl::StrCat("has the unknown conversion '", std::string(1, letter), "'"));
     }
     if (next_word_ == instruction_.size()) Refuse("has more conversions than it is given values");

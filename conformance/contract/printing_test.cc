@@ -42,10 +42,12 @@ TEST_F(Printing, WritesALineWithEachKindOfValue) {
       debugPrintfEXT("%d %.2v2f %e\n", word == 7, vec2(word, 0.5), double(word) / 4);
       debugPrintfEXT("%u %lu %lx %i %g", word, uint64_t(word) << 40, uint64_t(word) << 32,
                      int8_t(-word), float16_t(word));
+      debugPrintfEXT("%.1F %u", float(word), word);
       debugPrintfEXT("done");)")),
             "-7 4294967289 000a 100%\n"
             "1 7.00, 0.50 1.750000e+00\n"
             "7 7696581394432 700000000 -7 7\n"
+            "7.0 7\n"
             "done\n");
 }
 
