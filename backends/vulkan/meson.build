@@ -62,6 +62,7 @@ if build_tests
     'vulkan_test',
     'device_test.cc',
     'parts_test.cc',
+    'reconvergence_test.cc',
     link_with: vulkan_lib,
     dependencies: [vulkan_deps, davit_dep, spirv_tools_dep, gtest_main_dep],
     implicit_include_directories: false,

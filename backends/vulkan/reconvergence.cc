@@ -24,8 +24,22 @@ std::vector<Instruction> InstructionsOf(absl::Span<const uint32_t> rest) {
   return instructions;
 }
 
+// The 64-bit integer types, and the values that have them.
+absl::flat_hash_set<uint32_t> WideIntegersOf(absl::Span<const Instruction> instructions) {
+  absl::flat_hash_set<uint32_t> wide;
+  for (const Instruction& each : instructions) {
+    if (each.op() == spv::Op::OpTypeInt && each[2] == 64) wide.insert(each[1]);
+    bool has_result = false;
+    bool has_type = false;
+    spv::HasResultAndType(each.op(), &has_result, &has_type);
+    if (has_type && wide.contains(each[1])) wide.insert(each[2]);
+  }
+  return wide;
+}
+
 // Paths may meet only at a loop's header, a merge, a continue target or a case.
 bool MeetsOnlyWhereDeclared(absl::Span<const Instruction> instructions) {
+  const absl::flat_hash_set<uint32_t> wide = WideIntegersOf(instructions);
   absl::flat_hash_map<uint32_t, int> branches_to;
   absl::flat_hash_set<uint32_t> declared;
   uint32_t block = 0;
@@ -40,8 +54,11 @@ bool MeetsOnlyWhereDeclared(absl::Span<const Instruction> instructions) {
       ++branches_to[each[2]];
       ++branches_to[each[3]];
     }
-    // Literals are one word wide or two, so this takes them for labels as well.
-    if (op == spv::Op::OpSwitch) declared.insert(each.From(2).begin(), each.From(2).end());
+    if (op == spv::Op::OpSwitch) {
+      // Between the labels are values as wide as the selector.
+      const size_t step = wide.contains(each[1]) ? 3 : 2;
+      for (size_t index = 2; index < each.words.size(); index += step) declared.insert(each[index]);
+    }
   }
   return std::ranges::all_of(branches_to, [&](const auto& target) {
     return target.second == 1 || declared.contains(target.first);
