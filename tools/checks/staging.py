@@ -13,7 +13,7 @@ from checks.tally import PASSED, Tally
 from checks.workspace import ROOT, CheckError, run
 
 _ALLOWED_LIBRARY = re.compile(
-    r"(lib(davit[\w-]*|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so"
+    r"(lib(davit(-[\w-]+)?|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so"
 )
 
 
