@@ -144,6 +144,32 @@ TEST(Layout, SharedMemoryIsCountedWithPaddingAfterSpecialisation) {
   EXPECT_THAT(std::string(past.message()), testing::HasSubstr("is 192"));
 }
 
+TEST(Layout, TheLengthOfASharedArrayMayComeFromAnyOperationOnScalars) {
+  const auto length = [](const std::string& operation) {
+    const std::string declarations = R"(
+        %bool = OpTypeBool
+        %seven = OpSpecConstant %uint 7
+        %minus = OpSpecConstantOp %uint SNegate %seven
+        %less = OpSpecConstantOp %bool SLessThan %minus %two
+        %differs = OpSpecConstantOp %bool INotEqual %seven %two
+        %both = OpSpecConstantOp %bool LogicalAnd %less %differs
+        %length = OpSpecConstantOp %uint )" +
+                                     operation + R"(
+        %array = OpTypeArray %float %length
+        %pointer = OpTypePointer Workgroup %array
+        %tile = OpVariable %pointer Workgroup)";
+    return FactsOf({.declarations = declarations, .body = "%all = OpLoad %array %tile"})
+               .shared_bytes /
+           4;
+  };
+  EXPECT_EQ(length("Select %both %seven %two"), 7U);
+  EXPECT_EQ(length("UMod %seven %minus"), 7U);
+  EXPECT_EQ(length("BitwiseXor %seven %two"), 5U);
+  EXPECT_EQ(length("Not %minus"), 6U);
+  EXPECT_EQ(length("SRem %two %minus"), 2U);
+  EXPECT_EQ(length("ShiftRightArithmetic %seven %zero"), 7U);
+}
+
 TEST(Layout, EachLimitOnDescriptorsIsChecked) {
   Properties properties;
   properties.core11.maxPerSetDescriptors = 100;

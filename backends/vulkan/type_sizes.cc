@@ -7,12 +7,69 @@
 #include "base/checked.h"
 
 namespace davit::vulkan {
+namespace {
+
+using spv::Op;
+
+// Booleans are zero and one.
+std::optional<uint64_t> EvaluateUnsigned(Op op, uint64_t left, uint64_t right) {
+  // clang-format off
+  switch (op) {
+    case Op::OpUConvert: return left;
+    case Op::OpSNegate: return 0 - left;
+    case Op::OpNot: return ~left;
+    case Op::OpLogicalNot: return left ^ 1;
+    case Op::OpIAdd: return left + right;
+    case Op::OpISub: return left - right;
+    case Op::OpIMul: return left * right;
+    case Op::OpUDiv: return right == 0 ? std::nullopt : std::optional(left / right);
+    case Op::OpUMod: return right == 0 ? std::nullopt : std::optional(left % right);
+    case Op::OpShiftLeftLogical: return left << (right % 64);
+    case Op::OpShiftRightLogical: return left >> (right % 64);
+    case Op::OpBitwiseAnd: case Op::OpLogicalAnd: return left & right;
+    case Op::OpBitwiseOr: case Op::OpLogicalOr: return left | right;
+    case Op::OpBitwiseXor: return left ^ right;
+    case Op::OpIEqual: case Op::OpLogicalEqual: return left == right;
+    case Op::OpINotEqual: case Op::OpLogicalNotEqual: return left != right;
+    case Op::OpULessThan: return left < right;
+    case Op::OpULessThanEqual: return left <= right;
+    case Op::OpUGreaterThan: return left > right;
+    case Op::OpUGreaterThanEqual: return left >= right;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+std::optional<uint64_t> EvaluateSigned(Op op, int64_t left, int64_t right) {
+  // clang-format off
+  switch (op) {
+    case Op::OpSConvert: return left;
+    case Op::OpShiftRightArithmetic: return left >> (right & 63);
+    case Op::OpSLessThan: return left < right;
+    case Op::OpSLessThanEqual: return left <= right;
+    case Op::OpSGreaterThan: return left > right;
+    case Op::OpSGreaterThanEqual: return left >= right;
+    default: break;
+  }
+  if (right == 0 || (left == INT64_MIN && right == -1)) return std::nullopt;
+  const int64_t rest = left % right;
+  switch (op) {
+    case Op::OpSDiv: return left / right;
+    case Op::OpSRem: return rest;
+    case Op::OpSMod: return rest != 0 && (rest < 0) != (right < 0) ? rest + right : rest;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+}  // namespace
 
 void TypeSizes::Declare(const Instruction& instruction) {
   const uint32_t type = instruction[1];
   const auto define = [&](std::optional<uint64_t> value) {
     const uint64_t bits = 8 * BytesOf(type);
     if (!value) return;
+    widths_[instruction[2]] = bits;
     values_[instruction[2]] = bits >= 64 ? *value : *value & ((uint64_t{1} << bits) - 1);
   };
   const auto shape = [&](Shape found) { shapes_[type] = found; };
@@ -43,6 +100,7 @@ void TypeSizes::Declare(const Instruction& instruction) {
       return define(1);
     case spv::Op::OpConstantFalse:
     case spv::Op::OpSpecConstantFalse:
+    case spv::Op::OpConstantNull:
       return define(0);
     case spv::Op::OpSpecConstantOp:
       return define(Evaluate(instruction));
@@ -88,35 +146,19 @@ std::optional<uint64_t> TypeSizes::Evaluate(const Instruction& operation) const 
     return ValueOf(composite->second[size_t{3} + operation[5]]);
   }
   const std::optional<uint64_t> left = ValueOf(operation[4]);
-  if (left && op == spv::Op::OpSelect) return ValueOf(operation[*left != 0 ? 5 : 6]);
-  const std::optional<uint64_t> right = ValueOf(operation[5]);
-  if (!left || !right) return std::nullopt;
-  // Signed and unsigned division agree where neither sign bit is set.
-  const auto used_bits = static_cast<uint64_t>(std::bit_width(*left | *right));
-  const bool divisible = *right != 0 && used_bits < 8 * BytesOf(operation[1]);
-  switch (op) {
-    case spv::Op::OpIAdd:
-      return *left + *right;
-    case spv::Op::OpISub:
-      return *left - *right;
-    case spv::Op::OpIMul:
-      return *left * *right;
-    case spv::Op::OpUDiv:
-    case spv::Op::OpSDiv:
-      return divisible ? std::optional(*left / *right) : std::nullopt;
-    case spv::Op::OpShiftLeftLogical:
-      return *left << (*right % 64);
-    case spv::Op::OpShiftRightLogical:
-      return *left >> (*right % 64);
-    case spv::Op::OpIEqual:
-      return *left == *right ? 1 : 0;
-    case spv::Op::OpUGreaterThan:
-      return *left > *right ? 1 : 0;
-    case spv::Op::OpULessThan:
-      return *left < *right ? 1 : 0;
-    default:
-      return std::nullopt;
-  }
+  if (!left) return std::nullopt;
+  if (op == spv::Op::OpSelect) return ValueOf(operation[*left != 0 ? 5 : 6]);
+  // Of a unary operation, `left` again.
+  const uint32_t last = operation.words.back();
+  const std::optional<uint64_t> right = ValueOf(last);
+  if (!right) return std::nullopt;
+  if (const std::optional<uint64_t> value = EvaluateUnsigned(op, *left, *right)) return value;
+  return EvaluateSigned(op, SignedValueOf(operation[4]), SignedValueOf(last));
+}
+
+int64_t TypeSizes::SignedValueOf(uint32_t id) const {
+  const uint64_t spare_bits = (64 - widths_.at(id)) % 64;
+  return static_cast<int64_t>(values_.at(id) << spare_bits) >> spare_bits;
 }
 
 }  // namespace davit::vulkan

@@ -19,7 +19,7 @@ class TypeSizes {
   // Follows the declaration of that constant.
   void Specialize(uint32_t id, uint64_t bits) { values_[id] = bits; }
 
-  // An array counts as one element if its length takes more than plain integer arithmetic.
+  // An array counts as one element if its length takes more than arithmetic on scalars.
   uint64_t BytesOf(uint32_t type) const { return ShapeOf(type).bytes; }
 
  private:
@@ -32,10 +32,12 @@ class TypeSizes {
   Shape ArrayOf(uint32_t element, uint64_t length) const;
   Shape StructOf(const Instruction& type) const;
   std::optional<uint64_t> ValueOf(uint32_t id) const;
+  int64_t SignedValueOf(uint32_t id) const;  // Which has a value.
   std::optional<uint64_t> Evaluate(const Instruction& operation) const;
 
   absl::flat_hash_map<uint32_t, Shape> shapes_;
   absl::flat_hash_map<uint32_t, uint64_t> values_;  // Zero-extended.
+  absl::flat_hash_map<uint32_t, uint64_t> widths_;  // Of those, in bits.
   absl::flat_hash_map<uint32_t, Instruction> composites_;
 };
 
