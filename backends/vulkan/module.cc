@@ -207,10 +207,11 @@ class ModuleReader {
           "images and samplers are not supported; Davit runs kernels on buffers only");
     }
     const Instruction pointer = definitions_[variable[1]];
-    // Blocks have the layout that they declare, which libdavit has checked.
-    if (storage == spv::StorageClass::Workgroup &&
-        !decorations_[pointer[3]].contains(spv::Decoration::Block)) {
-      facts_.shared_bytes = SaturatingAdd(facts_.shared_bytes, sizes_.BytesOf(pointer[3]));
+    if (storage == spv::StorageClass::Workgroup) {
+      // Blocks have the layout that they declare, and lie over one another.
+      facts_.shared_bytes = decorations_[pointer[3]].contains(spv::Decoration::Block)
+                                ? std::max(facts_.shared_bytes, sizes_.ExtentOf(pointer[3]))
+                                : SaturatingAdd(facts_.shared_bytes, sizes_.BytesOf(pointer[3]));
     }
     if (storage != spv::StorageClass::Uniform && storage != spv::StorageClass::StorageBuffer) {
       return absl::OkStatus();

@@ -170,6 +170,24 @@ TEST(Layout, TheLengthOfASharedArrayMayComeFromAnyOperationOnScalars) {
   EXPECT_EQ(length("ShiftRightArithmetic %seven %zero"), 7U);
 }
 
+TEST(Layout, SharedBlocksTakeAsMuchAsTheLargestDeclares) {
+  const ModuleFacts facts =
+      FactsOf({.modes = R"(OpDecorate %Large Block
+      OpDecorate %Small Block
+      OpMemberDecorate %Large 0 Offset 100
+      OpMemberDecorate %Small 0 Offset 0
+      OpDecorate %array ArrayStride 32)",
+               .declarations = R"(%array = OpTypeArray %float %two
+      %Large = OpTypeStruct %array
+      %Small = OpTypeStruct %float
+      %to_large = OpTypePointer Workgroup %Large
+      %to_small = OpTypePointer Workgroup %Small
+      %large = OpVariable %to_large Workgroup
+      %small = OpVariable %to_small Workgroup)",
+               .body = "%a = OpLoad %Large %large %b = OpLoad %Small %small"});
+  EXPECT_EQ(facts.shared_bytes, 100U + 32 + 4);
+}
+
 TEST(Layout, EachLimitOnDescriptorsIsChecked) {
   Properties properties;
   properties.core11.maxPerSetDescriptors = 100;

@@ -65,6 +65,7 @@ std::optional<uint64_t> EvaluateSigned(Op op, int64_t left, int64_t right) {
 }  // namespace
 
 void TypeSizes::Declare(const Instruction& instruction) {
+  NoteExtent(instruction);
   const uint32_t type = instruction[1];
   const auto define = [&](std::optional<uint64_t> value) {
     const uint64_t bits = 8 * BytesOf(type);
@@ -110,6 +111,35 @@ void TypeSizes::Declare(const Instruction& instruction) {
       return;
     default:
       return;
+  }
+}
+
+uint64_t TypeSizes::ExtentOf(uint32_t type) const {
+  const auto found = extents_.find(type);
+  return found == extents_.end() ? BytesOf(type) : found->second;
+}
+
+void TypeSizes::NoteExtent(const Instruction& instruction) {
+  const Op op = instruction.op();
+  const uint32_t type = instruction[1];
+  const auto says = [&](size_t index, spv::Decoration decoration) {
+    return instruction[index] == static_cast<uint32_t>(decoration);
+  };
+  if (op == Op::OpDecorate && says(2, spv::Decoration::ArrayStride)) {
+    strides_[type] = instruction[3];
+  } else if (op == Op::OpMemberDecorate && says(3, spv::Decoration::Offset)) {
+    offsets_[{type, instruction[2]}] = instruction[4];
+  } else if (op == Op::OpTypeArray) {
+    const uint64_t last =
+        SaturatingMultiply(strides_[type], ValueOf(instruction[3]).value_or(1) - 1);
+    extents_.emplace(type, SaturatingAdd(last, ExtentOf(instruction[2])));
+  } else if (op == Op::OpTypeStruct) {
+    uint64_t end = 0;
+    uint32_t member = 0;
+    for (const uint32_t id : instruction.From(2)) {
+      end = std::max(end, SaturatingAdd(offsets_[{type, member++}], ExtentOf(id)));
+    }
+    extents_.emplace(type, end);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "backends/vulkan/instruction.h"
@@ -21,6 +22,8 @@ class TypeSizes {
 
   // An array counts as one element if its length takes more than arithmetic on scalars.
   uint64_t BytesOf(uint32_t type) const { return ShapeOf(type).bytes; }
+  // By its offsets and strides, up to the end of its last scalar.
+  uint64_t ExtentOf(uint32_t type) const;
 
  private:
   struct Shape {
@@ -28,6 +31,7 @@ class TypeSizes {
     uint64_t alignment = 1;
   };
 
+  void NoteExtent(const Instruction& instruction);
   Shape ShapeOf(uint32_t type) const;
   Shape ArrayOf(uint32_t element, uint64_t length) const;
   Shape StructOf(const Instruction& type) const;
@@ -36,8 +40,11 @@ class TypeSizes {
   std::optional<uint64_t> Evaluate(const Instruction& operation) const;
 
   absl::flat_hash_map<uint32_t, Shape> shapes_;
-  absl::flat_hash_map<uint32_t, uint64_t> values_;  // Zero-extended.
-  absl::flat_hash_map<uint32_t, uint64_t> widths_;  // Of those, in bits.
+  absl::flat_hash_map<uint32_t, uint64_t> extents_;  // Of arrays and structs.
+  absl::flat_hash_map<uint32_t, uint32_t> strides_;
+  absl::flat_hash_map<std::pair<uint32_t, uint32_t>, uint32_t> offsets_;  // By struct and member.
+  absl::flat_hash_map<uint32_t, uint64_t> values_;                        // Zero-extended.
+  absl::flat_hash_map<uint32_t, uint64_t> widths_;                        // Of those, in bits.
   absl::flat_hash_map<uint32_t, Instruction> composites_;
 };
 
