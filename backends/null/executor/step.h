@@ -126,15 +126,17 @@ template <typename T>
   for (size_t lane = 0; lane < kSubgroupSize; ++lane) lanes[lane] = value;
 }
 
+// Outside any template, where GCC would drop `may_alias` without a word.
+using AnyRow [[gnu::vector_size(kRowBytes), gnu::aligned(1), gnu::may_alias]] = uint32_t;
+
 // GCC's memcpy would store half a vector at a time, which stalls the next step's loads.
 template <typename T, size_t kCount = kSubgroupSize>
 [[gnu::always_inline]] inline void CopyLanes(const T* from, T* to) {
-  using Row [[gnu::vector_size(kRowBytes), gnu::aligned(1), gnu::may_alias]] = uint32_t;
   if constexpr (kCount * sizeof(T) % kRowBytes != 0) {
     std::memmove(to, from, kCount * sizeof(T));
   } else {
     for (size_t row = 0; row < kCount * sizeof(T) / kRowBytes; ++row) {
-      reinterpret_cast<Row*>(to)[row] = reinterpret_cast<const Row*>(from)[row];
+      reinterpret_cast<AnyRow*>(to)[row] = reinterpret_cast<const AnyRow*>(from)[row];
     }
   }
 }
