@@ -139,10 +139,10 @@ void TranslateControlBarrier(Context& context, const Instruction& instruction) {
   const uint64_t semantics = context.ConstantAt(instruction[3]);
   const ir::Scope scope = OrderedScope(ScopeAt(context, instruction[2]), semantics);
   // The barrier itself orders those who meet at it.
+  const auto named = static_cast<spv::Scope>(context.ConstantAt(instruction[2]));
+  const bool beyond_subgroup = named != spv::Scope::Subgroup && named != spv::Scope::Invocation;
   const bool beyond =
-      scope == ir::Scope::kDevice ||
-      (barrier.op == ir::Op::kSubgroupBarrier &&
-       static_cast<spv::Scope>(context.ConstantAt(instruction[2])) < spv::Scope::Subgroup);
+      barrier.op == ir::Op::kBarrier ? scope == ir::Scope::kDevice : beyond_subgroup;
   AppendFence(builder, scope, OrderOf(false, beyond && Releases(semantics)));
   builder.Append(std::move(barrier));
   AppendFence(builder, scope, OrderOf(beyond && Acquires(semantics), false));
