@@ -2,7 +2,6 @@
 #   lavapipe_manifest, vulkan_layer_folder   paths, or '' for what is missing
 #   vulkan_test_env                          makes lavapipe the only driver, and lets the loader find
 #                                            the validation layers
-#   vulkan_validation_env                    the same, with the layers turned on
 # Debian 12's lavapipe is too old to judge results by, so it is never taken.
 
 has_vulkan_headers = true
@@ -29,8 +28,6 @@ vulkan_test_env = {'MESA_SHADER_CACHE_DISABLE': 'true'}
 if lavapipe_manifest != ''
   vulkan_test_env += {'VK_DRIVER_FILES': lavapipe_manifest, 'VK_ICD_FILENAMES': lavapipe_manifest}
 endif
-vulkan_validation_env = vulkan_test_env
 if vulkan_layer_folder != ''
   vulkan_test_env += {'VK_LAYER_PATH': vulkan_layer_folder}
-  vulkan_validation_env = vulkan_test_env + {'VK_INSTANCE_LAYERS': 'VK_LAYER_KHRONOS_validation'}
 endif
