@@ -21,25 +21,22 @@
 namespace davit::vulkan {
 
 // CmdPushDescriptorSetKHR is null without its extension.
-#define DAVIT_VULKAN_DEVICE_FUNCTIONS(F)                                                          \
-  F(AllocateCommandBuffers)                                                                       \
-  F(AllocateDescriptorSets)                                                                       \
-  F(AllocateMemory) F(BeginCommandBuffer) F(BindBufferMemory) F(CmdBindDescriptorSets)            \
-      F(CmdBindPipeline) F(CmdCopyBuffer) F(CmdCopyQueryPoolResults) F(CmdDispatch)               \
-          F(CmdDispatchIndirect) F(CmdFillBuffer) F(CmdPipelineBarrier) F(CmdPushConstants) F(    \
-              CmdPushDescriptorSetKHR) F(CmdResetQueryPool) F(CmdWriteTimestamp) F(CreateBuffer)  \
-              F(CreateCommandPool) F(CreateComputePipelines) F(CreateDescriptorPool) F(           \
-                  CreateDescriptorSetLayout) F(CreatePipelineLayout) F(CreateQueryPool)           \
-                  F(CreateSemaphore) F(CreateShaderModule) F(DestroyBuffer) F(DestroyCommandPool) \
-                      F(DestroyDescriptorPool) F(DestroyDescriptorSetLayout) F(DestroyDevice)     \
-                          F(DestroyPipeline) F(DestroyPipelineLayout) F(DestroyQueryPool)         \
-                              F(DestroySemaphore) F(DestroyShaderModule) F(DeviceWaitIdle)        \
-                                  F(EndCommandBuffer) F(FreeMemory) F(GetBufferDeviceAddress)     \
-                                      F(GetBufferMemoryRequirements) F(GetDeviceQueue)            \
-                                          F(GetSemaphoreCounterValue) F(MapMemory) F(QueueSubmit) \
-                                              F(QueueWaitIdle) F(ResetCommandPool)                \
-                                                  F(ResetDescriptorPool) F(UpdateDescriptorSets)  \
-                                                      F(WaitSemaphores)
+// clang-format off
+#define DAVIT_VULKAN_DEVICE_FUNCTIONS(F)                                                        \
+  F(AllocateCommandBuffers) F(AllocateDescriptorSets) F(AllocateMemory) F(BeginCommandBuffer)   \
+  F(BindBufferMemory) F(CmdBindDescriptorSets) F(CmdBindPipeline) F(CmdCopyBuffer)              \
+  F(CmdCopyQueryPoolResults) F(CmdDispatch) F(CmdDispatchIndirect) F(CmdFillBuffer)             \
+  F(CmdPipelineBarrier) F(CmdPushConstants) F(CmdPushDescriptorSetKHR) F(CmdResetQueryPool)     \
+  F(CmdWriteTimestamp) F(CreateBuffer) F(CreateCommandPool) F(CreateComputePipelines)           \
+  F(CreateDescriptorPool) F(CreateDescriptorSetLayout) F(CreatePipelineLayout)                  \
+  F(CreateQueryPool) F(CreateSemaphore) F(CreateShaderModule) F(DestroyBuffer)                  \
+  F(DestroyCommandPool) F(DestroyDescriptorPool) F(DestroyDescriptorSetLayout)                  \
+  F(DestroyDevice) F(DestroyPipeline) F(DestroyPipelineLayout) F(DestroyQueryPool)              \
+  F(DestroySemaphore) F(DestroyShaderModule) F(DeviceWaitIdle) F(EndCommandBuffer)              \
+  F(FreeMemory) F(GetBufferDeviceAddress) F(GetBufferMemoryRequirements) F(GetDeviceQueue)      \
+  F(GetSemaphoreCounterValue) F(MapMemory) F(QueueSubmit) F(QueueWaitIdle)                      \
+  F(ResetCommandPool) F(ResetDescriptorPool) F(UpdateDescriptorSets) F(WaitSemaphores)
+// clang-format on
 
 struct Functions {
   DAVIT_VULKAN_DEVICE_FUNCTIONS(DAVIT_VULKAN_DECLARE)

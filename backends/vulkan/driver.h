@@ -15,13 +15,13 @@ namespace davit::vulkan {
 
 inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_3;
 
-#define DAVIT_VULKAN_INSTANCE_FUNCTIONS(F)                                                 \
-  F(CreateDevice)                                                                          \
-  F(EnumerateDeviceExtensionProperties)                                                    \
-  F(EnumeratePhysicalDevices)                                                              \
-  F(GetDeviceProcAddr) F(GetPhysicalDeviceFeatures2) F(GetPhysicalDeviceMemoryProperties2) \
-      F(GetPhysicalDeviceProperties) F(GetPhysicalDeviceProperties2)                       \
-          F(GetPhysicalDeviceQueueFamilyProperties)
+// clang-format off
+#define DAVIT_VULKAN_INSTANCE_FUNCTIONS(F)                                                      \
+  F(CreateDevice) F(EnumerateDeviceExtensionProperties) F(EnumeratePhysicalDevices)             \
+  F(GetDeviceProcAddr) F(GetPhysicalDeviceFeatures2) F(GetPhysicalDeviceMemoryProperties2)      \
+  F(GetPhysicalDeviceProperties) F(GetPhysicalDeviceProperties2)                                \
+  F(GetPhysicalDeviceQueueFamilyProperties)
+// clang-format on
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared.
 #define DAVIT_VULKAN_DECLARE(name) PFN_vk##name name = nullptr;
