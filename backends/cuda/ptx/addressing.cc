@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "base/checked.h"
 
 namespace davit::ptx {
 namespace {
@@ -13,9 +14,10 @@ namespace {
 constexpr uint64_t kMostStaticSharedBytes = 48 << 10;
 constexpr char kDynamicSharedName[] = "dynamic_shared";
 
+// In whole words, since an atomic on a half reads the word around it.
 std::string Array(absl::string_view space, absl::string_view name, const ir::Object& object) {
   return absl::StrCat(space, " .align 16 .b8 ", name, "[",
-                      std::max<uint64_t>(object.size.value_or(0), 1), "]");
+                      RoundUp(std::max<uint64_t>(object.size.value_or(0), 1), 4), "]");
 }
 
 }  // namespace
