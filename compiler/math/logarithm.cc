@@ -89,9 +89,11 @@ Term LogOnePlus(Term x, Term doublings) {
 
 Term FastLog(Term x) { return Apply(ir::Op::kApproxLog2, x) * std::numbers::ln2; }
 
+// On an H200, FastLog is up to 3.2 ULP out where Vulkan allows 3. That is enough for a half alone.
 ir::Value Log(ir::Builder& builder, ir::Value x) {
-  return Widened(builder, x, [](Term wide) {
-    if (wide.fast_math()) return FastLog(wide);
+  const bool is_half = builder.TypeOf(x) == ir::Type::kF16;
+  return Widened(builder, x, [&](Term wide) {
+    if (wide.fast_math() && is_half) return FastLog(wide);
     return WithSpecialLogarithms(wide, NaturalLog(SplitNearOne(wide)));
   });
 }
