@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "backends/cuda/ptx/arithmetic.h"
 
@@ -69,6 +72,7 @@ class IntegerEmitter {
         module_.ConstantOf(instruction_.operands[1]) == 1) {
       return Finish("not.pred", {left});
     }
+    if (const std::optional<uint64_t> term = LargeConstantTerm()) return AddInHalves(left, *term);
     const std::string right = Source(1);
     if (instruction_.operands.size() == 3) return Finish(opcode_, {left, right, Source(2)});
     if (row_.op >= ir::Op::kUDiv && row_.op <= ir::Op::kSRem) return Divide(left, right);
@@ -95,6 +99,27 @@ class IntegerEmitter {
   void Finish(absl::string_view opcode, Writer::Operands sources) {
     if (row_.overflows) return WriteAndCut(writer_, instruction_.result(), opcode, sources);
     writer_.Write(absl::StrCat(opcode, " ", writer_.Register(instruction_.result()), ","), sources);
+  }
+
+  // What a 64-bit sum or difference adds, if that is a constant beyond a signed word.
+  std::optional<uint64_t> LargeConstantTerm() const {
+    if (type_ != ir::Type::kI64 || (row_.op != ir::Op::kAdd && row_.op != ir::Op::kSub)) return {};
+    const uint64_t constant = module_.ConstantOf(instruction_.operands[1]).value_or(0);
+    const uint64_t term = row_.op == ir::Op::kAdd ? constant : -constant;
+    return std::in_range<int32_t>(static_cast<int64_t>(term)) ? std::nullopt : std::optional(term);
+  }
+
+  // ptxas 13.0 folds such a constant into the high half of a product, and may then take two of
+  // those for one if their constants differ in the high word alone. So that word is added apart.
+  void AddInHalves(const std::string& left, uint64_t term) {
+    const auto low_term = static_cast<int32_t>(term);
+    const std::string sum = writer_.Compute(type_, "add.u64", {left, low_term});
+    const std::string low = writer_.NewRegister(ir::Type::kI32);
+    const std::string high = writer_.NewRegister(ir::Type::kI32);
+    const std::string halves = absl::StrCat("{", low, ", ", high, "}");
+    writer_.Write("mov.b64", {halves, sum});
+    writer_.Write("add.u32", {high, high, (term - static_cast<uint64_t>(low_term)) >> 32});
+    Finish("mov.b64", {halves});
   }
 
   // PTX leaves open what a divisor of zero gives, and the lowest number over -1.
