@@ -276,8 +276,8 @@ class LaneMasker {
 
   // Inner ones first, as that is the order in which a lane on its way out waits at them.
   void VoteEarly() {
-    for (auto label = rendezvous_.rbegin(); label != rendezvous_.rend(); ++label) {
-      const Frame& frame = frames_[*label];
+    for (size_t level = rendezvous_.size(); level-- > 0;) {
+      const Frame& frame = frames_[rendezvous_[level]];
       builder_.Store(builder_.Word(0), frame.voters, Vote(builder_.Bool(true), VotersOf(frame)));
     }
   }

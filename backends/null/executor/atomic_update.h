@@ -79,11 +79,10 @@ T Update(T& scalar, T value, T expected) {
   }
 }
 
-// Whether there is such an atomic on scalars of T's width. Those of 16 bits are only for halves.
-template <ir::Op kOp, typename T>
-inline constexpr bool kHasAtomic =
-    sizeof(T) >= 4 ||
-    (sizeof(T) == 2 && (ir::IsFloatAtomic(kOp) || kOp == ir::Op::kAtomicExchange));
+// Whether there is such an atomic on scalars of that size. Those of 16 bits are only for halves.
+constexpr bool HasAtomic(ir::Op op, size_t bytes) {
+  return bytes >= 4 || (bytes == 2 && (ir::IsFloatAtomic(op) || op == ir::Op::kAtomicExchange));
+}
 
 // Gives `choose.operator()<op>()`, or null if there is no such atomic.
 template <typename Result, typename T, ir::Op kOp = ir::Op::kAtomicAdd, typename Choose>
@@ -91,7 +90,7 @@ Result ForAtomic(ir::Op op, Choose choose) {
   if constexpr (ir::FormOf(kOp) != ir::Form::kAtomic) {
     return nullptr;
   } else {
-    if constexpr (kHasAtomic<kOp, T>) {
+    if constexpr (HasAtomic(kOp, sizeof(T))) {
       if (op == kOp) return choose.template operator()<kOp>();
     }
     return ForAtomic<Result, T, static_cast<ir::Op>(static_cast<int>(kOp) + 1)>(op, choose);
