@@ -51,8 +51,17 @@ DataType::Member StructMember(Context& context, const Instruction& instruction, 
       .coherent = decoration(spv::Decoration::Coherent) || decoration(spv::Decoration::Volatile)};
 }
 
-uint64_t ArrayLengthAt(Context& context, Id id) {
+bool IsQuotient(const Instruction& constant) {
+  if (constant.op() != spv::Op::OpSpecConstantOp) return false;
+  const auto op = static_cast<spv::Op>(constant[3]);
+  return op == spv::Op::OpUDiv || op == spv::Op::OpSDiv;
+}
+
+// Defaults are often placeholders, whose quotient may round down to zero. A program that the host
+// has not specialised should still give a plan, so such a length is rounded up.
+uint64_t ArrayLengthAt(Context& context, Id id, bool specialised) {
   const uint64_t length = context.ConstantAt(id);
+  if (length == 0 && !specialised && IsQuotient(context.binary().Definition(id))) return 1;
   const DataType& type = *context.Get(id).type;
   const bool negative = type.is_signed && (length & ir::SignBit(type.scalar)) != 0;
   if (length == 0 || negative) {
@@ -62,7 +71,7 @@ uint64_t ArrayLengthAt(Context& context, Id id) {
   return length;
 }
 
-DataType CompoundType(Context& context, const Instruction& instruction) {
+DataType CompoundType(Context& context, const Instruction& instruction, bool specialised) {
   using Kind = DataType::Kind;
   DataType type = {.id = instruction[1]};
   const auto sequence = [&](Kind kind, uint64_t length) {
@@ -80,7 +89,7 @@ DataType CompoundType(Context& context, const Instruction& instruction) {
       sequence(Kind::kMatrix, instruction[3]);
       break;
     case spv::Op::OpTypeArray:
-      sequence(Kind::kArray, ArrayLengthAt(context, instruction[3]));
+      sequence(Kind::kArray, ArrayLengthAt(context, instruction[3], specialised));
       break;
     case spv::Op::OpTypeRuntimeArray:
       sequence(Kind::kRuntimeArray, 0);
@@ -191,7 +200,7 @@ std::vector<std::string> DeclareTypesAndConstants(
       const DataType& type = context.AddType(instruction[1]) = ScalarType(instruction);
       if (const char* need = kNeeds[static_cast<size_t>(type.scalar)]) capabilities.insert(need);
     } else if (absl::StartsWith(NameOf(op), "OpType")) {
-      DataType type = CompoundType(context, instruction);
+      DataType type = CompoundType(context, instruction, !specializations.empty());
       context.AddType(instruction[1]) = std::move(type);
     } else if (IsLiteralConstant(op)) {
       DeclareLiteral(context, instruction, overrides);

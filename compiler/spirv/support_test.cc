@@ -34,11 +34,18 @@ std::string SupportTable() {
   return table;
 }
 
-absl::StatusOr<compiler::Interface> ReflectDeclaring(absl::string_view declarations) {
+absl::StatusOr<compiler::Interface> ReflectDeclaring(
+    absl::string_view declarations, absl::Span<const DavitSpecialization> values = {}) {
   const std::string text = absl::StrCat("OpCapability Shader\n", declarations, R"(
     OpMemoryModel Logical GLSL450
     OpEntryPoint GLCompute %main "main"
     OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %total SpecId 0
+    %uint = OpTypeInt 32 0
+    %total = OpSpecConstant %uint 1
+    %two = OpConstant %uint 2
+    %length = OpSpecConstantOp %uint UDiv %total %two
+    %array = OpTypeArray %uint %length
     %void = OpTypeVoid
     %signature = OpTypeFunction %void
     %main = OpFunction %void None %signature
@@ -49,7 +56,9 @@ absl::StatusOr<compiler::Interface> ReflectDeclaring(absl::string_view declarati
   EXPECT_TRUE(spvtools::SpirvTools(SPV_ENV_VULKAN_1_3).Assemble(text, &words)) << text;
   return compiler::Reflect({.size = sizeof(DavitKernel),
                             .format = DAVIT_FORMAT_SPIRV,
-                            .code = {words.data(), words.size() * sizeof(uint32_t)}});
+                            .code = {words.data(), words.size() * sizeof(uint32_t)},
+                            .specializations = values.data(),
+                            .specialization_count = static_cast<uint32_t>(values.size())});
 }
 
 TEST(Support, ThePageEndsWithTheTable) {
@@ -67,6 +76,13 @@ TEST(Support, ADeclaredFeatureIsNeededOnce) {
       ReflectDeclaring("OpCapability GroupNonUniformVote\nOpCapability GroupNonUniformQuad");
   ASSERT_TRUE(interface.ok()) << interface.status();
   EXPECT_THAT(interface->capabilities, testing::ElementsAre("subgroups"));
+}
+
+TEST(Support, ALengthThatRoundsToZeroIsAnErrorOnlyOnceTheHostSpecialises) {
+  EXPECT_TRUE(ReflectDeclaring("").ok());
+  EXPECT_TRUE(ReflectDeclaring("", {{.id = 0, .bits = 3}}).ok());
+  EXPECT_THAT(std::string(ReflectDeclaring("", {{.id = 0, .bits = 1}}).status().message()),
+              testing::HasSubstr("the length 0"));
 }
 
 TEST(Support, OtherExtensionsAreRefusedByName) {
