@@ -109,9 +109,9 @@ TEST(FrozenAbi, MatrixShape) {
 
 TEST(FrozenAbi, DeviceDesc) {
   using T = DavitDeviceDesc;
-  EXPECT_EQ(sizeof(T), 24U);
+  EXPECT_EQ(sizeof(T), 32U);
   ExpectFields({FIELD(size, 0, 4), FIELD(ordinal, 4, 4), FIELD(pipeline_cache_entries, 8, 8),
-                FIELD(output_cache_bytes, 16, 8)});
+                FIELD(output_cache_bytes, 16, 8), FIELD(check, 24, 8)});
 }
 
 TEST(FrozenAbi, Counter) {
@@ -179,11 +179,12 @@ TEST(FrozenAbi, Specialization) {
 
 TEST(FrozenAbi, Kernel) {
   using T = DavitKernel;
-  EXPECT_EQ(sizeof(T), 80U);
+  EXPECT_EQ(sizeof(T), 96U);
   ExpectFields({FIELD(size, 0, 4), FIELD(format, 4, 4), FIELD(code, 8, 16), FIELD(name, 24, 8),
                 FIELD(entry_point, 32, 8), FIELD(specializations, 40, 8),
                 FIELD(specialization_count, 48, 4), FIELD(reserved, 52, 4), FIELD(links, 56, 8),
-                FIELD(arguments, 64, 8), FIELD(link_count, 72, 4), FIELD(argument_count, 76, 4)});
+                FIELD(arguments, 64, 8), FIELD(link_count, 72, 4), FIELD(argument_count, 76, 4),
+                FIELD(sources, 80, 8), FIELD(source_count, 88, 8)});
 }
 
 TEST(FrozenAbi, PipelineDesc) {
@@ -303,7 +304,7 @@ TEST(FrozenAbi, ListUpdate) {
 
 TEST(FrozenAbi, Api) {
   using T = DavitApi;
-  EXPECT_EQ(sizeof(T), 248U);
+  EXPECT_EQ(sizeof(T), 256U);
   ExpectFields({FIELD(size, 0, 4),
                 FIELD(abi_major, 4, 2),
                 FIELD(abi_minor, 6, 2),
@@ -336,7 +337,8 @@ TEST(FrozenAbi, Api) {
                 FIELD(list_prepare, 216, 8),
                 FIELD(list_update, 224, 8),
                 FIELD(list_destroy, 232, 8),
-                FIELD(pipeline_variable, 240, 8)});
+                FIELD(pipeline_variable, 240, 8),
+                FIELD(device_findings, 248, 8)});
 }
 
 TEST(FrozenAbi, ProgramDesc) {

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "davit/abi_base.h"      // IWYU pragma: export
+#include "davit/abi_check.h"     // IWYU pragma: export
 #include "davit/abi_device.h"    // IWYU pragma: export
 #include "davit/abi_pipeline.h"  // IWYU pragma: export
 #include "davit/abi_plan.h"      // IWYU pragma: export
@@ -117,6 +118,12 @@ typedef struct DavitApi {
   // memory if the variable is `__managed__`. A host may name it as
   // its source does, and a plugin gets its symbol. Optional without "ptx" and "cubin".
   DavitError* (*pipeline_variable)(DavitPipeline pipeline, const char* name, DavitBuffer* buffer);
+
+  // Calls `sink` with each of the checker's findings that no earlier call has taken, oldest first.
+  // A finding lives until `sink` returns. Fails unless the device checks. Optional without "check".
+  DavitError* (*device_findings)(DavitDevice device,
+                                 void (*sink)(void* context, const DavitCheckFinding* finding),
+                                 void* context);
 } DavitApi;
 
 // The one symbol that a plugin exports. The table is never freed, and a plugin is never unloaded.

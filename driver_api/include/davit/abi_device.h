@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "davit/abi_check.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -60,6 +62,8 @@ extern "C" {
 #define DAVIT_CAP_INTEROP "interop"
 // The backend replays prepared lists itself. Without this, libdavit submits their commands.
 #define DAVIT_CAP_GRAPHS "graphs"
+// A device can be opened to look for faults in its kernels; see abi_check.h.
+#define DAVIT_CAP_CHECK "check"
 // Caches, with their counters.
 #define DAVIT_CAP_PIPELINE_CACHE "pipeline_cache"
 #define DAVIT_CAP_OUTPUT_CACHE "output_cache"
@@ -150,6 +154,9 @@ typedef struct DavitDeviceDesc {
   uint32_t ordinal;                 // From zero, or DAVIT_DEFAULT_DEVICE.
   uint64_t pipeline_cache_entries;  // 1,024. Needs "pipeline_cache".
   uint64_t output_cache_bytes;      // 256 MiB for all pipelines together. Needs "output_cache".
+  // Unless null, the device checks every launch. Needs "check". libdavit adds what $DAVIT_CHECK
+  // and its companions ask for.
+  const DavitCheckDesc* check;
 } DavitDeviceDesc;
 
 enum DavitMemory {

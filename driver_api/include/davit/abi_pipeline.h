@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "davit/abi_base.h"
+#include "davit/abi_check.h"
 #include "davit/abi_plan.h"
 
 #ifdef __cplusplus
@@ -78,6 +79,9 @@ typedef struct DavitKernel {
   const DavitArgument* arguments;  // In the kernel's order. Filled by libdavit.
   uint32_t link_count;
   uint32_t argument_count;
+  // Filled by libdavit for a device that checks, so that findings can quote their lines.
+  const DavitSourceFile* sources;
+  uint64_t source_count;
 } DavitKernel;
 
 enum DavitPipelineFlag {

@@ -17,6 +17,7 @@
 #include "davit/argument.hpp"
 #include "davit/backend.hpp"
 #include "davit/buffer.hpp"
+#include "davit/check.hpp"
 #include "davit/command_list.hpp"
 #include "davit/completion.hpp"
 #include "davit/davit.h"

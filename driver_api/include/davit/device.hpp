@@ -4,6 +4,7 @@
 #define DAVIT_DEVICE_HPP_
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "davit/abi.h"
 #include "davit/backend.hpp"
 #include "davit/buffer.hpp"
+#include "davit/check.hpp"
 #include "davit/command_list.hpp"
 #include "davit/error.hpp"
 #include "davit/handle.hpp"
@@ -30,6 +32,7 @@ struct DeviceOptions {
   uint32_t ordinal = DAVIT_DEFAULT_DEVICE;
   uint64_t pipeline_cache_entries = 0;  // Zero takes the default.
   uint64_t output_cache_bytes = 0;      // Zero takes the default.
+  std::optional<CheckOptions> check{};  // If set, a launch with a fault fails.
 };
 
 // See DavitMemoryBudget.
@@ -73,6 +76,25 @@ class Device {
       check(detail::api().device_counters(handle(), raw.data(), count, &count));
     }
     return detail::counters_from(raw.data(), count);
+  }
+
+  // What the checker has found since the last call, oldest first.
+  std::vector<CheckFinding> take_findings() const {
+    struct Taken {
+      std::vector<CheckFinding> findings;
+      std::exception_ptr failure;
+    } taken;
+    const auto sink = [](void* context, const DavitCheckFinding* finding) noexcept {
+      auto& into = *static_cast<Taken*>(context);
+      try {
+        into.findings.push_back(CheckFinding::from_raw(*finding));
+      } catch (...) {
+        into.failure = std::current_exception();
+      }
+    };
+    check(detail::api().device_findings(handle(), sink, &taken));
+    if (taken.failure) std::rethrow_exception(taken.failure);
+    return std::move(taken.findings);
   }
 
   MemoryBudget budget() const {
@@ -154,6 +176,16 @@ class Device {
     desc.ordinal = options.ordinal;
     desc.pipeline_cache_entries = options.pipeline_cache_entries;
     desc.output_cache_bytes = options.output_cache_bytes;
+    auto checks = detail::blank<DavitCheckDesc>();
+    std::vector<const char*> ignored;
+    if (options.check) {
+      ignored.reserve(options.check->ignored.size());
+      for (const std::string& kind : options.check->ignored) ignored.push_back(kind.c_str());
+      checks.ignored = ignored.data();
+      checks.ignored_count = static_cast<uint32_t>(ignored.size());
+      checks.step_budget = options.check->step_budget;
+      desc.check = &checks;
+    }
     DavitDevice device = nullptr;
     check(detail::api().device_open(backend_.handle(), &desc, &device));
     handle_.reset(device);

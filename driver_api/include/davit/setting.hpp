@@ -99,6 +99,9 @@ template <typename Items, typename Label>
 [[noreturn]] void reject_key(const char* kind, const Key& key, const Items& items, Label label) {
   std::string known;
   for (const auto& item : items) known += (known.empty() ? "" : ", ") + label(item);
+  // A bare number would read as a count.
+  if (!known.empty() && known[0] >= '0' && known[0] <= '9')
+    known.insert(0, kind + std::string(" "));
   reject(std::string("the kernel has no ") + kind + " \"" + key.text() + "\"; it has " +
          (known.empty() ? "none" : known));
 }

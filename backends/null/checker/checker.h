@@ -1,0 +1,115 @@
+// Checks one launch. An executor tells it what the kernel does, from one thread.
+
+#ifndef DAVIT_BACKENDS_NULL_CHECKER_CHECKER_H_
+#define DAVIT_BACKENDS_NULL_CHECKER_CHECKER_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "backends/null/checker/terms.h"
+
+namespace davit::null::check {
+
+class Session;  // One device's options, findings and record of written memory.
+class Sources;  // The text of a kernel's files.
+
+struct SiteName {
+  std::string file;   // Empty for the kernel's own name.
+  uint32_t line = 0;  // Zero if unknown.
+  std::string instruction;
+};
+
+struct Element {
+  Space space = Space::kBuffer;
+  std::string variable;  // Empty if it has no name.
+  std::optional<int64_t> index;
+  std::optional<uint64_t> length;  // The variable's, in the same elements.
+};
+
+// Puts an executor's numbers into words. It is asked only for a finding's first occurrence, and for
+// the lines of sites, since findings at the same lines are one.
+class Namer {
+ public:
+  virtual ~Namer() = default;
+  virtual SiteName NameOf(SiteId site) const = 0;
+  // What `site` reached at a position, as in Accesses.
+  virtual Element ElementAt(SiteId site, Space space, uint64_t position) const = 0;
+};
+
+struct LaunchFacts {
+  absl::string_view kernel;
+  std::array<uint64_t, 3> grid = {1, 1, 1};
+  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  uint64_t workgroup_bytes = 0;  // Offsets into workgroup memory are below this.
+  const Sources* sources = nullptr;
+};
+
+// How an uninitialised value takes effect.
+enum class Use : uint8_t { kStored, kBranch, kAddress, kAtomic, kPrinted };
+
+class Checker {
+ public:
+  class Group;  // Its state for one workgroup. Any number may be under way at once.
+
+  // All three outlive it.
+  Checker(Session& session, const LaunchFacts& launch, const Namer& namer);
+  ~Checker();
+
+  // The result lasts until End. Its workgroup and private memory are uninitialised.
+  Group& Start(uint64_t workgroup);
+  void End(Group& group);
+
+  // Gives the lanes that read uninitialised bytes, and sets `origins` for those alone. That is no
+  // fault until the value is used, so structs may be copied and spare elements read.
+  LaneMask Read(Group& group, const Accesses& accesses, Origin* origins);
+  // `origins` is by lane, or null if all values are defined. Workgroup and private memory keep
+  // them; storing an uninitialised value in a buffer is a use.
+  void Write(Group& group, const Accesses& accesses, const Origin* origins);
+  // Updating uninitialised memory is a use, except by an exchange, whose result then has an origin.
+  LaneMask Update(Group& group, const Accesses& accesses, bool exchanges, Origin* origins);
+  // Makes private memory uninitialised again, for a new frame.
+  void ForgetPrivate(Group& group, uint32_t local, uint64_t offset, uint64_t bytes);
+  // Makes memory from `malloc` uninitialised, and forgets its accesses.
+  void ForgetBuffer(uint64_t address, uint64_t bytes);
+
+  // As in RaceDetector.
+  void Fence(Group& group, uint32_t subgroup, LaneMask lanes, Scope scope, Order order);
+  void Barrier(Group& group, std::span<const LaneMask> arrived, std::span<const LaneMask> released);
+  void SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes);
+
+  // Counts work in instructions of one subgroup. False once the budget is spent: the executor then
+  // calls OutOfSteps, and ends the launch.
+  bool Spend(uint64_t steps);
+
+  // Faults that the executor sees itself. Each is cheap when it repeats, and `local` is as in
+  // Invocation.
+  void OutOfBounds(Group& group, SiteId site, uint32_t local, Action action,
+                   const Element& element);
+  void UsesUninitialized(Group& group, SiteId site, uint32_t local, Origin origin, Use use);
+  // The origin of a register that `site` reads before anything has written it. `name` may be empty.
+  Origin UnwrittenValue(Group& group, SiteId site, uint32_t local, absl::string_view name);
+  // `absent` is an invocation that did not come; it waits at `elsewhere`, if that is set.
+  void DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32_t absent,
+                        std::optional<SiteId> elsewhere);
+  void DivisionByZero(Group& group, SiteId site, uint32_t local);
+  void OutOfSteps(Group& group, SiteId site, uint32_t local);
+  void Trap(Group& group, SiteId site, uint32_t local, absl::string_view what);
+
+  // Gives its findings to the session. Fails, and describes them, if there are any.
+  absl::Status Finish() &&;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace davit::null::check
+
+#endif  // DAVIT_BACKENDS_NULL_CHECKER_CHECKER_H_
