@@ -15,6 +15,8 @@
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
 #include "backends/null/buffer.h"
+#include "backends/null/checker/ptx/executable.h"
+#include "backends/null/checker/spirv/executable.h"
 #include "backends/null/executable.h"
 #include "backends/null/executor/allocation.h"
 #include "backends/null/host_dispatch.h"
@@ -90,12 +92,19 @@ absl::StatusOr<uint64_t> Device::Residency(const backend::Pipeline& pipeline,
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Compile(
     const backend::Program& program) {
+  if (session_ != nullptr) {
+    DAVIT_ASSIGN_OR_RETURN(auto checked, program.is_native()
+                                             ? check::CompileCheckedPtx(program, session_)
+                                             : check::CompileCheckedSpirv(program, session_));
+    return Adopt(std::move(checked));
+  }
   DAVIT_ASSIGN_OR_RETURN(auto executable, CompileAndStore(program));
   return Adopt(std::move(executable));
 }
 
 std::shared_ptr<backend::Executable> Device::Restore(const backend::Program& program) {
-  return Adopt(RestoreExecutable(program));
+  // Stored code is optimised, and so has lost some of its faults.
+  return session_ != nullptr ? nullptr : Adopt(RestoreExecutable(program));
 }
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Instantiate(

@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
 #include "backends/common/counter.h"
+#include "backends/null/checker/session.h"
 #include "backends/null/executor/address_book.h"
 #include "backends/null/stream.h"
 #include "base/thread_pool.h"
@@ -23,6 +24,10 @@ namespace davit::null {
 class Device final : public backend::Device {
  public:
   explicit Device(uint32_t threads) : pool_(std::make_shared<ThreadPool>(threads, "davit-null")) {}
+  // One that checks. It has no helper threads, so that its findings repeat.
+  explicit Device(const check::Options& options) : Device(/*threads=*/1) {
+    session_ = std::make_shared<check::Session>(options);
+  }
 
   absl::StatusOr<std::shared_ptr<backend::Buffer>> CreateBuffer(DavitMemory memory,
                                                                 uint64_t size) override;
@@ -52,6 +57,7 @@ class Device final : public backend::Device {
   const std::shared_ptr<backend::Counter> used_bytes_ = std::make_shared<backend::Counter>();
   const std::shared_ptr<AddressBook> addresses_ = std::make_shared<AddressBook>();
   const std::shared_ptr<Stream> default_stream_ = Stream::Create(pool_, /*priority=*/0);
+  std::shared_ptr<check::Session> session_;  // Null unless it checks.
 };
 
 uint64_t PhysicalMemoryBytes();

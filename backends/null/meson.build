@@ -1,4 +1,5 @@
 subdir('executor')
+subdir('checker')
 
 null_lib = static_library(
   'davit_null_runtime',
@@ -14,7 +15,8 @@ null_lib = static_library(
   'stored.cc',
   'stream.cc',
   'timeline.cc',
-  link_with: [lowering_lib, common_lib],
+  checked_sources,
+  link_with: [checker_lib, lowering_lib, common_lib],
   dependencies: [executor_dep, host_code_dep, native_executor_dep],
   kwargs: hidden,
 )
@@ -36,6 +38,14 @@ if build_tests
     dependencies: [common_dep, executor_dep, gtest_main_dep],
   )
   test('null', null_test, protocol: 'gtest', suite: 'threads')
+
+  checker_test = executable(
+    'checker_test',
+    checker_test_sources,
+    link_with: null_lib,
+    dependencies: [common_dep, executor_dep, native_executor_dep, gtest_main_dep],
+  )
+  test('checker', checker_test, protocol: 'gtest', suite: 'threads', timeout: 120)
 
   # On its own, because it forks and replaces operator new.
   compiling_test = executable(

@@ -1,0 +1,17 @@
+# The core, which knows neither executor.
+checker_lib = static_library(
+  'davit_null_checker',
+  'session.cc',
+  'sources.cc',
+  dependencies: base_dep,
+  kwargs: hidden,
+)
+
+checker_test_sources = files(
+  'sources_test.cc',
+)
+
+# What joins the core to each executor. It is built with the backend.
+checked_sources = []
+subdir('spirv')
+subdir('ptx')

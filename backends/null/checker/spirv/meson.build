@@ -1,0 +1,1 @@
+checked_sources += files('executable.cc')
