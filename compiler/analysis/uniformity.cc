@@ -231,6 +231,7 @@ class Uniformity::Solver {
       return module_.ObjectOf(instruction).space == Space::kPrivate ||
              instruction.access.scope != Scope::kNone;
     }
+    if (instruction.op == Op::kCheck) return true;
     // A shuffle of a value that is the same everywhere gives that value.
     if (IsShuffle(instruction.op) && among_ == Among::kSubgroup) return false;
     return FormOf(instruction.op) == Form::kAtomic || FormOf(instruction.op) == Form::kSubgroup;

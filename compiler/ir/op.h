@@ -27,6 +27,7 @@ enum class Form : uint8_t {
   kConvert,         // (T) -> U
   // The rest.
   kPosition,   // (the constant i32 0, 1 or 2 for x, y or z) -> i32
+  kOrigin,     // For checking; see checks.h.
   kSize,       // () -> i64: the bytes in `access.object`; with a stride, their IndexLimit
   kLoad,       // (index) -> T...: several results are neighbours in memory
   kStore,      // (index, T...)
@@ -34,6 +35,7 @@ enum class Form : uint8_t {
   kOrder,      // ()
   kSubgroup,   // Among the active lanes of a subgroup; see ir.h.
   kPrint,      // (i32, i64 or f64...): `access.object` is a table that holds a C format for them
+  kCheck,      // For checking; see checks.h.
   kConstruct,  // Owns regions; see ir.h.
   kJump,       // Ends a region.
 };
@@ -122,6 +124,9 @@ enum class Form : uint8_t {
   OP(kGroupCount,       "group_count",  kPosition,       false)          \
   OP(kBlockGroups,      "block_groups", kPosition,       false)          \
   OP(kThreadShare,      "thread_share", kPosition,       false)          \
+  OP(kTaint,            "taint",        kOrigin,         false)          \
+  OP(kOrigin,           "origin",       kOrigin,         false)          \
+  OP(kWholeOrigin,      "origin.whole", kOrigin,         false)          \
   OP(kSize,             "size",         kSize,           false)          \
   OP(kLoad,             "load",         kLoad,           false)          \
   OP(kLoadTiles,        "load.tiles",   kLoad,           false)          \
@@ -160,6 +165,7 @@ enum class Form : uint8_t {
   OP(kMmaSU,            "mma.su",       kSubgroup,       false)          \
   OP(kMmaSS,            "mma.ss",       kSubgroup,       false)          \
   OP(kPrint,            "print",        kPrint,          false)          \
+  OP(kCheck,            "check",        kCheck,          false)          \
   OP(kBlock,            "block",        kConstruct,      false)          \
   OP(kIf,               "if",           kConstruct,      false)          \
   OP(kSwitch,           "switch",       kConstruct,      false)          \

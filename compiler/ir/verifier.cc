@@ -166,6 +166,21 @@ class Verifier {
            std::ranges::all_of(print.operands, is_printable);
   }
 
+  bool OriginFits(const Instruction& instruction) const {
+    const Values& operands = instruction.operands;
+    if (instruction.results.size() != 1) return false;
+    const Type result = module_.TypeOf(instruction.result());
+    return instruction.op == Op::kTaint ? Are(operands, {result, Type::kI32})
+                                        : result == Type::kI32 && operands.size() == 1;
+  }
+
+  bool CheckFits(const Instruction& check) const {
+    const Values& operands = check.operands;
+    return operands.size() >= 2 && module_.IsConstant(operands[0]) &&
+           Are({operands[0], operands[1]}, {Type::kI32, Type::kBool}) &&
+           (check.results.empty() || Are(check.results, {Type::kI32}));
+  }
+
   bool ConstructFits(const Instruction& construct) const {
     const Values& operands = construct.operands;
     const std::vector<Region>& regions = construct.regions;
@@ -198,6 +213,10 @@ class Verifier {
                                                : SubgroupFits(instruction);
       case Form::kPrint:
         return PrintFits(instruction);
+      case Form::kOrigin:
+        return OriginFits(instruction);
+      case Form::kCheck:
+        return CheckFits(instruction);
       case Form::kJump: {
         const Instruction& target = *open_[instruction.label];
         return AreAlike(operands, instruction.op == Op::kExit ? target.results : target.operands);

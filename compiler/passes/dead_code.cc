@@ -78,7 +78,7 @@ class DeadCodeRemover {
       } else if (WaitsForReader(instruction)) {
         writes_[instruction.access.object].push_back(node);
       } else if (IsWrite(op) || op == Op::kLoop || op == Op::kBarrier || op == Op::kPrint ||
-                 instruction.access.scope != Scope::kNone) {
+                 op == Op::kCheck || instruction.access.scope != Scope::kNone) {
         MarkNode(node);
       }
       for (const Region& inner : instruction.regions) Survey(inner, node);

@@ -5,15 +5,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "backends/null/executor/allocation.h"
 #include "backends/null/executor/lowering.h"
 #include "backends/null/executor/memory_map.h"
+#include "backends/null/executor/observer.h"
 #include "backends/null/executor/step.h"
 #include "base/checked.h"
 #include "base/float_environment.h"
@@ -100,6 +103,15 @@ class GridRun {
   };
 
   uint64_t groups() const { return groups_; }
+
+  // Has a resident start anew, as another workgroup.
+  void Readmit(Resident& resident, const Masks& all, uint64_t group) const {
+    std::byte* scratch = resident.workgroup.registers;
+    Locate(group, reinterpret_cast<uint64_t*>(scratch + layout_.facts) + kGroupIdFacts);
+    std::memset(scratch + layout_.local, 0, layout_.local_bytes);
+    resident.workgroup.active = all;
+    resident.next = code_.assembly.steps.data();
+  }
 
   // `scratch` is zeros, and this workgroup's alone.
   Resident Admit(uint64_t group, std::byte* scratch) const {
@@ -194,7 +206,48 @@ absl::Status RunCooperatively(const GridRun& run, Helpers helpers) {
   return run.status();
 }
 
+// Runs a workgroup until its observer ends the turn, or to its own end.
+Observer::Verdict RunWatchedTurn(GridRun::Resident& resident, Watch& watch) {
+  resident.workgroup.watch = &watch;
+  watch.verdict = Observer::Verdict::kGoOn;
+  const Step* step = resident.next;
+  while (step != nullptr) step = step->run(step, resident.workgroup);
+  resident.next = watch.next;
+  if (watch.verdict == Observer::Verdict::kGoOn) watch.observer.reset();
+  return watch.verdict;
+}
+
 }  // namespace
+
+absl::Status RunObserved(const Code& code, const Launch& launch,
+                         absl::FunctionRef<std::unique_ptr<Observer>(uint64_t)> start) {
+  const DefaultFloatEnvironment environment;
+  const GridRun run(code, launch, /*available_threads=*/1);
+  if (run.groups() == 0) return absl::OkStatus();
+  const uint64_t seats = launch.cooperative ? run.groups() : 1;
+  const uint64_t bytes = SaturatingMultiply(seats, run.scratch_bytes());
+  const std::optional<Allocation> scratch = Allocation::Create(bytes);
+  if (!scratch) return NoScratchError(bytes, "the workgroups under way need");
+  std::vector<GridRun::Resident> residents(seats);
+  std::vector<Watch> watches(seats);
+  for (uint64_t seat = 0; seat < seats; ++seat) {
+    residents[seat] = run.Admit(seat, &scratch->bytes()[seat * run.scratch_bytes()]);
+  }
+  const Masks all = residents[0].workgroup.active;
+  uint64_t started = 0;
+  for (uint64_t ended = 0, seat = 0; ended < run.groups(); seat = (seat + 1) % seats) {
+    Watch& watch = watches[seat];
+    if (watch.observer == nullptr) {
+      if (started == run.groups()) continue;
+      if (started >= seats) run.Readmit(residents[seat], all, started);
+      watch.observer = start(started++);
+    }
+    const Observer::Verdict verdict = RunWatchedTurn(residents[seat], watch);
+    if (verdict == Observer::Verdict::kStop || !run.status().ok()) break;
+    if (verdict == Observer::Verdict::kGoOn) ++ended;
+  }
+  return run.status();
+}
 
 absl::Status RunGrid(const Code& code, const Launch& launch, Helpers helpers) {
   GridRun run(code, launch, helpers.pool.threads());

@@ -66,6 +66,12 @@ uint32_t TileDetail(ir::Op op, size_t operands, size_t results);
 // values, one each.
 Handler PrintHandler();
 
+// check_steps.cc
+
+// Tells the observer of site `detail`. The steps that follow do nothing but name its condition,
+// with the number of operands as `detail`, and then each operand, with its bytes.
+Handler CheckHandler(bool has_result);
+
 // control_steps.cc
 
 // (value). `shape` is the result's. A `masked` move keeps the result's inactive lanes.

@@ -280,6 +280,8 @@ class Lowering {
       if (op != Op::kSubgroupBarrier) AddSubgroupOperation(instruction);
     } else if (op == Op::kPrint) {
       AddPrint(instruction);
+    } else if (op == Op::kCheck) {
+      AddCheck(instruction);
     } else if (ir::FormOf(op) != ir::Form::kOrder) {
       Refuse(instruction);
     } else if (access.scope == ir::Scope::kDevice) {
@@ -344,6 +346,21 @@ class Lowering {
     for (const Value value : print.operands) {
       message.types.push_back(module_.TypeOf(value));
       AddControl(Control::kEnd, {Use(value)});
+    }
+  }
+
+  // The result is made before the operands' last use, so it shares no register with them.
+  void AddCheck(const Instruction& check) {
+    const ir::Values& operands = check.operands;
+    const bool has_result = !check.results.empty();
+    assembler_.Add({.run = CheckHandler(has_result),
+                    .result = has_result ? Define(check.result()) : Register::kNone,
+                    .detail = static_cast<uint32_t>(module_.ConstantOf(operands[0]).value_or(0))});
+    for (size_t i = 1; i < operands.size(); ++i) {
+      assembler_.Add({.run = ControlHandler(set_, Control::kEnd),
+                      .operands = {Use(operands[i])},
+                      .detail = i == 1 ? static_cast<uint32_t>(operands.size() - 2)
+                                       : ir::BytesOf(module_.TypeOf(operands[i]))});
     }
   }
 

@@ -14,6 +14,7 @@ executor_lib = static_library(
   'arithmetic_directed.cc',
   'arithmetic_steps.cc',
   'assembler.cc',
+  'check_steps.cc',
   'control_steps.cc',
   'grid.cc',
   'instruction_set.cc',

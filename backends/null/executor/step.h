@@ -66,6 +66,7 @@ inline constexpr uint32_t kGroupCountFacts = 3;
 inline constexpr uint32_t kObjectSizeFacts = 6;
 
 class Reach;
+struct Watch;
 
 // All that steps can see and change.
 struct Workgroup {
@@ -77,6 +78,7 @@ struct Workgroup {
   const Message* messages = nullptr;
   const uint64_t* facts = nullptr;
   Reach* reach = nullptr;
+  Watch* watch = nullptr;  // For code that has checks.
 };
 
 struct Step;
