@@ -26,6 +26,7 @@ struct NativeTarget {
   // For CUDA C++: NVRTC's own cubin, for a driver that is older than its PTX. It is still PTX if
   // no cubin that NVRTC may make would run on `architecture`.
   bool wants_cubin = false;
+  bool checked = false;  // CUDA C++ then keeps its faults, its lines and its variables' names.
 };
 
 struct NativeCode {

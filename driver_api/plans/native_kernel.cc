@@ -69,16 +69,21 @@ absl::Status NativeKernel::LoadModules(const DavitKernel& raw, const Destination
   for (DavitModule& module : given_to_plugin_) {
     const bool is_source = module.format == DAVIT_FORMAT_CUDA;
     // With no source at all, it is for LoadNative to refuse fast maths.
-    const NativeTarget target = {.architecture = destination.architecture,
-                                 .linked = raw.link_count != 0,
-                                 .fast_math = destination.fast_math && (is_source || !has_source),
-                                 .wants_cubin = destination.wants_cubin && is_source};
+    NativeTarget target = {.architecture = destination.architecture,
+                           .linked = raw.link_count != 0,
+                           .fast_math = destination.fast_math && (is_source || !has_source),
+                           .wants_cubin = destination.wants_cubin && is_source};
     DAVIT_ASSIGN_OR_RETURN(std::shared_ptr<const NativeCode> code,
                            LoadNative(module.format, module.code, module.name, target));
+    modules_.push_back(code);
+    if (destination.checked && is_source) {
+      target.checked = true;
+      DAVIT_ASSIGN_OR_RETURN(code, LoadNative(module.format, module.code, module.name, target));
+    }
     const bool unpacks = !destination.takes_binaries && code->ptx != nullptr;
     module.format = unpacks ? uint32_t{DAVIT_FORMAT_PTX} : code->format;
     module.code = BytesOfCode(unpacks ? *code->ptx->text : code->code);
-    modules_.push_back(std::move(code));
+    modules_to_run_.push_back(std::move(code));
   }
   return absl::OkStatus();
 }
@@ -128,7 +133,7 @@ absl::Status NativeKernel::Fold(DavitKernel& raw, const Destination& destination
   for (const DavitSpecialization& constant : constants) {
     DAVIT_RETURN_IF_ERROR(At(raw.name, CheckConstant(constant)));
   }
-  const native::Module& module = *modules_.front()->ptx;
+  const native::Module& module = *modules_to_run_.front()->ptx;
   const native::Function* function = module.FindFunction(entry_->symbol);
   if (function == nullptr) {
     return Invalid("%s: %s is not in the fatbin's PTX, so it cannot be specialised", raw.name,

@@ -29,6 +29,7 @@ struct Destination {
   bool has_siblings = false;   // Whether other pipelines may come to share its module.
   bool fast_math = false;
   bool wants_cubin = false;  // See NativeTarget.
+  bool checked = false;      // Likewise.
 };
 
 class NativeKernel {
@@ -57,6 +58,9 @@ class NativeKernel {
 
   // The kernel's own, then its links.
   std::vector<std::shared_ptr<const NativeCode>> modules_;
+  // The same, but for CUDA C++ on a device that checks. Plans never come from these, so that a
+  // kernel has one plan on every device.
+  std::vector<std::shared_ptr<const NativeCode>> modules_to_run_;
   std::vector<DavitModule> given_to_plugin_;
   const native::Entry* entry_ = nullptr;
   std::string folded_;

@@ -61,6 +61,10 @@ CudaCompiler::CudaCompiler(const Nvrtc& nvrtc, const CudaPackage& package, const
       build_(build),
       files_(FilesForNvrtc(nvrtc, package.files)) {}
 
+bool CudaCompiler::IsForDebugging() const {
+  return build_.checked || HasOption(package_, "device-debug", "G");
+}
+
 std::vector<std::string> CudaCompiler::Options() const {
   std::vector<std::string> options = {absl::StrCat("--gpu-architecture=", build_.architecture)};
   const auto add = [&](absl::string_view long_name, absl::string_view short_name) {
@@ -68,13 +72,17 @@ std::vector<std::string> CudaCompiler::Options() const {
       options.push_back(absl::StrCat("--", long_name));
   };
   add("device-int128", "device-int128");
-  if (!IsForDebugging(package_)) add("generate-line-info", "lineinfo");
+  // Any optimisation, however slight, deletes the uses of uninitialised variables.
+  if (build_.checked) add("device-debug", "G");
+  if (!IsForDebugging()) add("generate-line-info", "lineinfo");
   if (build_.fast_math) add("use_fast_math", "use_fast_math");
   if (build_.relocatable) add("device-c", "dc");
   if (defaults_to_device_) add("device-as-default-execution-space", "default-device");
   if (has_implicit_headers_) options.push_back(absl::StrCat("--pre-include=", kImplicitHeader));
   options.push_back(absl::StrCat("--pre-include=", ProbeHeader().path));
-  options.insert(options.end(), package_.options.begin(), package_.options.end());
+  for (const std::string& option : package_.options) {
+    if (!build_.checked || !ConflictsWithChecking(option)) options.push_back(option);
+  }
   return options;
 }
 
@@ -102,7 +110,7 @@ bool CudaCompiler::Relax(absl::string_view log) {
 }
 
 CudaOutput CudaCompiler::OutputFrom(NvrtcResult result) const {
-  CudaOutput output = {FinishPtx(result.ptx, package_), std::move(result.cubin),
+  CudaOutput output = {FinishPtx(result.ptx, package_, IsForDebugging()), std::move(result.cubin),
                        std::move(result.log)};
   for (const auto& [expression, symbol] : result.symbols) {
     if (absl::StrContains(expression, kProbeMark)) continue;

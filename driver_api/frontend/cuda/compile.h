@@ -17,6 +17,7 @@ struct CudaBuild {
   std::string architecture;  // "compute_90" for PTX alone, or "sm_90" for a cubin too.
   bool relocatable = false;
   bool fast_math = false;
+  bool checked = false;
 };
 
 // The symbols of an instance or a probed kernel.
@@ -42,6 +43,7 @@ class CudaCompiler {
   absl::StatusOr<CudaOutput> Compile(std::vector<std::string> kernels);
 
  private:
+  bool IsForDebugging() const;
   std::vector<std::string> Options() const;
   NvrtcJob JobFor(const std::vector<std::string>& probed) const;
   bool Relax(absl::string_view log);

@@ -12,7 +12,6 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "driver_api/frontend/cuda/options.h"
 #include "driver_api/frontend/cuda/probes.h"
 
 namespace davit::driver {
@@ -45,10 +44,8 @@ uint32_t RegisterLimitOf(const CudaPackage& package) {
 
 }  // namespace
 
-std::string FinishPtx(absl::string_view ptx, const CudaPackage& package) {
+std::string FinishPtx(absl::string_view ptx, const CudaPackage& package, bool is_for_debugging) {
   const std::vector<std::pair<std::string, std::string>> paths = PathsToRestore(package);
-  // Debugging sections refer to the probes.
-  const bool keeps_probes = IsForDebugging(package);
   const uint32_t register_limit = RegisterLimitOf(package);
   bool awaits_limit = false;
   std::string text;
@@ -57,7 +54,8 @@ std::string FinishPtx(absl::string_view ptx, const CudaPackage& package) {
       absl::StrAppend(&text, absl::StrReplaceAll(line, paths), "\n");
       continue;
     }
-    if (!keeps_probes && absl::StrContains(line, kProbeMark)) continue;
+    // Debugging sections refer to the probes.
+    if (!is_for_debugging && absl::StrContains(line, kProbeMark)) continue;
     if (absl::StrContains(line, ".entry ")) awaits_limit = register_limit != 0;
     // As with nvcc, a kernel's own bounds win. A semicolon ends a mere declaration.
     if (absl::StartsWith(line, ".maxn") || absl::EndsWith(line, ";")) awaits_limit = false;

@@ -12,7 +12,7 @@ namespace davit::driver {
 
 // Takes out the probes, gives files back their paths, and writes in --maxrregcount, which NVRTC
 // itself only hands to ptxas.
-std::string FinishPtx(absl::string_view ptx, const CudaPackage& package);
+std::string FinishPtx(absl::string_view ptx, const CudaPackage& package, bool is_for_debugging);
 
 }  // namespace davit::driver
 

@@ -28,7 +28,7 @@
 
 namespace davit {
 
-DAVIT_ENCODE_FIELDS(driver::CudaBuild, architecture, relocatable, fast_math);
+DAVIT_ENCODE_FIELDS(driver::CudaBuild, architecture, relocatable, fast_math, checked);
 DAVIT_ENCODE_FIELDS(driver::CudaKernelSymbols, expression, symbol, probe);
 DAVIT_ENCODE_FIELDS(driver::CudaOutput, ptx, cubin, warnings, kernels);
 DAVIT_ENCODE_FIELDS(driver::MissingInclude, name, includer);
@@ -67,7 +67,7 @@ absl::StatusOr<CudaBuild> ChooseBuild(const Nvrtc& nvrtc, const CudaPackage& pac
       target.wants_cubin &&
       native::CubinRunsOn(chosen.number, native::TargetScope::kPlain, device.number);
   return CudaBuild{absl::StrCat(is_cubin ? "sm_" : "compute_", chosen.number, chosen.suffix),
-                   package.relocatable || target.linked, target.fast_math};
+                   package.relocatable || target.linked, target.fast_math, target.checked};
 }
 
 absl::StatusOr<NativeCode> CompileOrRecall(const Nvrtc& nvrtc, const CudaPackage& package,

@@ -167,7 +167,12 @@ bool HasOption(const CudaPackage& package, absl::string_view long_name,
   });
 }
 
-bool IsForDebugging(const CudaPackage& package) { return HasOption(package, "device-debug", "G"); }
+bool ConflictsWithChecking(absl::string_view option) {
+  constexpr auto kNames = std::to_array<absl::string_view>(
+      {"dopt", "Ofast-compile", "Ofc", "generate-line-info", "lineinfo"});
+  option = absl::StripPrefix(absl::StripPrefix(option, "-"), "-");
+  return std::ranges::count(kNames, option.substr(0, option.find_first_of("= "))) != 0;
+}
 
 absl::StatusOr<CudaRequest> ReadCudaRequest(const DavitProgramDesc& desc) {
   CudaRequest request;
