@@ -136,11 +136,12 @@ uint32_t LiveWordsWithReuse(ir::Module module) {
 
 void UnrollWithinRegisters(ir::Module& module) {
   UnrollAndSettle(module, /*most_words=*/0);
+  std::optional<uint32_t> affordable;
   for (const uint32_t most_words : kUnrolledWords) {
     ir::Module unrolled = module;
     if (!UnrollAndSettle(unrolled, most_words)) return;
-    if (LiveWordsWithReuse(unrolled) <=
-        std::max(kAffordableLiveWords, LiveWordsWithReuse(module))) {
+    if (!affordable) affordable = std::max(kAffordableLiveWords, LiveWordsWithReuse(module));
+    if (LiveWordsWithReuse(unrolled) <= *affordable) {
       module = std::move(unrolled);
       return;
     }

@@ -11,6 +11,7 @@
 #include "compiler/passes/coarsen.h"
 #include "compiler/passes/load_motion.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/tidy.h"
 
 namespace davit::ptx {
 namespace {
@@ -22,9 +23,7 @@ void MoveLoads(ir::Module& module, uint32_t assumptions) {
   for (const auto pass : {ir::BatchLoops, ir::PrefetchLoads, ir::GatherLoads}) {
     if (!pass(module, options)) continue;
     ir::SpeculateBranches(module);
-    ir::Fold(module);
-    ir::NumberValues(module);
-    ir::RemoveDeadCode(module);
+    ir::Tidy(module);
     options.spare_words = SpareWords(module);
   }
 }
