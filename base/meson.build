@@ -2,6 +2,7 @@ base_lib = static_library(
   'davit_base',
   'abi_bridge.cc',
   'build_id.cc',
+  'check_finding.cc',
   'disk/entry.cc',
   'disk/file.cc',
   'disk/folder.cc',

@@ -19,6 +19,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "absl/types/span.h"
+#include "backends/common/check.h"    // IWYU pragma: export
 #include "backends/common/objects.h"  // IWYU pragma: export
 #include "backends/common/program.h"  // IWYU pragma: export
 #include "backends/common/report.h"   // IWYU pragma: export
@@ -112,6 +113,10 @@ class Device {
     return absl::UnimplementedError("this backend prepares no lists");
   }
 
+  // Called only on what Backend::OpenCheckingDevice gave. Gives the findings that no earlier call
+  // has taken, oldest first.
+  virtual std::vector<OwnedFinding> TakeFindings() { return {}; }
+
   // Frees the memory that is kept for reuse.
   virtual absl::Status Trim() { return absl::OkStatus(); }
   // Threads that may help to copy outputs; or null.
@@ -150,6 +155,12 @@ class Backend {
   // Asked once for each device.
   virtual absl::StatusOr<DeviceDescription> Describe(uint32_t ordinal) = 0;
   virtual absl::StatusOr<std::unique_ptr<Device>> OpenDevice(uint32_t ordinal) = 0;
+  // Called instead for a device that checks, and only with "check". Its programs have no place in
+  // the disk cache, and share an executable only if their names and sources are the same too.
+  virtual absl::StatusOr<std::unique_ptr<Device>> OpenCheckingDevice(
+      uint32_t /*ordinal*/, const CheckOptions& /*options*/) {
+    return absl::UnimplementedError("this backend checks no kernels");
+  }
 
   // What CompileOffline can emit.
   virtual std::vector<absl::string_view> OfflineFormats() const { return {}; }

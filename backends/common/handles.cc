@@ -35,6 +35,7 @@ DavitDeviceObject::DavitDeviceObject(std::unique_ptr<davit::backend::Device> ope
                                      const DavitDeviceDesc& desc, std::string target,
                                      davit::disk::Store store)
     : device(std::move(opened)),
+      checks(desc.check != nullptr),
       pipeline_cache(OrDefault(desc.pipeline_cache_entries, kDefaultPipelineCacheEntries),
                      std::move(target), std::move(store)),
       output_cache(OrDefault(desc.output_cache_bytes, kDefaultDeviceOutputBytes)) {}

@@ -32,6 +32,7 @@ struct DavitDeviceObject {
   Work CountWork();
 
   std::unique_ptr<davit::backend::Device> device;  // First, so that it outlives cached code.
+  const bool checks;
   davit::backend::PipelineCache pipeline_cache;
   davit::backend::OutputCache output_cache;
   davit::backend::Counter kernel_launches;

@@ -39,6 +39,13 @@ void AddModuleNames(const Program& program, Fingerprinter& key) {
   }
 }
 
+void AddSourceFiles(const DavitKernel& kernel, Fingerprinter& key) {
+  key.Add(kernel.source_count);
+  for (const DavitSourceFile& file : absl::MakeConstSpan(kernel.sources, kernel.source_count)) {
+    key.Add(OrEmpty(file.path)).Add({static_cast<const char*>(file.text.data), file.text.size});
+  }
+}
+
 void AddPlan(const DavitBindingPlan& plan, Fingerprinter& key) {
   key.Add(plan.binding_count);
   for (uint32_t index = 0; index < plan.binding_count; ++index) {
@@ -64,7 +71,8 @@ Fingerprint PipelineKey(const Program& program, absl::string_view target) {
   Fingerprinter key;
   key.Add(target).Add(program.flags);
   AddKernel(program.kernel, key);
-  if (program.is_native()) AddModuleNames(program, key);
+  if (program.is_native() || program.checked) AddModuleNames(program, key);
+  if (program.checked) AddSourceFiles(program.kernel, key);
   AddPlan(program.plan, key);
   return key.Finish();
 }

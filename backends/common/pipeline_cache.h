@@ -22,7 +22,8 @@
 
 namespace davit::backend {
 
-// Covers all that compiled code can depend on, and nothing of SPIR-V that serves messages alone.
+// Covers all that compiled code can depend on, and nothing of SPIR-V that serves messages alone
+// unless it is checked.
 Fingerprint PipelineKey(const Program& program, absl::string_view target);
 
 // The key leaves out the paths of the source files, so that a kernel is found after it has moved.

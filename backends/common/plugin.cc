@@ -142,12 +142,24 @@ absl::Status DeviceInfo(DavitBackend backend, uint32_t ordinal, DavitDeviceInfo*
   return absl::OkStatus();
 }
 
+CheckOptions CheckOptionsOf(const DavitCheckDesc& desc) {
+  return {.ignored = std::vector<std::string>(desc.ignored, desc.ignored + desc.ignored_count),
+          .step_budget = desc.step_budget};
+}
+
 absl::Status DeviceOpen(DavitBackend backend, const DavitDeviceDesc* given, DavitDevice* device) {
   const DavitDeviceDesc desc = ReadDescriptor(given);
   const uint32_t ordinal = desc.ordinal == DAVIT_DEFAULT_DEVICE ? 0 : desc.ordinal;
   DAVIT_ASSIGN_OR_RETURN(const DeviceDescription* description, DescriptionOf(backend, ordinal));
-  DAVIT_ASSIGN_OR_RETURN(disk::Store store, disk::Store::FromEnvironment());
-  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Device> opened, backend->backend->OpenDevice(ordinal));
+  disk::Store store;  // Stays off for a device that checks, whose code is of no use to others.
+  std::unique_ptr<Device> opened;
+  if (desc.check == nullptr) {
+    DAVIT_ASSIGN_OR_RETURN(store, disk::Store::FromEnvironment());
+    DAVIT_ASSIGN_OR_RETURN(opened, backend->backend->OpenDevice(ordinal));
+  } else {
+    const CheckOptions options = CheckOptionsOf(ReadDescriptor(desc.check));
+    DAVIT_ASSIGN_OR_RETURN(opened, backend->backend->OpenCheckingDevice(ordinal, options));
+  }
   std::string target = absl::StrCat(description->architecture, " ", description->driver);
   *device = std::make_unique<DavitDeviceObject>(std::move(opened), desc, std::move(target),
                                                 std::move(store))
@@ -194,6 +206,12 @@ absl::Status DeviceBudget(DavitDevice device, DavitMemoryBudget* budget) {
 
 absl::Status DeviceTrim(DavitDevice device) { return device->device->Trim(); }
 
+absl::Status DeviceFindings(DavitDevice device, void (*sink)(void*, const DavitCheckFinding*),
+                            void* context) {
+  for (const OwnedFinding& finding : device->device->TakeFindings()) finding.Deliver(sink, context);
+  return absl::OkStatus();
+}
+
 absl::Status BufferCreate(DavitDevice device, const DavitBufferDesc* given, DavitBuffer* buffer) {
   const DavitBufferDesc desc = ReadDescriptor(given);
   const auto memory = static_cast<DavitMemory>(desc.memory);
@@ -222,7 +240,8 @@ absl::Status PipelineCreate(DavitDevice device, const DavitPipelineDesc* given,
                             DavitPipeline* pipeline) {
   DAVIT_RETURN_IF_ERROR(device->device->Health());
   const DavitPipelineDesc desc = ReadDescriptor(given);
-  const Program program = ProgramOf(desc);
+  Program program = ProgramOf(desc);
+  program.checked = device->checks;
   const auto restore = [&](const Program& placed) { return device->device->Restore(placed); };
   const auto compile = [&](const Program& placed) { return device->device->Compile(placed); };
   DAVIT_ASSIGN_OR_RETURN(std::shared_ptr<Executable> executable,
@@ -349,6 +368,7 @@ DavitApi internal::MakeApi(decltype(DavitApi::backend_open) open) {
       .list_update = Entry<UpdateList>::Call,
       .list_destroy = DestroyObject<DavitListObject>,
       .pipeline_variable = Entry<PipelineVariable>::Call,
+      .device_findings = Entry<DeviceFindings>::Call,
   };
 }
 

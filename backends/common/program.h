@@ -23,6 +23,7 @@ struct Program {
   DavitKernel kernel = {};
   DavitBindingPlan plan = {};  // Whole and checked.
   uint32_t flags = 0;          // DavitPipelineFlag bits.
+  bool checked = false;        // For a device that checks, whose code may hold names and sources.
   StoredCode stored;           // Its place in the disk cache.
 };
 
