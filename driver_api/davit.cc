@@ -68,6 +68,7 @@ const DavitApi* davit_api() {
       DAVIT_ENTRY(list_update, UpdateList, kAlways),
       DAVIT_ENTRY(list_destroy, DestroyList, kAlways),
       DAVIT_ENTRY(pipeline_variable, GetVariable, kAlways),
+      DAVIT_ENTRY(device_findings, TakeFindings, kAlways),
   };
 #undef DAVIT_ENTRY
   return &kApi;

@@ -12,6 +12,7 @@
 #include "davit/abi.h"
 #include "driver_api/descriptor.h"
 #include "driver_api/layer/calls.h"
+#include "driver_api/layer/check_request.h"
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/objects.h"
 #include "driver_api/loader/library.h"
@@ -46,7 +47,15 @@ OpenedBackend OpenIfWorking(absl::string_view name) {
   return backend;
 }
 
+OpenedBackend OpenChecker(const char* reason) {
+  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend, OpenNamed("null"));
+  backend->choice = reason;
+  return backend;
+}
+
 OpenedBackend OpenBest() {
+  DAVIT_ASSIGN_OR_RETURN(const bool checks, EnvironmentAsksToCheck());
+  if (checks) return OpenChecker("DAVIT_CHECK=1 asks for its checker");
   OpenedBackend cuda = OpenIfWorking("cuda");
   if (cuda.ok()) return cuda;
   OpenedBackend null = OpenIfWorking("null");
@@ -60,6 +69,11 @@ OpenedBackend OpenBest() {
   return null;
 }
 
+OpenedBackend OpenByText(absl::string_view text) {
+  if (text == "auto:check") return OpenChecker("its checker was asked for");
+  return text.empty() || text == "auto" ? OpenBest() : OpenNamed(text);
+}
+
 }  // namespace
 
 absl::Status OpenBackend(const char* address, DavitBackend* result) {
@@ -67,7 +81,7 @@ absl::Status OpenBackend(const char* address, DavitBackend* result) {
   const bool by_environment = OrEmpty(address).empty();
   // secure_getenv, because this can name a library to load.
   const std::string text(OrEmpty(by_environment ? secure_getenv("DAVIT_BACKEND") : address));
-  OpenedBackend backend = text.empty() || text == "auto" ? OpenBest() : OpenNamed(text);
+  OpenedBackend backend = OpenByText(text);
   if (!backend.ok())
     return At(by_environment && !text.empty() ? "DAVIT_BACKEND" : "", backend.status());
   return Publish(*std::move(backend), result);

@@ -27,6 +27,9 @@ absl::Status GetCounters(DavitDevice handle, DavitCounter* counters, uint32_t ca
                          uint32_t* count);
 absl::Status GetBudget(DavitDevice handle, DavitMemoryBudget* result);
 absl::Status TrimDevice(DavitDevice handle);
+absl::Status TakeFindings(DavitDevice handle,
+                          void (*sink)(void* context, const DavitCheckFinding* finding),
+                          void* context);
 
 // buffer_calls.cc
 absl::Status CreateBuffer(DavitDevice handle, const DavitBufferDesc* given, DavitBuffer* result);

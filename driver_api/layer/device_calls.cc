@@ -1,28 +1,64 @@
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "base/abi_bridge.h"
+#include "base/check_finding.h"
 #include "base/status.h"
 #include "davit/abi.h"
 #include "driver_api/descriptor.h"
+#include "driver_api/errors.h"
 #include "driver_api/layer/calls.h"
+#include "driver_api/layer/check_request.h"
+#include "driver_api/layer/findings.h"
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/objects.h"
 #include "driver_api/trace/span.h"
 
 namespace davit::driver {
+namespace {
+
+absl::Status OpenInPlugin(const DavitDeviceDesc& desc, Device& device) {
+  return TakeError(
+      device.plugin.device_open(device.backend->inner.get(), &desc, device.inner.receive()));
+}
+
+absl::Status OpenToCheck(DavitDeviceDesc desc, const CheckRequest& request, Device& device) {
+  if (const absl::Status able = device.Require(DAVIT_CAP_CHECK, request.asker); !able.ok()) {
+    return {able.code(), absl::StrCat(able.message(), "; use the null backend")};
+  }
+  std::vector<const char*> ignored;
+  ignored.reserve(request.ignored.size());
+  for (const std::string& kind : request.ignored) ignored.push_back(kind.c_str());
+  const DavitCheckDesc check = {.size = sizeof(DavitCheckDesc),
+                                .ignored_count = static_cast<uint32_t>(ignored.size()),
+                                .ignored = ignored.data(),
+                                .step_budget = request.step_budget};
+  desc.check = &check;
+  DAVIT_RETURN_IF_ERROR(OpenInPlugin(desc, device));
+  device.findings = std::make_unique<Findings>(device.plugin, device.inner.get());
+  if (request.report_path.empty()) return absl::OkStatus();
+  return device.findings->OpenReport(request.report_path);
+}
+
+}  // namespace
 
 absl::Status OpenDevice(DavitBackend handle, const DavitDeviceDesc* given, DavitDevice* result) {
   DAVIT_ACQUIRE(Backend, backend, handle);
   DavitDeviceDesc desc;
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitDeviceDesc", desc));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`device`"));
+  DAVIT_ASSIGN_OR_RETURN(const std::optional<CheckRequest> check, ReadCheckRequest(desc.check));
   if (desc.ordinal == DAVIT_DEFAULT_DEVICE) desc.ordinal = backend->default_device;
   DAVIT_ASSIGN_OR_RETURN(const DavitDeviceInfo* info, backend->DescribeDevice(desc.ordinal));
   if (trace::Span* span = trace::Span::Current()) {
     span->details().Add("backend", backend->name).Add("device", info->name);
+    if (check) span->details().Add("check", "on");
   }
   auto device = std::make_unique<Device>(*backend, *info);
   if (desc.pipeline_cache_entries != 0) {
@@ -31,8 +67,7 @@ absl::Status OpenDevice(DavitBackend handle, const DavitDeviceDesc* given, Davit
   if (desc.output_cache_bytes != 0) {
     DAVIT_RETURN_IF_ERROR(device->Require(DAVIT_CAP_OUTPUT_CACHE, "output_cache_bytes"));
   }
-  DAVIT_RETURN_IF_ERROR(
-      TakeError(backend->plugin.device_open(backend->inner.get(), &desc, device->inner.receive())));
+  DAVIT_RETURN_IF_ERROR(check ? OpenToCheck(desc, *check, *device) : OpenInPlugin(desc, *device));
   return Publish(std::move(device), result);
 }
 
@@ -67,6 +102,25 @@ absl::Status TrimDevice(DavitDevice handle) {
   DAVIT_RETURN_IF_ERROR(device->Health());
   if (device->plugin.device_trim == nullptr) return absl::OkStatus();
   return device->Note(device->plugin.device_trim(device->inner.get()));
+}
+
+absl::Status TakeFindings(DavitDevice handle,
+                          void (*sink)(void* context, const DavitCheckFinding* finding),
+                          void* context) {
+  DAVIT_ACQUIRE(Device, device, handle);
+  if (sink == nullptr) return Invalid("`sink` is null");
+  if (device->findings == nullptr) {
+    return absl::FailedPreconditionError(
+        "the device does not check, so it has no findings; open it with the `check` option, or set "
+        "DAVIT_CHECK=1");
+  }
+  DAVIT_ASSIGN_OR_RETURN(const std::vector<OwnedFinding> findings, device->findings->Take());
+  if (trace::Span* span = trace::Span::Current()) span->details().Add("findings", findings.size());
+  // No lock is held, so the sink may call Davit.
+  for (const OwnedFinding& finding : findings) {
+    finding.Deliver(sink, context, FindingAsJson(finding).c_str());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace davit::driver

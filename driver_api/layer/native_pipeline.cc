@@ -126,7 +126,8 @@ Destination DestinationOf(const Device& device) {
   const uint32_t target = device.info.ptx_target;
   return {.architecture = target == 0 ? "" : absl::StrCat("sm_", target),
           .takes_binaries = HasCapability(device.info, DAVIT_CAP_CUBIN),
-          .has_siblings = true};
+          .has_siblings = true,
+          .checked = device.findings != nullptr};
 }
 
 absl::Status CreateNativePipeline(CheckedPipeline& checked, Pipeline& pipeline) {

@@ -22,7 +22,8 @@ absl::Status CheckPromisedFunctions(const DavitApi& table, const DavitDeviceInfo
         DAVIT_PROMISE(DAVIT_CAP_MEMORY_BUDGET, device_budget),
         DAVIT_PROMISE(DAVIT_CAP_COOPERATIVE, pipeline_residency),
         DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_prepare), DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_update),
-        DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_destroy)}) {
+        DAVIT_PROMISE(DAVIT_CAP_GRAPHS, list_destroy),
+        DAVIT_PROMISE(DAVIT_CAP_CHECK, device_findings)}) {
     if (!present && HasCapability(info, capability)) {
       return absl::FailedPreconditionError(
           absl::StrFormat("the plugin reports \"%s\", but its table lacks %s", capability, name));
@@ -85,6 +86,13 @@ Device::Device(Backend& parent, const DavitDeviceInfo& description)
       has_addresses(has_interop || HasCapability(info, DAVIT_CAP_DEVICE_ADDRESSES) ||
                     HasCapability(info, DAVIT_CAP_PTX) || HasCapability(info, DAVIT_CAP_CUBIN)) {}
 
+absl::Status Device::Close() {
+  absl::Status status = findings == nullptr ? absl::OkStatus() : findings->UpdateReport();
+  findings.reset();
+  status.Update(TakeError(inner.Destroy()));
+  return status;
+}
+
 absl::Status Device::Require(absl::string_view capability, absl::string_view what) const {
   if (HasCapability(info, capability)) return absl::OkStatus();
   return absl::UnimplementedError(
@@ -104,7 +112,9 @@ absl::Status Device::NoteFailure(DavitError* error) {
     loss_.Update(status);
     lost_.store(true, std::memory_order_release);
   }
-  return status;
+  const absl::Status reported = findings == nullptr ? absl::OkStatus() : findings->UpdateReport();
+  if (reported.ok()) return status;
+  return {status.code(), absl::StrCat(status.message(), "\n", reported.message())};
 }
 
 }  // namespace davit::driver

@@ -19,6 +19,7 @@
 #include "base/abi_bridge.h"
 #include "base/fingerprint.h"
 #include "davit/abi.h"
+#include "driver_api/layer/findings.h"
 #include "driver_api/layer/handles.h"
 #include "driver_api/layer/notifier.h"
 #include "driver_api/layer/task_queue.h"
@@ -87,7 +88,7 @@ class Device final : public Object {
   static constexpr Kind kKind = Kind::kDevice;
 
   Device(Backend& parent, const DavitDeviceInfo& description);
-  absl::Status Close() override { return TakeError(inner.Destroy()); }
+  absl::Status Close() override;
 
   // `what` needs `capability`.
   absl::Status Require(absl::string_view capability, absl::string_view what) const;
@@ -105,6 +106,7 @@ class Device final : public Object {
   const DavitApi& plugin;
   const DavitDeviceInfo& info;
   Inner<Handle> inner;
+  std::unique_ptr<Findings> findings;  // Null unless it checks.
   // The capabilities that frequent calls ask about, looked up once.
   const bool has_cooperative;
   const bool has_fixpoint;

@@ -66,6 +66,10 @@ struct RunArguments {
   std::string repeat = "1";
   std::string output_cache = "auto";
   bool stats = false;
+  bool check = false;
+  std::vector<std::string> ignored_kinds;
+  std::optional<std::string> steps;
+  std::optional<std::string> findings;
 };
 
 struct TuneArguments {

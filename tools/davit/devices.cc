@@ -100,11 +100,12 @@ const char* DeviceKindName(DeviceKind kind) {
   return kind == DeviceKind::kCpu ? "cpu" : "other";
 }
 
-Device OpenDevice(const std::string& backend_name) {
-  Backend backend = Backend::open(backend_name);
+Device OpenDevice(const std::string& backend_name, const DeviceOptions& options) {
+  Backend backend =
+      Backend::open(options.check && backend_name == "auto" ? "auto:check" : backend_name);
   const BackendInfo& info = backend.info();
   if (!info.choice.empty()) PrintNote("auto chose " + info.name + ", as " + info.choice);
-  return Device::open(std::move(backend));
+  return Device::open(std::move(backend), options);
 }
 
 void DevicesCommand(const DevicesArguments& arguments) {

@@ -33,7 +33,7 @@ struct BackendSurvey {
 const char* DeviceKindName(DeviceKind kind);
 
 // Says on standard error what "auto" chose.
-Device OpenDevice(const std::string& backend_name);
+Device OpenDevice(const std::string& backend_name, const DeviceOptions& options = {});
 
 }  // namespace davit::cli
 

@@ -136,6 +136,20 @@ void AddLaunch(CLI::App& command, RunArguments& arguments) {
                    "Keep all workgroups resident, so that they may wait for each other");
 }
 
+void AddCheckOptions(CLI::App& command, RunArguments& arguments) {
+  CLI::Option* check = command.add_flag("--check", arguments.check,
+                                        "Look for faults in the kernel (default backend: null)");
+  AddRepeated(command, "--ignore", "KIND", arguments.ignored_kinds,
+              "Do not report this kind of fault, such as race or division_by_zero");
+  command.get_option("--ignore")->needs(check);
+  AddText(command, "--steps", "N", arguments.steps,
+          "The work allowed while no workgroup ends, before the kernel counts as endless")
+      ->needs(check);
+  AddText(command, "--findings", "FILE", arguments.findings,
+          "Write the faults as JSON, one to a line; - is standard output")
+      ->needs(check);
+}
+
 void AddRun(CLI::App& app, RunArguments& arguments) {
   CLI::App& command = *app.add_subcommand("run", "Run a kernel on files");
   AddLaunch(command, arguments);
@@ -154,6 +168,7 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
   AddText(command, "--output-cache", "MODE", arguments.output_cache,
           "auto (default), off or verify");
   command.add_flag("--stats", arguments.stats, "Print the device's counters as JSON");
+  AddCheckOptions(command, arguments);
   command.callback([&] { RunCommand(arguments); });
 }
 

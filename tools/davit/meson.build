@@ -85,6 +85,7 @@ davit_command = executable(
   'main.cc',
   'plan.cc',
   'report.cc',
+  'run/checking.cc',
   'run/corrections.cc',
   'run/element_types.cc',
   'run/guesses.cc',

@@ -54,9 +54,11 @@ struct QueueOptions {
 // Each has objects, caches and counters of its own. They keep it open for as long as they need it.
 class Device {
  public:
-  // `backend` is as for Backend::open.
+  // `backend` is as for Backend::open. With `options.check`, "auto" takes one that can check.
   static Device open(const std::string& backend = "", const DeviceOptions& options = {}) {
-    return open(Backend::open(backend), options);
+    Backend opened = Backend::open(backend);
+    if (options.check && !opened.info().choice.empty()) opened = Backend::open("auto:check");
+    return open(std::move(opened), options);
   }
   static Device open(Backend backend, const DeviceOptions& options = {}) {
     return {std::move(backend), options};

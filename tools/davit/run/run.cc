@@ -24,6 +24,7 @@
 #include "tools/davit/errors.h"
 #include "tools/davit/json.h"
 #include "tools/davit/kernel.h"
+#include "tools/davit/run/checking.h"
 #include "tools/davit/run/guesses.h"
 #include "tools/davit/run/rounds.h"
 #include "tools/davit/run/setup.h"
@@ -38,6 +39,8 @@ struct RunRequest {
   ExtentRequest extent{};
   uint64_t repeat = 1;
   OutputCache output_cache = OutputCache::kAuto;
+  std::string backend{};
+  DeviceOptions device{};
 };
 
 OutputCache ParseCacheMode(const std::string& text) {
@@ -52,6 +55,8 @@ RunRequest ParseRequest(const RunArguments& arguments) {
                         .output_cache = ParseCacheMode(arguments.output_cache)};
   if (request.repeat == 0) throw UsageError("--repeat 0: it must be 1 or more");
   request.extent = ParseExtentRequest(arguments);
+  request.backend = arguments.check && arguments.backend.empty() ? "null" : arguments.backend;
+  request.device.check = ParseCheckOptions(arguments);
   return request;
 }
 
@@ -70,7 +75,7 @@ NpyLayout LayoutOf(const Slot& output, const std::vector<NpyLayout>& inputs) {
   return OutputLayout(binding, size, nullptr, inputs);
 }
 
-// The files named by --out.
+// The files named by --out and --findings.
 class Destinations {
  public:
   // The slots must outlive it.
@@ -78,8 +83,18 @@ class Destinations {
     for (const Slot& slot : slots) {
       if (!slot.output) continue;
       CheckSparesKernel(arguments.kernel, slot.output->value, slot.output->context);
-      Add(slot, *slot.output, arguments.stats);
+      Add(&slot, *slot.output, arguments.stats);
     }
+  }
+
+  // Null without --findings.
+  OutputFile* AddFindings(const RunArguments& arguments) {
+    if (!arguments.findings) return nullptr;
+    const Assignment output = {.value = *arguments.findings,
+                               .context = "--findings " + *arguments.findings};
+    CheckSparesKernel(arguments.kernel, output.value, output.context);
+    Add(nullptr, output, arguments.stats);
+    return &entries_.back().file;
   }
 
   void Write(const std::vector<Slot>& slots, const std::function<void()>& print_report) {
@@ -89,8 +104,10 @@ class Destinations {
     }
     std::vector<OutputFile::Contents> contents;
     for (Entry& entry : entries_) {
+      contents.push_back({&entry.file, "", {}});
+      if (entry.slot == nullptr) continue;
       const Slot& slot = *entry.slot;
-      contents.push_back({&entry.file, "", slot.output_data.bytes()});
+      contents.back().data = slot.output_data.bytes();
       if (!HasNpyExtension(entry.argument.value)) continue;
       contents.back().header = EncodeNpyHeader(LayoutOf(slot, layouts));
     }
@@ -99,15 +116,15 @@ class Destinations {
 
  private:
   struct Entry {
-    Entry(const Slot& source, const Assignment& output)
-        : slot(&source), argument(output), file(output.value) {}
+    Entry(const Slot* source, const Assignment& output)
+        : slot(source), argument(output), file(output.value) {}
 
-    const Slot* slot;
+    const Slot* slot;  // Null for the findings, of which a run that succeeds has none.
     Assignment argument;
     OutputFile file;
   };
 
-  void Add(const Slot& slot, const Assignment& output, bool prints_stats) {
+  void Add(const Slot* slot, const Assignment& output, bool prints_stats) {
     const OutputFile& file = entries_.emplace_back(slot, output).file;
     if (prints_stats && file.CollidesWithStandardOutput()) {
       throw UsageError(output.context + ": --stats prints to the same place; name another file");
@@ -123,12 +140,13 @@ class Destinations {
 };
 
 // Opens `device` only for a kernel that cannot be judged without it.
-Kernel LoadKernelToRun(const RunArguments& arguments, std::optional<Device>& device) {
-  if (NeedsNvrtc(arguments.kernel)) device = OpenDevice(arguments.backend);
+Kernel LoadKernelToRun(const RunArguments& arguments, const RunRequest& request,
+                       std::optional<Device>& device) {
+  if (NeedsNvrtc(arguments.kernel)) device = OpenDevice(request.backend, request.device);
   Kernel kernel = device ? LoadKernelOn(*device, arguments.kernel) : LoadKernel(arguments.kernel);
   PrintWarnings(kernel);
   if (kernel.program.format() == Format::kCubin) {
-    if (!device) device = OpenDevice(arguments.backend);
+    if (!device) device = OpenDevice(request.backend, request.device);
     // No other option matters on a device that runs no cubin, and libdavit says what to do.
     if (!device->has("cubin")) device->create_pipeline(kernel.program, kernel.options);
   }
@@ -162,18 +180,24 @@ void RunCommand(const RunArguments& arguments) {
   // The quick checks come first, so that a slip is not reported only after gigabytes are read.
   const RunRequest request = ParseRequest(arguments);
   std::optional<Device> early;
-  Setup setup(LoadKernelToRun(arguments, early), arguments);
+  Setup setup(LoadKernelToRun(arguments, request, early), arguments);
   setup.kernel.options.output_cache = request.output_cache;
   Destinations destinations;
   destinations.Add(setup.slots, arguments);
   destinations.Add(setup.variables.slots(), arguments);
-  const Device device = early ? std::move(*early) : OpenDevice(arguments.backend);
+  OutputFile* const findings = destinations.AddFindings(arguments);
+  const Device device = early ? std::move(*early) : OpenDevice(request.backend, request.device);
   const Pipeline pipeline = CreatePipeline(device, setup);
 
   ReadInputs(setup.slots, request.extent.count);
   setup.variables.Open(device, pipeline);
   SizeLaunchAndOutputs(request.extent, device.info(), setup);
-  DispatchSlots(pipeline, setup.launch, setup.slots, setup.variables, request.repeat);
+  try {
+    DispatchSlots(pipeline, setup.launch, setup.slots, setup.variables, request.repeat);
+  } catch (const Error&) {
+    if (arguments.check) FailOnFindings(device, findings);
+    throw;
+  }
   setup.variables.Read();
   NoteUnfinishedRounds(setup.launch, setup.slots);
 
@@ -185,7 +209,7 @@ void RunCommand(const RunArguments& arguments) {
   });
   const auto is_written = [](const Slot& slot) { return slot.binding.writes; };
   // A native kernel that writes nothing is run for what it prints or asserts.
-  if (arguments.outputs.empty() && !arguments.stats &&
+  if (arguments.outputs.empty() && !arguments.stats && !arguments.check &&
       (!setup.kernel.program.is_native() || std::ranges::any_of(setup.slots, is_written))) {
     PrintNote("the kernel ran, but no --out NAME=FILE keeps a result");
   }
