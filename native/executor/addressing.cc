@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "native/executor/heap.h"
+#include "native/executor/observer.h"
 
 namespace davit::native {
 namespace {
@@ -18,6 +19,10 @@ constexpr uint64_t kNearby = uint64_t{1} << 20;
 bool Covers(const KnownRegion& region, uint64_t address, uint64_t bytes) {
   const uint64_t offset = address - region.address;
   return offset < region.bytes && bytes <= region.bytes - offset;
+}
+
+bool IsAligned(const Access& access, uint64_t address) {
+  return (address & (access.alignment - 1)) == 0;
 }
 
 uint64_t ToGeneric(const GridState& grid, Space space, uint64_t address) {
@@ -176,8 +181,8 @@ std::string WhyUnreachable(Warp& warp, uint32_t lane, const Access& access, uint
   return OutsideAllocations(warp.block, address);
 }
 
-std::byte* RefuseAccess(Warp& warp, uint32_t lane, const Access& access, uint64_t address,
-                        Fault::Kind kind, absl::string_view why) {
+void RefuseAccess(Warp& warp, uint32_t lane, const Access& access, uint64_t address,
+                  Fault::Kind kind, absl::string_view why) {
   constexpr std::array<absl::string_view, 3> kKinds = {"a load", "a store", "an atomic operation"};
   std::string place = absl::StrCat("0x", absl::Hex(address));
   if (address - kSharedWindow < kWindowBytes) {
@@ -188,7 +193,12 @@ std::byte* RefuseAccess(Warp& warp, uint32_t lane, const Access& access, uint64_
   warp.Fail(lane, kind,
             absl::StrCat(kKinds[static_cast<size_t>(access.kind)], " of ", access.bytes,
                          access.bytes == 1 ? " byte at " : " bytes at ", place, " ", why));
-  return nullptr;
+}
+
+bool LocateObserved(const Step& step, Warp& warp, LaneMask lanes, HostPlaces& places) {
+  Row addresses = warp.Read(step.source());
+  for (uint64_t& address : addresses) address += step.immediate;
+  return warp.observer->Reach(warp, step.access, lanes, addresses, places);
 }
 
 }  // namespace
@@ -203,32 +213,54 @@ bool IsInSpace(const GridState& grid, Space space, uint64_t generic) {
   return space == Space::kConst ? is_constant : !is_shared && !is_local && !is_constant;
 }
 
-std::byte* LocateOne(Warp& warp, uint32_t lane, const Access& access, uint64_t address) {
+Resolved Resolve(Warp& warp, uint32_t lane, const Access& access, uint64_t address) {
   address = ToGeneric(warp.block.grid, access.space, address);
-  const auto refuse = [&](absl::string_view why) {
-    return RefuseAccess(warp, lane, access, address, Fault::Kind::kIllegalAddress, why);
-  };
   const KnownRegion region = FindRegion(warp, lane, access, address);
-  if ((address & (access.alignment - 1)) != 0) {
+  if (!Covers(region, address, access.bytes)) return {address};
+  const bool is_local_atomic =
+      access.kind == Access::Kind::kAtomic && region.address == kLocalWindow;
+  return {address, region.host + (address - region.address),
+          IsAligned(access, address) && !is_local_atomic &&
+              (access.kind == Access::Kind::kLoad || region.is_writable)};
+}
+
+void Refuse(Warp& warp, uint32_t lane, const Access& access, const Resolved& resolved) {
+  const uint64_t address = resolved.generic;
+  const auto refuse = [&](absl::string_view why) {
+    RefuseAccess(warp, lane, access, address, Fault::Kind::kIllegalAddress, why);
+  };
+  if (!IsAligned(access, address)) {
     return RefuseAccess(
         warp, lane, access, address, Fault::Kind::kMisaligned,
         absl::StrCat("is misaligned; it needs a multiple of ", uint32_t{access.alignment}));
   }
-  if (!Covers(region, address, access.bytes)) {
-    return refuse(WhyUnreachable(warp, lane, access, address));
-  }
-  if (access.kind != Access::Kind::kLoad && !region.is_writable) {
-    return refuse(IsInData(warp.block.grid, address)
-                      ? "is in constant memory, which a kernel may only read"
-                      : "is in the kernel's parameters, which it may only read");
-  }
-  if (access.kind == Access::Kind::kAtomic && region.address == kLocalWindow) {
+  if (resolved.host == nullptr) return refuse(WhyUnreachable(warp, lane, access, address));
+  if (IsInSpace(warp.block.grid, Space::kLocal, address)) {
     return refuse("is in local memory, which has no atomic operations");
   }
-  return region.host + (address - region.address);
+  refuse(IsInData(warp.block.grid, address)
+             ? "is in constant memory, which a kernel may only read"
+             : "is in the kernel's parameters, which it may only read");
+}
+
+std::byte* LocateOne(Warp& warp, uint32_t lane, const Access& access, uint64_t address) {
+  if (warp.observer != nullptr) [[unlikely]] {
+    Row addresses;
+    addresses[lane] = address;
+    HostPlaces places;
+    const bool is_found = warp.observer->Reach(warp, access, LaneBit(lane), addresses, places);
+    return is_found ? places[lane] : nullptr;
+  }
+  const Resolved resolved = Resolve(warp, lane, access, address);
+  if (resolved.is_allowed) return resolved.host;
+  Refuse(warp, lane, access, resolved);
+  return nullptr;
 }
 
 bool Locate(const Step& step, Warp& warp, LaneMask lanes, HostPlaces& places) {
+  if (warp.observer != nullptr) [[unlikely]] {
+    return LocateObserved(step, warp, lanes, places);
+  }
   const Access access = step.access;
   const uint64_t* const bases = warp.Read(step.source()).data();
   const uint64_t offset = step.immediate;

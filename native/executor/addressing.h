@@ -20,6 +20,17 @@ bool Locate(const Step& step, Warp& warp, LaneMask lanes, HostPlaces& places);
 // Null after a fault.
 std::byte* LocateOne(Warp& warp, uint32_t lane, const Access& access, uint64_t address);
 
+// Where an access leads. Finding that out is no fault, and no observer is asked.
+struct Resolved {
+  uint64_t generic = 0;
+  std::byte* host = nullptr;  // Null unless all of it is in memory that the thread may reach.
+  bool is_allowed = false;    // Whether it is also aligned, and of a kind that the memory takes.
+};
+Resolved Resolve(Warp& warp, uint32_t lane, const Access& access, uint64_t address);
+
+// Ends the launch, and says why the access is not allowed.
+void Refuse(Warp& warp, uint32_t lane, const Access& access, const Resolved& resolved);
+
 // As isspacep has it.
 bool IsInSpace(const GridState& grid, Space space, uint64_t generic);
 

@@ -113,8 +113,8 @@ struct BarrierUpdate {
 
 void EmitBarrierUpdate(Decoder& decoder, size_t address, Space space, const BarrierUpdate& update) {
   decoder
-      .EmitAccess(RunBarrierUpdate, BarrierAccess(space), {update.result},
-                  decoder.Address(address, space),
+      .EmitAccess({RunBarrierUpdate, Role::kUpdateMemoryBarrier}, BarrierAccess(space),
+                  {update.result}, decoder.Address(address, space),
                   {update.arrivals, update.expected_bytes, update.done_bytes})
       .mode = update.drops;
 }
@@ -123,7 +123,8 @@ void EmitAsyncCopy(Decoder& decoder, Space to, Space from, uint8_t alignment, Sl
                    Slot reads_none) {
   const Slot source = EmitSum(decoder, decoder.Address(1, from));
   decoder
-      .EmitAccess(RunAsyncCopy, {to, Access::Kind::kStore, alignment}, {}, decoder.Address(0, to),
+      .EmitAccess({RunAsyncCopy, Role::kCopyAsync}, {to, Access::Kind::kStore, alignment}, {},
+                  decoder.Address(0, to),
                   {source, decoder.Source(2, Type::kU32), read_bytes, reads_none})
       .mode = static_cast<uint32_t>(from);
 }
@@ -158,6 +159,11 @@ void DecodeSmallCopy(Decoder& decoder) {
                 is_predicate ? decoder.Source(extra, Type::kPred) : kZeroSlot);
 }
 
+void MarkAwaitOfAllCopies(Decoder& decoder) {
+  decoder.EmitMark(Role::kCommitCopies);
+  decoder.EmitMark(Role::kAwaitCopies);
+}
+
 void DecodeArrival(Decoder& decoder, Space space, bool drops) {
   const bool expects = decoder.Take("expect_tx");
   decoder.Take("noComplete");
@@ -177,10 +183,15 @@ void DecodeAsyncCopy(Decoder& decoder) {
   if (!decoder.Take("async")) return decoder.Unsupported();
   const bool is_bulk = decoder.Take("bulk");
   if (decoder.Take("tensor")) return decoder.Unsupported();
-  if (decoder.TakeOneOf({"commit_group", "wait_group", "wait_all", "prefetch"})) {
-    return decoder.TakeAll();
+  if (is_bulk) {
+    const bool does_nothing =
+        decoder.TakeOneOf({"commit_group", "wait_group", "prefetch"}).has_value();
+    return does_nothing ? decoder.TakeAll() : DecodeBulkCopy(decoder);
   }
-  if (is_bulk) return DecodeBulkCopy(decoder);
+  if (decoder.Take("commit_group")) return decoder.EmitMark(Role::kCommitCopies);
+  if (decoder.Take("wait_all")) return MarkAwaitOfAllCopies(decoder);
+  if (decoder.Take("wait_group"))
+    return decoder.EmitMark(Role::kAwaitCopies, decoder.operand(0).bits);
   if (!decoder.Take("mbarrier")) return DecodeSmallCopy(decoder);
   // Without .noinc it adds to the count what it then takes away.
   const bool arrives = decoder.Take("noinc");
@@ -188,7 +199,9 @@ void DecodeAsyncCopy(Decoder& decoder) {
   decoder.Take("arrive");
   decoder.Take("b64");
   decoder.ExpectOperands(1);
-  if (arrives) EmitBarrierUpdate(decoder, 0, space, {.arrivals = decoder.Constant(1)});
+  if (!arrives && !decoder.code().is_observed) return;
+  MarkAwaitOfAllCopies(decoder);
+  EmitBarrierUpdate(decoder, 0, space, {.arrivals = decoder.Constant(arrives ? 1 : 0)});
 }
 
 void DecodeMemoryBarrier(Decoder& decoder) {
@@ -201,8 +214,8 @@ void DecodeMemoryBarrier(Decoder& decoder) {
     const uint32_t phase_bit = decoder.Take("parity") ? 0 : 63;
     decoder.ExpectOperands(3, 4);
     decoder
-        .EmitAccess(RunBarrierTest, BarrierAccess(space), {decoder.Result(0)},
-                    decoder.Address(1, space), {decoder.Source(2, Type::kB64)})
+        .EmitAccess({RunBarrierTest, Role::kTestMemoryBarrier}, BarrierAccess(space),
+                    {decoder.Result(0)}, decoder.Address(1, space), {decoder.Source(2, Type::kB64)})
         .mode = phase_bit;
   } else if (const std::optional<uint32_t> done = decoder.TakeOneOf({"expect_tx", "complete_tx"})) {
     decoder.ExpectOperands(2);
@@ -214,7 +227,8 @@ void DecodeMemoryBarrier(Decoder& decoder) {
     decoder.Emit(RunPendingCount, {decoder.Result(0)}, {decoder.Source(1, Type::kB64)});
   } else if (const std::optional<uint32_t> has_count = decoder.TakeOneOf({"inval", "init"})) {
     decoder.ExpectOperands(1 + *has_count);
-    decoder.EmitAccess(RunBarrierInit, BarrierAccess(space), {}, decoder.Address(0, space),
+    decoder.EmitAccess({RunBarrierInit, Role::kInitMemoryBarrier}, BarrierAccess(space), {},
+                       decoder.Address(0, space),
                        {*has_count != 0 ? decoder.Source(1, Type::kU32) : kZeroSlot});
   } else {
     decoder.Unsupported();

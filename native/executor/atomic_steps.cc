@@ -109,7 +109,7 @@ void DecodeAtomic(Decoder& decoder) {
       values.insert(values.end(), wanted.begin(), wanted.end());
     }
     const Handler run = type == Type::kB128 ? RunWideSwap : RunCompareAndSwap;
-    decoder.EmitAccess(run, access, results, address, values);
+    decoder.EmitAccess({run, Role::kAtomic}, access, results, address, values);
     return;
   }
   // A vector is atomic only element by element. No result may change a later one's operand.
@@ -120,7 +120,7 @@ void DecodeAtomic(Decoder& decoder) {
     values[i] = copy;
   }
   for (uint64_t i = 0; i < count; ++i, access.alignment = access.bytes) {
-    Step& step = decoder.EmitAccess(RunAtomic, access, {results[i]},
+    Step& step = decoder.EmitAccess({RunAtomic, Role::kAtomic}, access, {results[i]},
                                     {address.base, address.offset + i * access.bytes}, {values[i]});
     step.combine = combine;
     step.mode = IsSigned(type);
@@ -131,7 +131,8 @@ void DecodeFence(Decoder& decoder) {
   // One host thread runs all of a block, in order.
   const bool is_within_block = decoder.Take("cta");
   decoder.TakeAll();
-  if (!is_within_block) decoder.Emit(RunFence, {}, {});
+  if (is_within_block) return decoder.EmitMark(Role::kFence);
+  decoder.Emit({RunFence, Role::kFence}, {}, {});
 }
 
 }  // namespace davit::native

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "native/executor/machine.h"
+#include "native/executor/observer.h"
 #include "native/executor/steps.h"
 
 namespace davit::native {
@@ -39,6 +40,9 @@ bool IsComplete(const Block& block, const Barrier& barrier) {
 
 void ReleaseIfComplete(Warp& running, Barrier& barrier) {
   if (barrier.arrived == 0 || !IsComplete(running.block, barrier)) return;
+  if (running.observer != nullptr) {
+    running.observer->Release(running.block, &barrier - running.block.barriers.data());
+  }
   const Barrier done = std::exchange(barrier, {});
   for (const uint32_t index : EachLane(done.waiting)) {
     Warp& warp = running.block.warps[index];
@@ -61,6 +65,7 @@ void CountWarp(Warp& warp) {
   LaneMask gathered = 0;
   for (const Parked& waiter : warp.parked) gathered |= waiter.barrier == id ? waiter.path.lanes : 0;
   if (gathered != warp.live) return;
+  if (warp.observer != nullptr) warp.observer->Arrive(warp, id);
   Barrier& barrier = warp.block.barriers[id];
   barrier.arrived += kWarpSize;
   std::erase_if(warp.parked, [&](const Parked& waiter) {
@@ -105,7 +110,8 @@ void DecodeClusterBarrier(Decoder& decoder) {
   decoder.Take("aligned");
   decoder.ExpectOperands(0, 0);
   if (!waits) return;
-  decoder.Emit(RunBarrier, {kSinkSlot}, {kZeroSlot, kZeroSlot, kZeroSlot}).mode = kBarrierSync;
+  decoder.Emit({RunBarrier, Role::kBarrier}, {kSinkSlot}, {kZeroSlot, kZeroSlot, kZeroSlot}).mode =
+      kBarrierSync;
 }
 
 }  // namespace
@@ -133,7 +139,8 @@ void DecodeBarrier(Decoder& decoder) {
   const Slots sources = {
       decoder.Source(id, Type::kU32), has_count ? decoder.Source(id + 1, Type::kU32) : kZeroSlot,
       reduces ? decoder.Source(decoder.operand_count() - 1, Type::kPred) : kZeroSlot};
-  decoder.Emit(RunBarrier, {reduces ? decoder.Result(0) : kSinkSlot}, sources).mode = mode;
+  const Role role = mode == kBarrierArrive ? Role::kArrive : Role::kBarrier;
+  decoder.Emit({RunBarrier, role}, {reduces ? decoder.Result(0) : kSinkSlot}, sources).mode = mode;
 }
 
 }  // namespace davit::native

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/checked.h"
 #include "native/executor/machine.h"
+#include "native/executor/observer.h"
 
 namespace davit::native {
 namespace {
@@ -54,6 +55,7 @@ void Block::Start(uint64_t linear_index) {
   barriers = {};
   live_warps = warps.size();
   for (Warp& warp : warps) warp.Start();
+  if (grid.launch.observer != nullptr) grid.launch.observer->StartBlock(*this);
 }
 
 Pause Block::Run() {
@@ -67,7 +69,10 @@ Pause Block::Run() {
       pause = std::max(pause, warp.Run());
       if (pause == Pause::kFault) return pause;
     }
-    if (live_warps == 0) return Pause::kNone;
+    if (live_warps == 0) {
+      if (grid.launch.observer != nullptr) grid.launch.observer->EndBlock(*this);
+      return Pause::kNone;
+    }
     if (!any_ran) {
       ReportDeadlock();
       return Pause::kFault;

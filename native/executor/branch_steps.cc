@@ -47,9 +47,11 @@ void RunSleep(const Step&, Warp& warp, LaneMask) { warp.Poll(nullptr, 0); }
 
 }  // namespace
 
-void EmitJump(Decoder& decoder, uint32_t node) { decoder.Emit(RunBranch, {}, {}).immediate = node; }
+void EmitJump(Decoder& decoder, uint32_t node) {
+  decoder.Emit({RunBranch, Role::kJump}, {}, {}).immediate = node;
+}
 
-void EmitExit(Decoder& decoder) { decoder.Emit(RunExit, {}, {}); }
+void EmitExit(Decoder& decoder) { decoder.Emit({RunExit, Role::kBranch}, {}, {}); }
 
 void ResolveBranches(Code& code, std::span<const uint32_t> starts) {
   for (uint32_t index = starts.front(); index < starts.back(); ++index) {
@@ -74,7 +76,8 @@ void DecodeIndexedBranch(Decoder& decoder) {
   const auto& targets = decoder.node().targets;
   if (targets.empty()) return decoder.Malformed("needs the label of a .branchtargets list");
   std::vector<std::vector<uint32_t>>& tables = decoder.code().branch_tables;
-  decoder.Emit(RunIndexedBranch, {}, {decoder.Source(0, Type::kU32)}).immediate = tables.size();
+  decoder.Emit({RunIndexedBranch, Role::kBranch}, {}, {decoder.Source(0, Type::kU32)}).immediate =
+      tables.size();
   tables.emplace_back(targets.begin(), targets.end());
 }
 
@@ -85,7 +88,7 @@ void DecodeExit(Decoder& decoder) {
 
 void DecodeTrap(Decoder& decoder) {
   decoder.ExpectOperands(0);
-  decoder.Emit(RunTrap, {}, {});
+  decoder.Emit({RunTrap, Role::kBranch}, {}, {});
 }
 
 void DecodeSleep(Decoder& decoder) {

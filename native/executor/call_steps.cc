@@ -245,7 +245,7 @@ void DecodeCall(Decoder& decoder) {
   }
   for (const Operand& result : call.results) site.results.push_back(place_of(result));
   Code& code = decoder.code();
-  decoder.Emit(RunCall, {}, {decoder.Source(*call.callee, Type::kU64)}).immediate =
+  decoder.Emit({RunCall, Role::kCall}, {}, {decoder.Source(*call.callee, Type::kU64)}).immediate =
       code.calls.size();
   for (size_t i = 0; i < call.results.size(); ++i) {
     if (call.results[i].kind == Operand::Kind::kLocal) continue;
@@ -276,7 +276,7 @@ void EmitReturn(Decoder& decoder) {
   const Function& function = decoder.function();
   if (function.is_kernel) return EmitExit(decoder);
   if (function.is_defined) MoveFormals(decoder, Access::Kind::kStore, function.results);
-  decoder.Emit(RunReturn, {}, {});
+  decoder.Emit({RunReturn, Role::kReturn}, {}, {});
 }
 
 void DecodeReturn(Decoder& decoder) {
@@ -300,7 +300,7 @@ void DecodeStackOperation(Decoder& decoder) {
   // stacksave is an alloca of nothing.
   const bool restores = opcode == "stackrestore";
   Step& step = restores ? decoder.Emit(RunRestoreStack, {}, {decoder.Source(0, type)})
-                        : decoder.Emit(RunAllocate, {decoder.Result(0)},
+                        : decoder.Emit({RunAllocate, Role::kAllocateStack}, {decoder.Result(0)},
                                        {allocates ? decoder.Source(1, type) : kZeroSlot});
   step.immediate = restores ? decoder.frame().bytes : alignment;
   step.mode = BytesOf(type);

@@ -14,6 +14,7 @@
 #include "absl/strings/string_view.h"
 #include "native/arithmetic/arithmetic.h"
 #include "native/executor/linked_program.h"
+#include "native/executor/role.h"
 #include "native/ptx/module.h"
 
 namespace davit::native {
@@ -88,6 +89,7 @@ struct Step {
   bool guard_negated = false;
   uint8_t results = 0;
   uint8_t sources = 0;
+  Role role = Role::kOther;
   std::array<Slot, kMaxSlots> slots = {};  // Results, then sources. An address is the first source.
   // The rest mean what the handler makes of them.
   uint32_t mode = 0;
@@ -144,6 +146,7 @@ struct Code {
   std::vector<Row> constants;
   uint32_t rows = kFirstRegisterSlot;
 
+  bool is_observed = false;  // Whether it has the steps that only an observer wants.
   uint32_t argument_bytes = 0;
   uint32_t max_threads = 0;
   uint64_t static_shared_bytes = 0;

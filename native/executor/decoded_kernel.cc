@@ -178,12 +178,13 @@ std::string Code::Origin(uint32_t step) const {
 }
 
 absl::StatusOr<std::shared_ptr<const DecodedKernel>> DecodedKernel::Decode(
-    std::shared_ptr<const LinkedProgram> program, absl::string_view symbol) {
+    std::shared_ptr<const LinkedProgram> program, absl::string_view symbol, bool is_observed) {
   const DefaultFloatEnvironment environment;  // Literals are rounded here.
   DAVIT_ASSIGN_OR_RETURN(const uint32_t kernel, FindKernel(*program, symbol));
   const Reach reach = FindReach(*program, kernel);
   auto code = std::make_unique<Code>();
   code->program = std::move(program);
+  code->is_observed = is_observed;
   code->constants.emplace_back();  // kZeroSlot.
   ConstantPool constants;
   for (const uint32_t callable : reach.callables) {

@@ -296,10 +296,12 @@ Slot Decoder::NamedConstant(absl::string_view name, const Row& values) {
   return found->second;
 }
 
-Step& Decoder::Emit(Handler run, absl::Span<const Slot> results, absl::Span<const Slot> sources) {
+Step& Decoder::Emit(Operation operation, absl::Span<const Slot> results,
+                    absl::Span<const Slot> sources) {
   code_.sources.push_back({instruction_, callable_.part});
   Step& step = code_.steps.emplace_back();
-  step.run = run;
+  step.run = operation.run;
+  step.role = operation.role;
   if (node_ != nullptr && instruction_->guard != kNoIndex) {
     step.guard = kFirstRegisterSlot + instruction_->guard;
     step.guard_negated = instruction_->guard_negated;
@@ -314,20 +316,25 @@ Step& Decoder::Emit(Handler run, absl::Span<const Slot> results, absl::Span<cons
   return step;
 }
 
-Step& Decoder::EmitValue(Handler run, absl::Span<const Slot> sources) {
-  Step& step = Emit(run, {Temporary()}, sources);
+Step& Decoder::EmitValue(Operation operation, absl::Span<const Slot> sources) {
+  Step& step = Emit(operation, {Temporary()}, sources);
   step.guard = kSinkSlot;
   return step;
 }
 
-Step& Decoder::EmitAccess(Handler run, const Access& access, absl::Span<const Slot> results,
+Step& Decoder::EmitAccess(Operation operation, const Access& access, absl::Span<const Slot> results,
                           SlotAddress address, absl::Span<const Slot> sources) {
   Slots all = {address.base};
   all.insert(all.end(), sources.begin(), sources.end());
-  Step& step = Emit(run, results, all);
+  Step& step = Emit(operation, results, all);
   step.access = access;
   step.immediate = address.offset;
   return step;
+}
+
+void Decoder::EmitMark(Role role, uint64_t immediate) {
+  if (!code_.is_observed) return;
+  Emit({[](const Step&, Warp&, LaneMask) {}, role}, {}, {}).immediate = immediate;
 }
 
 }  // namespace davit::native

@@ -28,6 +28,13 @@ struct SlotAddress {
   uint64_t offset = 0;
 };
 
+struct Operation {
+  Operation(Handler handler, Role step_role = Role::kOther) : run(handler), role(step_role) {}
+
+  Handler run;
+  Role role;
+};
+
 // The constants that a kernel's routines share.
 struct ConstantPool {
   absl::flat_hash_map<uint64_t, Slot> uniform;
@@ -94,11 +101,13 @@ class Decoder {
   Slot Temporary() { return slot_count_++; }
 
   // Steps. A reference lasts until the next is added.
-  Step& Emit(Handler run, absl::Span<const Slot> results, absl::Span<const Slot> sources);
+  Step& Emit(Operation operation, absl::Span<const Slot> results, absl::Span<const Slot> sources);
   // Into a new temporary, whatever the guard says.
-  Step& EmitValue(Handler run, absl::Span<const Slot> sources);
-  Step& EmitAccess(Handler run, const Access& access, absl::Span<const Slot> results,
+  Step& EmitValue(Operation operation, absl::Span<const Slot> sources);
+  Step& EmitAccess(Operation operation, const Access& access, absl::Span<const Slot> results,
                    SlotAddress address, absl::Span<const Slot> sources = {});
+  // A step that does nothing, and is left out unless the kernel is to be observed.
+  void EmitMark(Role role, uint64_t immediate = 0);
 
  private:
   Slot RegisterSource(const Operand& operand);

@@ -23,14 +23,16 @@ inline constexpr uint64_t kMaxStackBytes = uint64_t{512} << 10;
 inline constexpr uint32_t kMaxBlockThreads = 1024;
 
 struct Code;
+class Observer;
 
 // One entry point and all that it can call, decoded. Any number of threads may run it at once.
 class DecodedKernel {
  public:
   // Refuses, as unimplemented and by name with its line, any instruction that it can reach and
-  // cannot run.
+  // cannot run. Only a kernel that `is_observed` may be launched with an Observer.
   static absl::StatusOr<std::shared_ptr<const DecodedKernel>> Decode(
-      std::shared_ptr<const LinkedProgram> program, absl::string_view symbol);
+      std::shared_ptr<const LinkedProgram> program, absl::string_view symbol,
+      bool is_observed = false);
 
   explicit DecodedKernel(std::unique_ptr<const Code> code);
   ~DecodedKernel();
@@ -70,6 +72,7 @@ struct GridLaunch {
   GlobalMemory* memory = nullptr;
   ThreadPool* threads = nullptr;  // Null runs it all on the caller's thread.
   uint32_t priority = 0;
+  Observer* observer = nullptr;  // With one, `threads` must be null.
 };
 
 struct Fault {

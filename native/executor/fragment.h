@@ -17,6 +17,19 @@ namespace davit::native {
 
 inline constexpr uint32_t kTileLines = 8;
 inline constexpr uint32_t kRunsInLine = 4;
+inline constexpr uint32_t kTileRowBytes = 16;
+
+// In a tile of 8 by 8 halves.
+struct TilePlace {
+  uint32_t row = 0;
+  uint32_t column = 0;
+};
+
+constexpr TilePlace PlaceOfHalf(uint32_t lane, uint32_t half, bool is_transposed) {
+  const uint32_t line = lane / kRunsInLine;
+  const uint32_t along = lane % kRunsInLine * 2 + half;
+  return is_transposed ? TilePlace{along, line} : TilePlace{line, along};
+}
 
 struct Fragment {
   uint32_t tiles_across() const { return lines / kTileLines; }

@@ -16,20 +16,6 @@
 namespace davit::native {
 namespace {
 
-constexpr uint32_t kTileRowBytes = 16;
-
-// In a tile of 8 by 8 halves.
-struct TilePlace {
-  uint32_t row = 0;
-  uint32_t column = 0;
-};
-
-TilePlace PlaceOfHalf(uint32_t lane, uint32_t half, bool is_transposed) {
-  const uint32_t line = lane / kRunsInLine;
-  const uint32_t along = lane % kRunsInLine * 2 + half;
-  return is_transposed ? TilePlace{along, line} : TilePlace{line, along};
-}
-
 // The first 8 lanes have the addresses of the first tile's rows, and so on.
 bool LocateRows(const Step& step, Warp& warp, uint32_t tiles, HostPlaces& rows) {
   const LaneMask lanes = kWholeWarp >> (kWarpSize - tiles * kTileLines);
@@ -154,8 +140,10 @@ void EmitFragmentMove(Decoder& decoder, const FragmentMove& move, absl::Span<con
                              static_cast<uint8_t>(fragment.run), move.lines_are_strided};
       for (const Slot slot : fragment.Tile(slots, across, along)) {
         Step& step = move.access.kind == Access::Kind::kLoad
-                         ? decoder.Emit(RunMoveRegister, {slot}, {move.address, move.stride})
-                         : decoder.Emit(RunMoveRegister, {}, {move.address, move.stride, slot});
+                         ? decoder.Emit({RunMoveRegister, Role::kMoveFragment}, {slot},
+                                        {move.address, move.stride})
+                         : decoder.Emit({RunMoveRegister, Role::kMoveFragment}, {},
+                                        {move.address, move.stride, slot});
         step.access = move.access;
         step.mode = std::bit_cast<uint32_t>(place);
         ++place.first_along;
@@ -226,10 +214,12 @@ void DecodeTileMove(Decoder& decoder) {
   const SlotAddress address = decoder.Address(is_load ? 1 : 0, space);
   if (is_load) {
     const Slots results = decoder.Results(decoder.operand(0), Type::kB32, 1U << *tiles);
-    decoder.EmitAccess(RunLoadTiles, access, results, address).mode = is_transposed;
+    decoder.EmitAccess({RunLoadTiles, Role::kLoadTiles}, access, results, address).mode =
+        is_transposed;
   } else {
     const Slots values = decoder.Sources(decoder.operand(1), Type::kB32, 1U << *tiles);
-    decoder.EmitAccess(RunStoreTiles, access, {}, address, values).mode = is_transposed;
+    decoder.EmitAccess({RunStoreTiles, Role::kStoreTiles}, access, {}, address, values).mode =
+        is_transposed;
   }
 }
 
@@ -239,7 +229,8 @@ void DecodeTileTransposition(Decoder& decoder) {
   }
   EmitWholeWarpMeeting(decoder);
   decoder.ExpectOperands(2);
-  decoder.Emit(RunTransposeTile, {decoder.Result(0)}, {decoder.Source(1, Type::kB32)});
+  decoder.Emit({RunTransposeTile, Role::kTransposeTile}, {decoder.Result(0)},
+               {decoder.Source(1, Type::kB32)});
 }
 
 void DecodeWmma(Decoder& decoder) {

@@ -130,6 +130,7 @@ struct Warp {
 
   Block& block;
   const Code& code;
+  Observer* const observer;  // Or null.
   const uint32_t index;
   LaneMask live = 0;
   Path path;  // The running one.
@@ -140,6 +141,8 @@ struct Warp {
  private:
   void RunPaths();
   void RunPath();
+  void RunObservedPath();
+  LaneMask GuardedLanes(const Step& step) const;
   void NoteIteration();
   bool ShareTime();  // Whether it set lanes aside, and others are ready in their place.
 

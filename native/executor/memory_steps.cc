@@ -140,13 +140,14 @@ void DecodeLoad(Decoder& decoder) {
   const uint64_t end = decoder.code().argument_bytes;
   if (load.access.space != Space::kParam || address.base != kZeroSlot || offset > end ||
       offset + load.access.bytes > end) {
-    decoder.EmitAccess(load.run, load.access, results, address).mode = load.mode;
+    decoder.EmitAccess({load.run, Role::kLoad}, load.access, results, address).mode = load.mode;
     return;
   }
   const Access element = {.bytes = load.access.bytes / static_cast<uint32_t>(results.size())};
   for (uint64_t i = 0; i < results.size(); ++i) {
     const SlotAddress argument = {.offset = offset + i * element.bytes};
-    decoder.EmitAccess(RunLoadArgument, element, {results[i]}, argument).mode = load.mode;
+    decoder.EmitAccess({RunLoadArgument, Role::kLoadArgument}, element, {results[i]}, argument)
+        .mode = load.mode;
   }
 }
 
@@ -154,7 +155,8 @@ void DecodeStore(Decoder& decoder) {
   const Transfer store = DecodeTransfer(decoder, Access::Kind::kStore);
   const SlotAddress address = decoder.Address(0, store.access.space);
   const Slots values = decoder.Sources(decoder.operand(1), store.type, store.count);
-  decoder.EmitAccess(store.run, store.access, {}, address, values).mode = store.mode;
+  decoder.EmitAccess({store.run, Role::kStore}, store.access, {}, address, values).mode =
+      store.mode;
 }
 
 void DecodeHint(Decoder& decoder) { decoder.TakeAll(); }
@@ -168,9 +170,9 @@ void EmitFrameAccess(Decoder& decoder, Access::Kind kind, Slot slot, FramePlace 
   const Handler run = ScalarHandler(kind, place.bytes, /*is_signed=*/false);
   const Access access = {Space::kParam, kind, static_cast<uint8_t>(place.bytes), place.bytes};
   if (kind == Access::Kind::kLoad) {
-    decoder.EmitAccess(run, access, {slot}, {kFrameSlot, place.offset});
+    decoder.EmitAccess({run, Role::kLoad}, access, {slot}, {kFrameSlot, place.offset});
   } else {
-    decoder.EmitAccess(run, access, {}, {kFrameSlot, place.offset}, {slot});
+    decoder.EmitAccess({run, Role::kStore}, access, {}, {kFrameSlot, place.offset}, {slot});
   }
 }
 

@@ -73,7 +73,7 @@ void RunSpaceTest(const Step& step, Warp& warp, LaneMask lanes) {
 }
 
 void EmitOffset(Decoder& decoder, Slot result, SlotAddress address) {
-  decoder.Emit(RunOffset, {result}, {address.base}).immediate = address.offset;
+  decoder.Emit({RunOffset, Role::kOffset}, {result}, {address.base}).immediate = address.offset;
 }
 
 // Between one register and the pieces of it.
@@ -92,8 +92,8 @@ void DecodePacking(Decoder& decoder, Type type, bool packs) {
   const size_t in_word = count / words.size();
   for (size_t i = 0; i < words.size(); ++i) {
     const auto some = absl::MakeConstSpan(pieces).subspan(i * in_word, in_word);
-    Step& step =
-        packs ? decoder.Emit(RunPack, {words[i]}, some) : decoder.Emit(RunUnpack, some, {words[i]});
+    Step& step = packs ? decoder.Emit({RunPack, Role::kPack}, {words[i]}, some)
+                       : decoder.Emit({RunUnpack, Role::kUnpack}, some, {words[i]});
     step.mode = bytes;
   }
 }
@@ -103,7 +103,7 @@ void DecodePacking(Decoder& decoder, Type type, bool packs) {
 Slot EmitSum(Decoder& decoder, SlotAddress address) {
   if (address.offset == 0) return address.base;
   if (address.base == kZeroSlot) return decoder.Constant(address.offset);
-  Step& step = decoder.EmitValue(RunOffset, {address.base});
+  Step& step = decoder.EmitValue({RunOffset, Role::kOffset}, {address.base});
   step.immediate = address.offset;
   return step.result();
 }
@@ -127,7 +127,8 @@ void DecodeMove(Decoder& decoder) {
   const Slots results = decoder.Results(decoder.operand(0), type, count);
   if (count != 1) {
     // The elements move all at once, so they may trade places.
-    for (Slot& source : sources) source = decoder.EmitValue(RunOffset, {source}).result();
+    for (Slot& source : sources)
+      source = decoder.EmitValue({RunOffset, Role::kOffset}, {source}).result();
   }
   for (size_t i = 0; i < results.size(); ++i) EmitCopy(decoder, results[i], sources[i]);
 }
@@ -166,7 +167,7 @@ void DecodeComputation(Decoder& decoder) {
   for (const Type type : arithmetic->source_types) {
     sources.push_back(decoder.Source(1 + sources.size(), type));
   }
-  Step& step = decoder.Emit(RunComputation, decoder.ResultPair(0), sources);
+  Step& step = decoder.Emit({RunComputation, Role::kArithmetic}, decoder.ResultPair(0), sources);
   step.compute = arithmetic->compute;
   step.mode = arithmetic->mode;
 }

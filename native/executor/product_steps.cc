@@ -182,7 +182,8 @@ void EmitProduct(Decoder& decoder, const Product& product) {
       tall.AppendLines(across, sources);
       flat.AppendLines(along, sources);
       addend.AppendTile(across, along, sources);
-      Step& step = decoder.Emit(run, result.fragment.Tile(sums, across, along), sources);
+      Step& step =
+          decoder.Emit({run, Role::kProduct}, result.fragment.Tile(sums, across, along), sources);
       step.immediate = tall.fragment.tiles_along();
       step.mode = (tall.is_signed ? kSignedTall : 0) | (flat.is_signed ? kSignedFlat : 0) |
                   (product.saturates ? kSaturatedSum : 0);

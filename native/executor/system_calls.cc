@@ -109,15 +109,16 @@ void RunFree(const Step& step, Warp& warp, LaneMask lanes) {
 struct SystemCall {
   absl::string_view name;
   Handler run;
+  Role role;
   size_t parameters;
 };
 
 const SystemCall* FindSystemCall(absl::string_view name) {
   static constexpr std::array<SystemCall, 4> kCalls = {{
-      {"vprintf", RunPrint, 2},
-      {"__assertfail", RunAssertFail, 5},
-      {"malloc", RunMalloc, 1},
-      {"free", RunFree, 1},
+      {"vprintf", RunPrint, Role::kPrint, 2},
+      {"__assertfail", RunAssertFail, Role::kOther, 5},
+      {"malloc", RunMalloc, Role::kMalloc, 1},
+      {"free", RunFree, Role::kFree, 1},
   }};
   const auto* found = std::ranges::find(kCalls, name, &SystemCall::name);
   return found == kCalls.end() ? nullptr : found;
@@ -143,7 +144,7 @@ void EmitSystemCall(Decoder& decoder, const Routine& routine) {
     EmitFrameAccess(decoder, Access::Kind::kLoad, arguments.back(), place);
   }
   const Slot result = decoder.Temporary();
-  decoder.Emit(call->run, {result}, arguments);
+  decoder.Emit({call->run, call->role}, {result}, arguments);
   for (const FramePlace place : passing.results) {
     EmitFrameAccess(decoder, Access::Kind::kStore, result, place);
   }

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "native/executor/machine.h"
+#include "native/executor/observer.h"
 
 namespace davit::native {
 namespace {
@@ -36,6 +37,7 @@ bool RunsBefore(const Path& left, const Path& right) {
 Warp::Warp(Block& owner, uint32_t warp_index, Row* own_rows)
     : block(owner),
       code(owner.grid.code),
+      observer(owner.grid.launch.observer),
       index(warp_index),
       rows_(own_rows),
       constants_(code.constants.data()) {
@@ -90,9 +92,14 @@ void Warp::RunPaths() {
     if (!CanRun()) stall_ = 0;
     const bool may_meet = !ready_.empty() && ready_.back().depth == path.depth;
     limit_ = may_meet ? ready_.back().step : kNoIndex;
-    RunPath();
+    observer == nullptr ? RunPath() : RunObservedPath();
     if (path.lanes != 0) MakeReady(path);
   }
+}
+
+inline LaneMask Warp::GuardedLanes(const Step& step) const {
+  const LaneMask holds = LanesWhere(step.guard, path.lanes);
+  return step.guard_negated ? path.lanes & ~holds : holds;
 }
 
 void Warp::RunPath() {
@@ -101,11 +108,17 @@ void Warp::RunPath() {
     const Step& step = steps[path.step++];
     LaneMask lanes = path.lanes;
     if (step.guard != kSinkSlot) {
-      const LaneMask holds = LanesWhere(step.guard, lanes);
-      lanes = step.guard_negated ? lanes & ~holds : holds;
+      lanes = GuardedLanes(step);
       if (lanes == 0) continue;
     }
     step.run(step, *this, lanes);
+  } while (path.step < limit_);
+}
+
+void Warp::RunObservedPath() {
+  do {
+    const Step& step = code.steps[path.step++];
+    observer->RunStep(step, *this, step.guard == kSinkSlot ? path.lanes : GuardedLanes(step));
   } while (path.step < limit_);
 }
 
@@ -229,6 +242,7 @@ void Warp::FailAt(absl::string_view origin, uint32_t lane, Fault::Kind kind,
                   absl::string_view what) {
   EndTurn(Pause::kFault);
   if (block.fault) return;
+  if (observer != nullptr) observer->Fail(*this, lane, kind, what);
   block.fault = Fault{kind, absl::StrCat(origin, ": block (", absl::StrJoin(block.id, ", "), "), ",
                                          ThreadName(lane), ": ", what)};
 }

@@ -7,12 +7,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "native/executor/host_words.h"
 #include "native/executor/machine.h"
+#include "native/executor/observer.h"
 #include "native/executor/steps.h"
 
 namespace davit::native {
@@ -133,6 +135,21 @@ void Deliver(const Exchange& exchange, const Step& step, Warp& warp, LaneMask la
   }
 }
 
+void TellOfMeeting(Warp& warp, const Step& kind, const Exchange& met, std::span<const Path> paths) {
+  Exchange exchange = {.sources = met.sources, .lanes = met.lanes, .mode = met.mode, .results = {}};
+  Meeting meeting = {paths};
+  Row lanes;
+  if (kind.exchange == Shuffle) {
+    SetLanes(lanes, kWholeWarp, LaneBit);
+    exchange.sources[1] = &lanes;
+    Shuffle(exchange);
+  }
+  SetLanes(meeting.givers, exchange.lanes, [&](uint32_t lane) {
+    return kind.exchange == Shuffle ? exchange.results[0][lane] : exchange.Members(lane);
+  });
+  warp.observer->Meet(warp, meeting);
+}
+
 LaneMask LiveMask(const Warp& warp, const Step& step, uint32_t lane) {
   return static_cast<LaneMask>(warp.Read(step.source())[lane]) & warp.live;
 }
@@ -163,6 +180,13 @@ void CompleteExchange(Warp& warp, const Step& kind, LaneMask lanes) {
       for (const uint32_t lane : EachLane(waiter.path.lanes & lanes)) sources[i][lane] = own[lane];
     }
   }
+  if (warp.observer != nullptr) {
+    std::vector<Path> paths;
+    for (const Parked& waiter : warp.parked) {
+      if ((waiter.path.lanes & lanes) != 0) paths.push_back(waiter.path);
+    }
+    TellOfMeeting(warp, kind, exchange, paths);
+  }
   kind.exchange(exchange);
   std::erase_if(warp.parked, [&](const Parked& waiter) {
     if ((waiter.path.lanes & lanes) == 0) return false;
@@ -185,6 +209,10 @@ void RunExchange(const Step& step, Warp& warp, LaneMask lanes) {
     }
     exchange.lanes = lanes;
     exchange.mode = step.mode;
+    if (warp.observer != nullptr) [[unlikely]] {
+      const Path path = {warp.path.depth, warp.path.step, lanes};
+      TellOfMeeting(warp, step, exchange, {&path, 1});
+    }
     step.exchange(exchange);
     return Deliver(exchange, step, warp, lanes);
   }
@@ -224,7 +252,10 @@ void EmitExchange(Decoder& decoder, void (*exchange)(Exchange&), uint32_t mode,
   const Slots results = first == 0 ? Slots(2, kSinkSlot) : decoder.ResultPair(0);
   const bool has_predicate = exchange == Shuffle || exchange == MatchAll || exchange == Elect;
   if (!has_predicate && results[1] != kSinkSlot) decoder.Malformed("has only one result");
-  Step& step = decoder.Emit(RunExchange, results, sources);
+  const Role role = exchange == Meet      ? Role::kWarpBarrier
+                    : exchange == Shuffle ? Role::kShuffle
+                                          : Role::kExchange;
+  Step& step = decoder.Emit({RunExchange, role}, results, sources);
   step.exchange = exchange;
   step.mode = mode;
 }
@@ -277,7 +308,8 @@ void DecodeWarpBarrier(Decoder& decoder) { EmitExchange(decoder, Meet, 0, {}); }
 void EmitWholeWarpMeeting(Decoder& decoder) {
   if (!decoder.Take("sync")) decoder.Malformed("needs .sync");
   decoder.Take("aligned");  // Implied before PTX 6.3.
-  Step& step = decoder.Emit(RunExchange, {kSinkSlot, kSinkSlot}, {decoder.Constant(kWholeWarp)});
+  Step& step = decoder.Emit({RunExchange, Role::kExchange}, {kSinkSlot, kSinkSlot},
+                            {decoder.Constant(kWholeWarp)});
   step.exchange = Meet;
   step.mode = kMeetingOfMatrices;
   decoder.Emit(RunWholeWarpCheck, {}, {});

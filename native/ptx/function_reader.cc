@@ -43,6 +43,10 @@ class FunctionReader {
 
  private:
   using SourcePoint = std::array<uint32_t, 3>;  // File, line and column.
+  struct Inlining {
+    Location call_site;
+    uint32_t inlined_at = kNoIndex;
+  };
 
   void ReadHeading(Linkage linkage) {
     function_.linkage = linkage;
@@ -155,13 +159,18 @@ class FunctionReader {
   void ReadLocation() {
     const SourcePoint point = ReadSourcePoint();
     location_ = call_site_ = {.file = point[0], .line = point[1]};
+    inlined_at_ = kNoIndex;
     if (tokens_.Accept(",")) {
       tokens_.SkipPast("inlined_at");
       const SourcePoint caller = ReadSourcePoint();
-      const auto known = call_sites_.find(caller);
-      call_site_ = known != call_sites_.end() ? known->second : Location{caller[0], caller[1]};
+      const Location call = {caller[0], caller[1]};
+      const auto known = points_.find(caller);
+      const Inlining outer = known != points_.end() ? known->second : Inlining{call};
+      call_site_ = outer.call_site;
+      inlined_at_ = static_cast<uint32_t>(reading_.module.inlined_calls.size());
+      reading_.module.inlined_calls.push_back({call, outer.inlined_at});
     }
-    call_sites_[point] = call_site_;
+    points_[point] = {call_site_, inlined_at_};
   }
 
   void ReadLabelled(absl::string_view label) {
@@ -197,6 +206,7 @@ class FunctionReader {
     Instruction instruction = ReadInstruction(first, tokens_, scopes_, reading_.module, function_);
     instruction.location = location_;
     instruction.call_site = call_site_;
+    instruction.inlined_at = inlined_at_;
     function_.instructions.push_back(std::move(instruction));
     if (++reading_.instructions > kMaxPtxInstructions) {
       tokens_.FailPastLimit(kMaxPtxInstructions, "instructions");
@@ -209,7 +219,8 @@ class FunctionReader {
   Function function_;
   Location location_;
   Location call_site_;
-  absl::flat_hash_map<SourcePoint, Location> call_sites_;
+  uint32_t inlined_at_ = kNoIndex;
+  absl::flat_hash_map<SourcePoint, Inlining> points_;
 };
 
 }  // namespace

@@ -49,6 +49,12 @@ struct Location {
   uint32_t line = 0;
 };
 
+// A call that was inlined.
+struct InlinedCall {
+  Location location;
+  uint32_t inlined_at = kNoIndex;  // The one that it is itself within, which comes earlier.
+};
+
 struct Operand {
   enum class Kind : uint8_t {
     kRegister,  // Function::registers[index].
@@ -86,10 +92,11 @@ struct Instruction {
   std::vector<Operand> operands;
   uint32_t guard = kNoIndex;  // A register.
   bool guard_negated = false;
-  Location location;       // In the innermost function that was inlined.
-  Location call_site;      // In the outermost; the same, if none was.
-  uint32_t line = 0;       // In the PTX.
-  absl::string_view text;  // From its name to its semicolon, without its guard.
+  Location location;               // In the innermost function that was inlined.
+  Location call_site;              // In the outermost; the same, if none was.
+  uint32_t inlined_at = kNoIndex;  // The innermost of Module::inlined_calls that it is within.
+  uint32_t line = 0;               // In the PTX.
+  absl::string_view text;          // From its name to its semicolon, without its guard.
 };
 
 struct Variable {
@@ -158,6 +165,7 @@ struct Module {
   uint32_t target = 0;            // 90 for sm_90 and for sm_90a.
   absl::string_view target_name;  // "sm_90a".
   std::map<uint32_t, std::string> files;
+  std::vector<InlinedCall> inlined_calls;
   std::vector<Variable> variables;
   std::vector<Function> functions;
 };

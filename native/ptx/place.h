@@ -17,9 +17,13 @@ inline bool IsPtxFileName(absl::string_view file_name) {
   return absl::EndsWithIgnoreCase(file_name, ".ptx");
 }
 
+inline std::string NameOfPtx(absl::string_view file_name) {
+  return absl::StrCat(file_name, IsPtxFileName(file_name) ? "" : " (as PTX)");
+}
+
 // "scan.ptx:116", or "scan.cu (as PTX):116".
 inline std::string PlaceInPtx(absl::string_view file_name, uint32_t line) {
-  return absl::StrCat(file_name, IsPtxFileName(file_name) ? ":" : " (as PTX):", line);
+  return absl::StrCat(NameOfPtx(file_name), ":", line);
 }
 
 }  // namespace davit::native
