@@ -1,6 +1,12 @@
 # The core, which knows neither executor.
 checker_lib = static_library(
   'davit_null_checker',
+  'race_clock.cc',
+  'race_flags.cc',
+  'race_order.cc',
+  'race_probe.cc',
+  'race_shadow.cc',
+  'races.cc',
   'session.cc',
   'sources.cc',
   dependencies: base_dep,

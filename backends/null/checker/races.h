@@ -33,21 +33,25 @@ class RaceDetector {
   RaceDetector(uint32_t workgroup_invocations, uint64_t workgroup_bytes);
   ~RaceDetector();
 
-  // The result lasts until End.
+  // The result lasts until End. Each call starts a new workgroup, in no order with any other.
   Group& Start(uint64_t workgroup);
   void End(Group& group);
 
-  // Only for buffers and workgroup memory.
+  // Only for buffers and workgroup memory. It throws std::bad_alloc if memory runs out.
   void Access(Group& group, const Accesses& accesses, absl::FunctionRef<void(const Race&)> report);
   void Fence(Group& group, uint32_t subgroup, LaneMask lanes, Scope scope, Order order);
-  // What `arrived` have done comes before what `released` do next. Each has a mask for each
-  // subgroup.
-  void Barrier(Group& group, std::span<const LaneMask> arrived, std::span<const LaneMask> released);
+  // The lanes arrive at a named barrier, and go on without waiting for it.
+  void Arrive(Group& group, uint32_t barrier, uint32_t subgroup, LaneMask lanes);
+  // What `arrived` have done comes before what `released` do next, and so does what others had done
+  // at their Arrive. Each has a mask for each subgroup.
+  void Barrier(Group& group, std::span<const LaneMask> arrived, std::span<const LaneMask> released,
+               uint32_t barrier = 0);
   void SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes);
   // Forgets the accesses to memory that `malloc` gives out again.
   void Forget(uint64_t address, uint64_t bytes);
 
-  uint64_t peak_bytes() const;  // Of its own memory.
+  uint64_t peak_bytes() const;    // Of its own memory.
+  uint64_t clock_merges() const;  // The work that fences, flags and partial barriers have cost.
 
  private:
   class State;
