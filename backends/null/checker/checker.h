@@ -13,6 +13,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "backends/null/checker/races.h"
 #include "backends/null/checker/terms.h"
 
 namespace davit::null::check {
@@ -76,12 +77,17 @@ class Checker {
   LaneMask Update(Group& group, const Accesses& accesses, bool exchanges, Origin* origins);
   // Makes private memory uninitialised again, for a new frame.
   void ForgetPrivate(Group& group, uint32_t local, uint64_t offset, uint64_t bytes);
-  // Makes memory from `malloc` uninitialised, and forgets its accesses.
+  // Copies what is known of private bytes, without reading them. The ranges do not overlap.
+  void CopyPrivate(Group& group, uint32_t local, uint64_t from, uint64_t to, uint64_t bytes);
+  // Makes memory from `malloc` uninitialised, and forgets its accesses. The heap must lie in a
+  // TrackedMemory, which carries what was written from one launch to the next.
   void ForgetBuffer(uint64_t address, uint64_t bytes);
 
   // As in RaceDetector.
   void Fence(Group& group, uint32_t subgroup, LaneMask lanes, Scope scope, Order order);
-  void Barrier(Group& group, std::span<const LaneMask> arrived, std::span<const LaneMask> released);
+  void Barrier(Group& group, std::span<const LaneMask> arrived, std::span<const LaneMask> released,
+               uint32_t barrier = 0);
+  void Arrive(Group& group, uint32_t barrier, uint32_t subgroup, LaneMask lanes);
   void SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes);
 
   // Counts work in instructions of one subgroup. False once the budget is spent: the executor then
@@ -92,6 +98,7 @@ class Checker {
   // Invocation.
   void OutOfBounds(Group& group, SiteId site, uint32_t local, Action action,
                    const Element& element);
+  void Report(Group& group, const Race& race);
   void UsesUninitialized(Group& group, SiteId site, uint32_t local, Origin origin, Use use);
   // The origin of a register that `site` reads before anything has written it. `name` may be empty.
   Origin UnwrittenValue(Group& group, SiteId site, uint32_t local, absl::string_view name);

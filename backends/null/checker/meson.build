@@ -1,6 +1,14 @@
 # The core, which knows neither executor.
 checker_lib = static_library(
   'davit_null_checker',
+  'buffer_view.cc',
+  'byte_set.cc',
+  'checker.cc',
+  'definedness.cc',
+  'finding.cc',
+  'ledger.cc',
+  'options.cc',
+  'origins.cc',
   'race_clock.cc',
   'race_flags.cc',
   'race_order.cc',
@@ -9,6 +17,9 @@ checker_lib = static_library(
   'races.cc',
   'session.cc',
   'sources.cc',
+  'values.cc',
+  'wording.cc',
+  'written.cc',
   dependencies: base_dep,
   kwargs: hidden,
 )
