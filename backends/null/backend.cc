@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "backends/common/backend.h"
 #include "backends/common/lowering.h"
+#include "backends/null/checker/options.h"
 #include "backends/null/device.h"
 #include "backends/null/executor/step.h"
 #include "backends/null/rounds.h"
@@ -85,13 +86,19 @@ class Backend final : public backend::Backend {
         {DAVIT_CAP_SPIRV, DAVIT_CAP_PTX, DAVIT_CAP_DEFINED_RESULTS, DAVIT_CAP_UNCHECKED,
          DAVIT_CAP_FAST_MATH, DAVIT_CAP_DYNAMIC_SHARED, DAVIT_CAP_TIMESTAMPS, DAVIT_CAP_HOST_MEMORY,
          DAVIT_CAP_MANAGED_MEMORY, DAVIT_CAP_MEMORY_BUDGET, DAVIT_CAP_PEERS, DAVIT_CAP_INTEROP,
-         DAVIT_CAP_COOPERATIVE, DAVIT_CAP_FIXPOINT, DAVIT_CAP_INDIRECT_DISPATCH});
+         DAVIT_CAP_COOPERATIVE, DAVIT_CAP_FIXPOINT, DAVIT_CAP_INDIRECT_DISPATCH, DAVIT_CAP_CHECK});
     return description;
   }
 
   absl::StatusOr<std::unique_ptr<backend::Device>> OpenDevice(uint32_t /*ordinal*/) override {
     DAVIT_ASSIGN_OR_RETURN(const uint32_t threads, ConfiguredThreadCount());
     return std::make_unique<Device>(threads);
+  }
+
+  absl::StatusOr<std::unique_ptr<backend::Device>> OpenCheckingDevice(
+      uint32_t /*ordinal*/, const backend::CheckOptions& asked) override {
+    DAVIT_ASSIGN_OR_RETURN(const check::Options options, check::Options::From(asked));
+    return std::make_unique<Device>(options);
   }
 
   std::vector<absl::string_view> OfflineFormats() const override { return {"ir"}; }

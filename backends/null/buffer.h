@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "backends/common/counter.h"
 #include "backends/common/objects.h"
+#include "backends/null/checker/written.h"
 #include "backends/null/executor/address_book.h"
 #include "backends/null/executor/allocation.h"
 #include "davit/abi_device.h"
@@ -30,12 +31,16 @@ class Buffer final : public backend::Buffer {
       : backend::Buffer(memory, address, size), owner_(std::move(owner)) {}
   ~Buffer() override;
 
+  // Has the checker follow which of its own bytes are written.
+  void StartUnwritten() { tracked_.emplace(allocation_->bytes()); }
+
   // Lets kernels reach it by its address, for as long as it lives.
   static std::shared_ptr<backend::Buffer> Listed(std::shared_ptr<Buffer> buffer,
                                                  std::shared_ptr<AddressBook> book);
 
  private:
   std::optional<Allocation> allocation_;
+  std::optional<check::TrackedMemory> tracked_;  // Ends before the allocation.
   std::shared_ptr<const void> owner_;
   std::shared_ptr<AddressBook> book_;
   std::shared_ptr<backend::Counter> usage_;

@@ -15,6 +15,7 @@
 #include "backends/common/objects.h"
 #include "backends/common/work.h"
 #include "backends/null/buffer.h"
+#include "backends/null/checker/written.h"
 #include "backends/null/rounds.h"
 #include "base/status.h"
 
@@ -31,6 +32,7 @@ absl::Status Execute(const backend::DispatchCommand& dispatch, Helpers helpers) 
 absl::Status Execute(const backend::CopyCommand& copy, Helpers /*helpers*/) {
   // Two imports may be the same memory.
   std::memmove(BytesOf(copy.target).data(), BytesOf(copy.source).data(), copy.source.size);
+  check::NoteCopied(BytesOf(copy.source), BytesOf(copy.target).data());
   return absl::OkStatus();
 }
 
@@ -45,6 +47,7 @@ absl::Status Execute(const backend::FillCommand& fill, Helpers /*helpers*/) {
   for (size_t done = 0; done < target.size(); done += sizeof(block)) {
     std::memcpy(&target[done], block.data(), std::min(sizeof(block), target.size() - done));
   }
+  check::NoteWritten(target);
   return absl::OkStatus();
 }
 
@@ -52,6 +55,7 @@ absl::Status Execute(const backend::TimestampCommand& timestamp, Helpers /*helpe
   const int64_t now =
       std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   std::memcpy(BytesOf(timestamp.target).data(), &now, sizeof(now));
+  check::NoteWritten(BytesOf(timestamp.target).first(sizeof(now)));
   return absl::OkStatus();
 }
 

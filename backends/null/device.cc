@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -17,6 +18,7 @@
 #include "backends/null/buffer.h"
 #include "backends/null/checker/ptx/executable.h"
 #include "backends/null/checker/spirv/executable.h"
+#include "backends/null/checker/written.h"
 #include "backends/null/executable.h"
 #include "backends/null/executor/allocation.h"
 #include "backends/null/host_dispatch.h"
@@ -51,17 +53,23 @@ uint64_t PhysicalMemoryBytes() { return BytesInPages(_SC_PHYS_PAGES); }
 absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::CreateBuffer(DavitMemory memory,
                                                                       uint64_t size) {
   DAVIT_ASSIGN_OR_RETURN(Allocation allocation, AllocateBuffer(size));
-  return Buffer::Listed(
-      std::make_shared<Buffer>(memory, std::move(allocation),
-                               memory == DAVIT_MEMORY_DEVICE ? used_bytes_ : nullptr),
-      addresses_);
+  const bool on_device = memory == DAVIT_MEMORY_DEVICE;
+  auto buffer =
+      std::make_shared<Buffer>(memory, std::move(allocation), on_device ? used_bytes_ : nullptr);
+  if (on_device && FollowsWrites()) buffer->StartUnwritten();
+  return Buffer::Listed(std::move(buffer), addresses_);
 }
 
 absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::ImportBuffer(DavitMemory memory,
                                                                       uint64_t address,
                                                                       uint64_t size) {
   DAVIT_RETURN_IF_ERROR(CheckMapped(address, size));
-  return Buffer::Listed(std::make_shared<Buffer>(memory, address, size), addresses_);
+  auto buffer = std::make_shared<Buffer>(memory, address, size);
+  // It may be a checking device's memory, which can now be written where no checker sees.
+  if (memory != DAVIT_MEMORY_DEVICE || !FollowsWrites()) {
+    check::NoteWritten(BytesOf({buffer.get(), 0, size}));
+  }
+  return Buffer::Listed(std::move(buffer), addresses_);
 }
 
 absl::StatusOr<DavitMemoryBudget> Device::Budget() {
@@ -103,8 +111,7 @@ absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Compile(
 }
 
 std::shared_ptr<backend::Executable> Device::Restore(const backend::Program& program) {
-  // Stored code is optimised, and so has lost some of its faults.
-  return session_ != nullptr ? nullptr : Adopt(RestoreExecutable(program));
+  return Adopt(RestoreExecutable(program));
 }
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> Device::Instantiate(
@@ -122,8 +129,16 @@ absl::StatusOr<std::shared_ptr<backend::Buffer>> Device::FindVariable(
 
 std::shared_ptr<backend::Executable> Device::Adopt(
     std::shared_ptr<backend::Executable> executable) const {
-  if (executable != nullptr) static_cast<Executable&>(*executable).set_addresses(addresses_);
+  if (executable != nullptr) static_cast<Executable&>(*executable).Attach(addresses_, session_);
   return executable;
+}
+
+bool Device::FollowsWrites() const {
+  return session_ != nullptr && session_->options().reports(check::Kind::kUninitialized);
+}
+
+void Device::AppendCounters(std::vector<DavitCounter>& counters) const {
+  if (session_ != nullptr) session_->AppendCounters(counters);
 }
 
 absl::Status Device::Dispatch(absl::Span<const backend::HostDispatch> batch,

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -48,8 +49,11 @@ class Device final : public backend::Device {
   absl::StatusOr<uint64_t> Residency(const backend::Pipeline& pipeline,
                                      const DavitLaunchPlan& launch) override;
   ThreadPool* threads() override { return pool_.get(); }
+  std::vector<OwnedFinding> TakeFindings() override { return session_->TakeFindings(); }
+  void AppendCounters(std::vector<DavitCounter>& counters) const override;
 
  private:
+  bool FollowsWrites() const;
   std::shared_ptr<backend::Executable> Adopt(std::shared_ptr<backend::Executable> executable) const;
 
   // Shared with streams and buffers, which another device may hold.

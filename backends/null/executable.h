@@ -17,6 +17,10 @@
 
 namespace davit::null {
 
+namespace check {
+class Session;
+}  // namespace check
+
 class Executable : public backend::Executable {
  public:
   // Whether it may do anything with any binding, whatever the plan says.
@@ -24,12 +28,19 @@ class Executable : public backend::Executable {
   // Runs one grid. `name` is the pipeline's, for errors.
   virtual absl::Status Run(absl::string_view name, const Launch& launch, Helpers helpers) const = 0;
 
-  // Its device's. It is set once, before anything runs.
+  // Its device's. They are set once, before anything runs.
   const AddressBook* addresses() const { return addresses_.get(); }
-  void set_addresses(std::shared_ptr<const AddressBook> book) { addresses_ = std::move(book); }
+  check::Session* device_session() const {
+    return device_session_.get();
+  }  // Null unless it checks.
+  void Attach(std::shared_ptr<const AddressBook> book, std::shared_ptr<check::Session> session) {
+    addresses_ = std::move(book);
+    device_session_ = std::move(session);
+  }
 
  private:
   std::shared_ptr<const AddressBook> addresses_;
+  std::shared_ptr<check::Session> device_session_;
 };
 
 class SpirvExecutable final : public Executable {

@@ -1,5 +1,6 @@
 #include "backends/null/queue.h"
 
+#include <cstddef>
 #include <cstring>
 #include <memory>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "absl/time/time.h"
 #include "backends/common/backend.h"
 #include "backends/null/buffer.h"
+#include "backends/null/checker/written.h"
 #include "backends/null/command_list.h"
 #include "backends/null/timeline.h"
 #include "base/status.h"
@@ -37,12 +39,14 @@ absl::StatusOr<bool> Queue::Wait(DavitTicket ticket, absl::Duration timeout) {
 absl::Status Queue::Write(const backend::BufferRange& target, const void* source) {
   return timeline().RunBetweenBatches([&] {
     if (target.size != 0) std::memmove(BytesOf(target).data(), source, target.size);
+    check::NoteCopied({static_cast<const std::byte*>(source), target.size}, BytesOf(target).data());
   });
 }
 
 absl::Status Queue::Read(const backend::BufferRange& source, void* target) {
   return timeline().RunBetweenBatches([&] {
     if (source.size != 0) std::memmove(target, BytesOf(source).data(), source.size);
+    check::NoteCopied(BytesOf(source), static_cast<std::byte*>(target));
   });
 }
 

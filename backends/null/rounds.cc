@@ -5,16 +5,22 @@
 #include <cstring>
 
 #include "backends/common/work.h"
+#include "backends/null/checker/session.h"
+#include "backends/null/checker/written.h"
 #include "backends/null/executable.h"
 #include "base/status.h"
 
 namespace davit::null {
 namespace {
 
-std::array<uint64_t, 3> ReadGrid(std::span<const std::byte> source) {
+absl::StatusOr<std::array<uint64_t, 3>> ReadGrid(const backend::Pipeline& pipeline,
+                                                 std::span<const std::byte> source) {
   std::array<uint32_t, 3> grid = {};
+  if (check::Session* session = ExecutableOf(pipeline).device_session()) {
+    DAVIT_RETURN_IF_ERROR(session->CheckGrid(pipeline.name(), source.first(sizeof(grid))));
+  }
   std::memcpy(grid.data(), source.data(), sizeof(grid));
-  return {grid[0], grid[1], grid[2]};
+  return std::array<uint64_t, 3>{grid[0], grid[1], grid[2]};
 }
 
 bool HasWorkgroups(const std::array<uint64_t, 3>& grid) {
@@ -26,12 +32,14 @@ uint32_t ClearWord(std::byte* word) {
   uint32_t value = 0;
   std::memcpy(&value, word, sizeof(value));
   std::memset(word, 0, sizeof(value));
+  check::NoteWritten({word, sizeof(value)});
   return value;
 }
 
 void FeedBack(const DavitLaunchPlan& plan, std::span<const std::span<std::byte>> buffers) {
   for (const DavitFeedback& pair : backend::FeedbackBetweenRounds(plan)) {
     std::ranges::copy(buffers[pair.source_slot], buffers[pair.target_slot].begin());
+    check::NoteCopied(buffers[pair.source_slot], buffers[pair.target_slot].data());
   }
 }
 
@@ -52,7 +60,9 @@ absl::Status RunRounds(const backend::Pipeline& pipeline, const DavitLaunchPlan&
   std::byte* const word =
       backend::HasChangedWord(plan) ? &buffers[plan.changed_slot][plan.changed_offset] : nullptr;
   for (uint32_t round = 0; round < plan.fixpoint_iterations; ++round) {
-    if (!indirect_grid.empty()) launch.grid = ReadGrid(indirect_grid);
+    if (!indirect_grid.empty()) {
+      DAVIT_ASSIGN_OR_RETURN(launch.grid, ReadGrid(pipeline, indirect_grid));
+    }
     if (word != nullptr && ClearWord(word) == 0 && round != 0) break;
     if (round != 0) FeedBack(plan, buffers);
     if (!HasWorkgroups(launch.grid)) continue;

@@ -184,12 +184,18 @@ void Checker::UsesUninitialized(Group& group, SiteId site, uint32_t local, Origi
             read.is_register
                 ? Element{.space = Space::kPrivate, .variable = state_->values->NameOf(read)}
                 : state_->namer.ElementAt(read.site, read.space, read.position);
-        return DescribeUninitialized(element, read.is_register, use);
+        return DescribeUninitialized(element, use);
       });
 }
 
 Origin Checker::UnwrittenValue(Group& group, SiteId site, uint32_t local, absl::string_view name) {
   return state_->values ? state_->values->ReadRegister(group.values, site, local, name) : kDefined;
+}
+
+Origin Checker::UnwrittenElement(Group& group, SiteId site, uint32_t local, uint64_t position) {
+  if (!state_->values) return kDefined;
+  return state_->values->NewOrigin(group.values,
+                                   {.position = position, .site = site, .local = local});
 }
 
 void Checker::DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32_t absent,
@@ -204,9 +210,10 @@ void Checker::DivisionByZero(Group& group, SiteId site, uint32_t local) {
                       [] { return DescribeDivisionByZero(); });
 }
 
-void Checker::OutOfSteps(Group& group, SiteId site, uint32_t local) {
-  state_->ReportAlone(Kind::kStepBudget, group.At(site, local),
-                      [&] { return DescribeOutOfSteps(state_->session.options().step_budget); });
+void Checker::OutOfSteps(Group& group, SiteId site, uint32_t local, bool others_wait) {
+  state_->ReportAlone(Kind::kStepBudget, group.At(site, local), [&] {
+    return DescribeOutOfSteps(state_->session.options().step_budget, others_wait);
+  });
 }
 
 void Checker::Trap(Group& group, SiteId site, uint32_t local, absl::string_view what) {

@@ -102,11 +102,14 @@ class Checker {
   void UsesUninitialized(Group& group, SiteId site, uint32_t local, Origin origin, Use use);
   // The origin of a register that `site` reads before anything has written it. `name` may be empty.
   Origin UnwrittenValue(Group& group, SiteId site, uint32_t local, absl::string_view name);
+  // Likewise, for a private element that the Namer is asked for, at `position`, if it is used.
+  Origin UnwrittenElement(Group& group, SiteId site, uint32_t local, uint64_t position);
   // `absent` is an invocation that did not come; it waits at `elsewhere`, if that is set.
   void DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32_t absent,
                         std::optional<SiteId> elsewhere);
   void DivisionByZero(Group& group, SiteId site, uint32_t local);
-  void OutOfSteps(Group& group, SiteId site, uint32_t local);
+  // `others_wait` if invocations of its workgroup are held back until this one leaves its loop.
+  void OutOfSteps(Group& group, SiteId site, uint32_t local, bool others_wait = false);
   void Trap(Group& group, SiteId site, uint32_t local, absl::string_view what);
 
   // Gives its findings to the session. Fails, and describes them, if there are any.

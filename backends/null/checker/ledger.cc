@@ -1,6 +1,5 @@
 #include "backends/null/checker/ledger.h"
 
-#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -28,7 +27,7 @@ std::array<uint32_t, 3> Coordinates(uint64_t linear, uint64_t width, uint64_t he
 
 }  // namespace
 
-void Ledger::Locate(SiteId site, Finding::Site& located) const {
+void Ledger::Locate(SiteId site, OwnedFinding::Site& located) const {
   SiteName name = namer_.NameOf(site);
   located.file = name.file.empty() ? std::string(launch_.kernel) : std::move(name.file);
   located.line = name.line;
@@ -42,7 +41,7 @@ Ledger::Place Ledger::PlaceOf(SiteId site) {
   if (site >= place_of_site_.size()) place_of_site_.resize(size_t{site} + 1);
   Place& place = place_of_site_[site];
   if (place == 0) {
-    Finding::Site located;
+    OwnedFinding::Site located;
     Locate(site, located);
     place = places_.try_emplace(PlaceKey(located), static_cast<Place>(places_.size() + 1))
                 .first->second;
@@ -58,7 +57,7 @@ void Ledger::Add(Kind kind, const Witness& first, const Witness& second,
   if (IsSymmetric(kind) && other < one) std::swap(one, other);
   const Key key = {kind, one, other};
   if (const auto found = numbers_.find(key); found != numbers_.end()) {
-    ++findings_[found->second].count;
+    ++findings_[found->second].facts.count;
     return;
   }
   uint32_t& kept = kept_[static_cast<size_t>(kind)];
@@ -69,9 +68,9 @@ void Ledger::Add(Kind kind, const Witness& first, const Witness& second,
   ++kept;
   numbers_.emplace(key, findings_.size());
   Finding& finding = findings_.emplace_back(describe());
-  finding.kernel = std::string(launch_.kernel);
-  for (Finding::Site& site : finding.sites) {
-    const Witness& witness = &site == finding.sites.data() ? first : second;
+  finding.facts.kernel = std::string(launch_.kernel);
+  for (OwnedFinding::Site& site : finding.facts.sites) {
+    const Witness& witness = &site == finding.facts.sites.data() ? first : second;
     Locate(witness.site, site);
     site.workgroup = Coordinates(witness.invocation.workgroup, launch_.grid[0], launch_.grid[1]);
     site.invocation =
@@ -82,14 +81,15 @@ void Ledger::Add(Kind kind, const Witness& first, const Witness& second,
 // A read that comes too early for lack of a barrier finds its memory unwritten. That is one fault,
 // and the race is its cause.
 void Ledger::DropEchoesOfRaces() {
-  absl::flat_hash_set<std::pair<std::string, std::optional<Space>>> racing;
+  absl::flat_hash_set<std::pair<std::string, std::string>> racing;
   for (const Finding& finding : findings_) {
     if (finding.kind != Kind::kRace) continue;
-    for (const Finding::Site& site : finding.sites) racing.emplace(PlaceKey(site), finding.space);
+    for (const OwnedFinding::Site& site : finding.facts.sites)
+      racing.emplace(PlaceKey(site), finding.facts.space);
   }
   std::erase_if(findings_, [&](const Finding& finding) {
     return finding.kind == Kind::kUninitialized &&
-           racing.contains({PlaceKey(finding.sites.front()), finding.space});
+           racing.contains({PlaceKey(finding.facts.sites.front()), finding.facts.space});
   });
 }
 

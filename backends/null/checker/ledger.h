@@ -47,7 +47,7 @@ class Ledger {
   using Key = std::tuple<Kind, Place, Place>;
 
   Place PlaceOf(SiteId site);
-  void Locate(SiteId site, Finding::Site& located) const;
+  void Locate(SiteId site, OwnedFinding::Site& located) const;
   void DropEchoesOfRaces();
 
   Session& session_;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "base/abi_bridge.h"
+#include "davit/abi_check.h"
 
 namespace davit::null::check {
 namespace {
@@ -25,12 +25,11 @@ constexpr std::array<const char*, kKindCount> kKindNames = {DAVIT_CHECK_OUT_OF_B
 
 const char* NameOfKind(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
 
-absl::StatusOr<Options> Options::From(const DavitCheckDesc& desc) {
+absl::StatusOr<Options> Options::From(const backend::CheckOptions& asked) {
   Options options;
-  if (desc.step_budget != 0) options.step_budget = desc.step_budget;
+  if (asked.step_budget != 0) options.step_budget = asked.step_budget;
   const auto ignorable = absl::MakeConstSpan(kKindNames).first(static_cast<size_t>(Kind::kTrap));
-  for (const char* given : absl::MakeConstSpan(desc.ignored, desc.ignored_count)) {
-    const absl::string_view name = OrEmpty(given);
+  for (const std::string& name : asked.ignored) {
     const auto* found = std::find(ignorable.begin(), ignorable.end(), name);
     if (found == ignorable.end()) {
       return absl::InvalidArgumentError(absl::StrCat(

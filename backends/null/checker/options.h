@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "davit/abi_check.h"
+#include "backends/common/check.h"
 
 namespace davit::null::check {
 
@@ -26,7 +26,7 @@ inline constexpr size_t kKindCount = static_cast<size_t>(Kind::kTrap) + 1;
 const char* NameOfKind(Kind kind);
 
 struct Options {
-  static absl::StatusOr<Options> From(const DavitCheckDesc& desc);
+  static absl::StatusOr<Options> From(const backend::CheckOptions& asked);
 
   bool reports(Kind kind) const { return (ignored >> static_cast<int>(kind) & 1) == 0; }
   void Ignore(Kind kind) { ignored |= 1U << static_cast<int>(kind); }

@@ -11,10 +11,10 @@ namespace davit::null::check {
 namespace {
 
 std::string KeyAcrossLaunches(const Finding& finding) {
-  std::string one = PlaceKey(finding.sites.front());
-  std::string other = PlaceKey(finding.sites.back());
+  std::string one = PlaceKey(finding.facts.sites.front());
+  std::string other = PlaceKey(finding.facts.sites.back());
   if (IsSymmetric(finding.kind) && other < one) std::swap(one, other);
-  return absl::StrCat(NameOfKind(finding.kind), "\n", finding.kernel, "\n", one, "\n", other);
+  return absl::StrCat(NameOfKind(finding.kind), "\n", finding.facts.kernel, "\n", one, "\n", other);
 }
 
 }  // namespace
@@ -32,9 +32,9 @@ void Session::Keep(Finding finding) {
   std::string key = KeyAcrossLaunches(finding);
   uint32_t& kept = untaken_.kept[static_cast<size_t>(finding.kind)];
   if (const auto found = untaken_.numbers.find(key); found != untaken_.numbers.end()) {
-    untaken_.findings[found->second].count += finding.count;
+    untaken_.findings[found->second].facts.count += finding.facts.count;
   } else if (kept == kMostOfAKind) {
-    untaken_.left_out += finding.count;
+    untaken_.left_out += finding.facts.count;
   } else {
     untaken_.findings.push_back(std::move(finding));
     untaken_.numbers.emplace(std::move(key), untaken_.findings.size() - 1);
@@ -55,14 +55,16 @@ void Session::NoteLaunch(uint64_t peak_bytes) {
   peak_bytes_ = std::max(peak_bytes_, peak_bytes);
 }
 
-std::vector<Finding> Session::TakeFindings() {
+std::vector<OwnedFinding> Session::TakeFindings() {
   const absl::MutexLock lock(&mutex_);
-  Untaken taken = std::exchange(untaken_, Untaken());
-  for (Finding& finding : taken.findings) finding.text = TextOf(finding);
-  if (taken.left_out != 0) {
-    absl::StrAppend(&taken.findings.back().text, "\n  note: ", LeftOutNote(taken.left_out));
+  std::vector<OwnedFinding> taken;
+  taken.reserve(untaken_.findings.size());
+  for (Finding& finding : untaken_.findings) taken.push_back(Publish(std::move(finding)));
+  if (untaken_.left_out != 0) {
+    absl::StrAppend(&taken.back().text, "\n  note: ", LeftOutNote(untaken_.left_out));
   }
-  return std::move(taken.findings);
+  untaken_ = Untaken();
+  return taken;
 }
 
 void Session::AppendCounters(std::vector<DavitCounter>& counters) const {

@@ -17,6 +17,7 @@
 #include "absl/synchronization/mutex.h"
 #include "backends/null/checker/finding.h"  // IWYU pragma: export
 #include "backends/null/checker/options.h"  // IWYU pragma: export
+#include "base/check_finding.h"             // IWYU pragma: export
 #include "davit/abi_device.h"
 
 namespace davit::null::check {
@@ -40,7 +41,7 @@ class Session {
   void NoteLaunch(uint64_t peak_bytes);
 
   // Oldest first. If any were left out, the text of the last says so.
-  std::vector<Finding> TakeFindings();
+  std::vector<OwnedFinding> TakeFindings();
   void AppendCounters(std::vector<DavitCounter>& counters) const;
 
  private:

@@ -68,11 +68,10 @@ Origin ValueTracker::OriginOf(Group& group, const Accesses& accesses, uint32_t l
     first = memory.FirstUndefined(begin, end);
     if (const Origin stored = memory.StoredAt(first); stored != kDefined) return stored;
   }
-  return group.origins.Add({.position = first,
-                            .site = accesses.site,
-                            .local = accesses.subgroup * kLanes + lane,
-                            .space = accesses.space},
-                           room_);
+  return NewOrigin(group, {.position = first,
+                           .site = accesses.site,
+                           .local = accesses.subgroup * kLanes + lane,
+                           .space = accesses.space});
 }
 
 LaneMask ValueTracker::Read(Group& group, const Accesses& accesses, Origin* origins) {
@@ -107,8 +106,8 @@ Origin ValueTracker::ReadRegister(Group& group, SiteId site, uint32_t local,
                                   absl::string_view name) {
   const auto [entry, is_new] = name_numbers_.try_emplace(name, names_.size());
   if (is_new) names_.emplace_back(name);
-  return group.origins.Add(
-      {.position = entry->second, .site = site, .local = local, .is_register = true}, room_);
+  return NewOrigin(group,
+                   {.position = entry->second, .site = site, .local = local, .is_register = true});
 }
 
 void ValueTracker::Store(Group& group, const Accesses& accesses, uint32_t lane, Origin origin) {

@@ -40,6 +40,9 @@ class ValueTracker {
   static void ForgetPrivate(Group& group, uint32_t local, uint64_t offset, uint64_t bytes);
   static void CopyPrivate(Group& group, uint32_t local, uint64_t from, uint64_t to, uint64_t bytes);
 
+  Origin NewOrigin(Group& group, const UninitializedRead& read) {
+    return group.origins.Add(read, room_);
+  }
   // For a register that nothing has written.
   Origin ReadRegister(Group& group, SiteId site, uint32_t local, absl::string_view name);
   const std::string& NameOf(const UninitializedRead& read) const { return names_[read.position]; }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <initializer_list>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@ namespace davit::null::check {
 namespace {
 
 struct SpaceWords {
+  const char* name;
   const char* place;
   const char* array;
   const char* first_write;  // How to initialise it.
@@ -19,12 +21,13 @@ struct SpaceWords {
 
 const SpaceWords& WordsFor(Space space) {
   static constexpr std::array<SpaceWords, 4> kWords = {{
-      {"a buffer", "the buffer",
+      {"buffer", "a buffer", "the buffer",
        "device memory starts uninitialised, so write or fill it before this launch reads it"},
-      {"workgroup memory", "the workgroup array",
+      {"workgroup", "workgroup memory", "the workgroup array",
        "workgroup memory starts uninitialised, so write it and pass a barrier before reading it"},
-      {"private memory", "the private array", "give it a value on every path before it is read"},
-      {"constant memory", "the constant array", "give it a value before it is read"},
+      {"private", "private memory", "the private array",
+       "give it a value on every path before it is read"},
+      {"constant", "constant memory", "the constant array", "give it a value before it is read"},
   }};
   return kWords[static_cast<size_t>(space)];
 }
@@ -63,16 +66,18 @@ std::string SpellWithSpace(const Element& element) {
   return absl::StrCat(name, name.empty() ? "" : " in ", WordsFor(element.space).place);
 }
 
-Finding About(const Element& element, Finding finding) {
-  finding.space = element.space;
-  finding.variable = element.variable;
-  finding.index = element.index;
-  return finding;
+OwnedFinding FactsOf(std::initializer_list<const char*> actions) {
+  OwnedFinding facts = {.count = 1};
+  for (const char* action : actions) facts.sites.push_back({.action = action});
+  return facts;
 }
 
-Finding::Site SiteOfAccess(Action action, absl::string_view when = "") {
-  return {.action = WordsFor(action).name,
-          .deed = absl::StrCat(WordsFor(action).done, when, " by")};
+OwnedFinding FactsOf(std::initializer_list<const char*> actions, const Element& element) {
+  OwnedFinding facts = FactsOf(actions);
+  facts.space = WordsFor(element.space).name;
+  facts.variable = element.variable;
+  facts.index = element.index;
+  return facts;
 }
 
 const char* RemedyForBounds(const Element& element) {
@@ -115,77 +120,87 @@ Finding DescribeOutOfBounds(Action action, const Element& element) {
   } else {
     cause += SpellWithSpace(element);
   }
-  return About(element, {.kind = Kind::kOutOfBounds,
-                         .cause = std::move(cause),
-                         .remedy = RemedyForBounds(element),
-                         .sites = {SiteOfAccess(action)}});
+  return {.kind = Kind::kOutOfBounds,
+          .cause = std::move(cause),
+          .remedy = RemedyForBounds(element),
+          .deeds = {absl::StrCat(WordsFor(action).done, " by")},
+          .facts = FactsOf({WordsFor(action).name}, element)};
 }
 
 Finding DescribeRace(const Race& race, const Element& element) {
-  return About(element, {.kind = Kind::kRace,
-                         .cause = absl::StrCat("data race on ", SpellWithSpace(element)),
-                         .remedy = RemedyForRace(race),
-                         .sites = {SiteOfAccess(race.later.action),
-                                   SiteOfAccess(race.earlier.action, " earlier")}});
+  const ActionWords& later = WordsFor(race.later.action);
+  const ActionWords& earlier = WordsFor(race.earlier.action);
+  return {.kind = Kind::kRace,
+          .cause = absl::StrCat("data race on ", SpellWithSpace(element)),
+          .remedy = RemedyForRace(race),
+          .deeds = {absl::StrCat(later.done, " by"), absl::StrCat(earlier.done, " earlier by")},
+          .facts = FactsOf({later.name, earlier.name}, element)};
 }
 
-Finding DescribeUninitialized(const Element& element, bool is_register, Use use) {
-  std::string cause = absl::StrCat("use of an uninitialised value from ", SpellWithSpace(element));
-  if (is_register) {
-    cause = element.variable.empty() ? "use of an uninitialised variable"
-                                     : "use of the uninitialised variable " + element.variable;
-  }
-  return About(element, {.kind = Kind::kUninitialized,
-                         .cause = std::move(cause),
-                         .remedy = WordsFor(element.space).first_write,
-                         .sites = {{.action = "read", .deed = "read, before anything wrote it, by"},
-                                   {.action = "use", .deed = absl::StrCat("then ", DeedOf(use))}}});
+Finding DescribeUninitialized(const Element& element, Use use) {
+  // A scalar of an invocation's own is seldom in memory.
+  const bool is_scalar = element.space == Space::kPrivate && !element.index;
+  std::string source = SpellWithSpace(element);
+  if (is_scalar)
+    source = element.variable.empty() ? "a variable" : "the variable " + element.variable;
+  return {.kind = Kind::kUninitialized,
+          .cause = absl::StrCat("use of an uninitialised value from ", source),
+          .remedy = WordsFor(element.space).first_write,
+          .deeds = {"read, before anything wrote it, by", absl::StrCat("then ", DeedOf(use))},
+          .facts = FactsOf({"read", "use"}, element)};
 }
 
 Finding DescribeDivergentBarrier(bool waits_elsewhere) {
   return {.kind = Kind::kDivergentBarrier,
           .cause = "a barrier that only some invocations reach",
           .remedy =
-              "move the barrier out of the branch or loop in which invocations differ, and "
+              "move the barrier out of any branch or loop in which invocations differ, and "
               "let none return before it",
-          .sites = {{.action = "barrier", .deed = "reached by"},
-                    {.action = "miss",
-                     .deed = waits_elsewhere ? "this one is reached instead by" : "missed by"}}};
+          .deeds = {"reached by", waits_elsewhere ? "this one is reached instead by" : "missed by"},
+          .facts = FactsOf({"barrier", "miss"})};
 }
 
 Finding DescribeDivisionByZero() {
   return {.kind = Kind::kDivisionByZero,
           .cause = "integer division by zero",
           .remedy = "test the divisor before dividing or taking a remainder",
-          .sites = {{.action = "divide", .deed = "divided by zero in"}}};
+          .deeds = {"the divisor is zero in"},
+          .facts = FactsOf({"divide"})};
 }
 
-Finding DescribeOutOfSteps(uint64_t budget) {
-  return {.kind = Kind::kStepBudget,
-          .cause = absl::StrCat("step budget spent: no workgroup has ended in ", budget, " steps"),
-          .remedy = "see that this loop can end; if the kernel is only long, raise the step budget",
-          .sites = {{.action = "run", .deed = "still being run by"}}};
+Finding DescribeOutOfSteps(uint64_t budget, bool others_wait) {
+  return {
+      .kind = Kind::kStepBudget,
+      .cause = absl::StrCat("step budget spent: no workgroup has ended in ", budget, " steps"),
+      .remedy = absl::StrCat(
+          "see that this loop can end, or raise the step budget if it is only long",
+          others_wait ? "; to wait for another invocation of the workgroup, use a barrier, since "
+                        "none need run while this one loops"
+                      : ""),
+      .deeds = {"still being run by"},
+      .facts = FactsOf({"run"})};
 }
 
 Finding DescribeTrap(absl::string_view what) {
   return {.kind = Kind::kTrap,
           .cause = absl::StrCat("trap: ", what),
           .remedy = "this ends a launch on a GPU as well, so keep the kernel from reaching it",
-          .sites = {{.action = "run", .deed = "reached by"}}};
+          .deeds = {"reached by"},
+          .facts = FactsOf({"run"})};
 }
 
 Finding DescribeUnwrittenGrid(absl::string_view kernel, uint64_t axis) {
-  const Finding::Site read = {
-      .file = std::string(kernel), .instruction = "indirect dispatch", .action = "read"};
-  Finding::Site use = read;
-  use.action = "use";
-  return About({.index = static_cast<int64_t>(axis)},
-               {.kind = Kind::kUninitialized,
-                .kernel = std::string(kernel),
-                .cause = absl::StrCat("the ", absl::string_view("xyz").substr(axis, 1),
-                                      " size of the indirect grid is uninitialised"),
-                .remedy = "write all three words of the grid before the dispatch",
-                .sites = {read, use}});
+  OwnedFinding facts = FactsOf({"read", "use"}, {.index = static_cast<int64_t>(axis)});
+  facts.kernel = std::string(kernel);
+  for (OwnedFinding::Site& site : facts.sites) {
+    site.file = facts.kernel;
+    site.instruction = "indirect dispatch";
+  }
+  return {.kind = Kind::kUninitialized,
+          .cause = absl::StrCat("the ", absl::string_view("xyz").substr(axis, 1),
+                                " size of the indirect grid is uninitialised"),
+          .remedy = "write all three words of the grid before the dispatch",
+          .facts = std::move(facts)};
 }
 
 }  // namespace davit::null::check

@@ -4,7 +4,6 @@
 #define DAVIT_BACKENDS_NULL_CHECKER_WORDING_H_
 
 #include <cstdint>
-#include <optional>
 
 #include "absl/strings/string_view.h"
 #include "backends/null/checker/checker.h"
@@ -17,10 +16,10 @@ namespace davit::null::check {
 // Each leaves out the kernel, and where its sites are and who was there.
 Finding DescribeOutOfBounds(Action action, const Element& element);
 Finding DescribeRace(const Race& race, const Element& element);
-Finding DescribeUninitialized(const Element& element, bool is_register, Use use);
+Finding DescribeUninitialized(const Element& element, Use use);
 Finding DescribeDivergentBarrier(bool waits_elsewhere);
 Finding DescribeDivisionByZero();
-Finding DescribeOutOfSteps(uint64_t budget);
+Finding DescribeOutOfSteps(uint64_t budget, bool others_wait);
 Finding DescribeTrap(absl::string_view what);
 
 // Whole, since no invocation is at fault. `axis` is from zero.
