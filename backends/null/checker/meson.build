@@ -25,7 +25,11 @@ checker_lib = static_library(
 )
 
 checker_test_sources = files(
+  'byte_set_test.cc',
+  'findings_test.cc',
   'sources_test.cc',
+  'values_test.cc',
+  'written_test.cc',
 )
 
 # What joins the core to each executor. It is built with the backend.
