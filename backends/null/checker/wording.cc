@@ -173,7 +173,7 @@ Finding DescribeOutOfSteps(uint64_t budget, bool others_wait) {
       .kind = Kind::kStepBudget,
       .cause = absl::StrCat("step budget spent: no workgroup has ended in ", budget, " steps"),
       .remedy = absl::StrCat(
-          "see that this loop can end, or raise the step budget if it is only long",
+          "see that this loop can end, or raise DAVIT_CHECK_STEPS if it is only long",
           others_wait ? "; to wait for another invocation of the workgroup, use a barrier, since "
                         "none need run while this one loops"
                       : ""),
