@@ -49,11 +49,16 @@ absl::Status Timeline::RunBetweenBatches(absl::FunctionRef<void()> action) {
   DAVIT_RETURN_IF_ERROR(failure_);
   busy_ = true;
   mutex_.Unlock();
-  action();
+  absl::Status status;
+  try {
+    action();
+  } catch (const std::bad_alloc&) {
+    status = out_of_memory_;
+  }
   mutex_.Lock();
   busy_ = false;
   freed_.SignalAll();
-  return absl::OkStatus();
+  return status;
 }
 
 void Timeline::Serve() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/null/checker/lanes.h"
+#include "base/checked.h"
 
 namespace davit::null::check {
 namespace {
@@ -57,6 +58,14 @@ void AssignWritten(std::span<const std::byte> memory, bool written) {
   ForEachRecord(memory, [&](WrittenRecord& record) {
     record.Assign(BeginOf(memory), EndOf(memory), written);
   });
+}
+
+void CopyWritten(std::span<const std::byte> source, const std::byte* target) {
+  std::vector<std::span<const std::byte>> gaps;
+  ForEachGapIn(source,
+               [&](uint64_t offset, uint64_t bytes) { gaps.emplace_back(target + offset, bytes); });
+  AssignWritten({target, source.size()}, true);
+  for (const std::span<const std::byte> gap : gaps) AssignWritten(gap, false);
 }
 
 }  // namespace
@@ -163,12 +172,19 @@ void NoteWritten(std::span<const std::byte> target) { AssignWritten(target, true
 void NoteUnwritten(std::span<const std::byte> target) { AssignWritten(target, false); }
 
 void NoteCopied(std::span<const std::byte> source, const std::byte* target) {
-  if (!HasRecords()) return;
-  std::vector<std::span<const std::byte>> gaps;
-  ForEachGapIn(source,
-               [&](uint64_t offset, uint64_t bytes) { gaps.emplace_back(target + offset, bytes); });
-  NoteWritten({target, source.size()});
-  for (const std::span<const std::byte> gap : gaps) NoteUnwritten(gap);
+  bool has_record = false;
+  ForEachRecord({target, source.size()},
+                [&](const WrittenRecord& /*record*/) { has_record = true; });
+  if (!has_record) return;
+  // In blocks, to bound the list of gaps, and in the order that memmove would take them.
+  constexpr uint64_t kBlockBytes = 1 << 20;
+  const uint64_t blocks = DivideRoundingUp(source.size(), kBlockBytes);
+  const bool backwards = reinterpret_cast<uint64_t>(target) > BeginOf(source);
+  for (uint64_t i = 0; i < blocks; ++i) {
+    const uint64_t offset = (backwards ? blocks - 1 - i : i) * kBlockBytes;
+    CopyWritten(source.subspan(offset, std::min(kBlockBytes, source.size() - offset)),
+                target + offset);
+  }
 }
 
 uint64_t FirstUnwritten(std::span<const std::byte> memory) {

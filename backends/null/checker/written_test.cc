@@ -113,6 +113,19 @@ TEST_F(Written, ACopyCarriesUnwrittenBytesEvenOnAnotherDevicesQueue) {
   EXPECT_EQ(Map(buffer_), "..###.......####");
 }
 
+TEST_F(Written, ALargeCopyMayOverlapInEitherDirection) {
+  constexpr uint64_t kMebibyte = 1 << 20;
+  const Held large = device_.CreateBuffer(DAVIT_MEMORY_DEVICE, 3 * kMebibyte).value();
+  const std::span<std::byte> bytes = BytesOf({large.get(), 0, large->size()});
+  NoteWritten(bytes.first(kMebibyte - 1));
+  NoteWritten(bytes.subspan(kMebibyte));
+  NoteCopied(bytes.first(2 * kMebibyte), &bytes[5]);
+  EXPECT_EQ(FirstUnwritten(bytes), kMebibyte + 4);
+  EXPECT_EQ(FirstUnwritten(bytes.subspan(kMebibyte + 5)), 2 * kMebibyte - 5);
+  NoteCopied(bytes.subspan(8), bytes.data());
+  EXPECT_EQ(FirstUnwritten(bytes), kMebibyte - 4);
+}
+
 TEST_F(Written, AnImportSharesTheRecordUnlessItsWritesCannotBeSeen) {
   Device plain(1);
   const Held alias = device_.ImportBuffer(DAVIT_MEMORY_DEVICE, buffer_->address() + 4, 4).value();
