@@ -1,5 +1,5 @@
 # Reading native code. Both libdavit and the backends link it.
-native_sources = files('toolkit.cc')
+native_sources = files('demangle.cc', 'toolkit.cc')
 native_tests = files('toolkit_test.cc')
 subdir('binary')
 subdir('ptx')

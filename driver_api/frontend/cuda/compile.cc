@@ -16,6 +16,7 @@
 #include "driver_api/frontend/cuda/options.h"
 #include "driver_api/frontend/cuda/probes.h"
 #include "driver_api/frontend/stored.h"
+#include "native/ptx/subscripts.h"
 
 namespace davit::driver {
 namespace {
@@ -74,6 +75,7 @@ std::vector<std::string> CudaCompiler::Options() const {
   add("device-int128", "device-int128");
   // Any optimisation, however slight, deletes the uses of uninitialised variables.
   if (build_.checked) add("device-debug", "G");
+  if (build_.checked) options.emplace_back(native::kWarnOfSubscripts);
   if (!IsForDebugging()) add("generate-line-info", "lineinfo");
   if (build_.fast_math) add("use_fast_math", "use_fast_math");
   if (build_.relocatable) add("device-c", "dc");
@@ -112,6 +114,7 @@ bool CudaCompiler::Relax(absl::string_view log) {
 CudaOutput CudaCompiler::OutputFrom(NvrtcResult result) const {
   CudaOutput output = {FinishPtx(result.ptx, package_, IsForDebugging()), std::move(result.cubin),
                        std::move(result.log)};
+  if (build_.checked) output.ptx += native::CommentOnSubscripts(output.warnings);
   for (const auto& [expression, symbol] : result.symbols) {
     if (absl::StrContains(expression, kProbeMark)) continue;
     const auto probe = result.symbols.find(ProbeFor(expression));

@@ -169,7 +169,8 @@ bool HasOption(const CudaPackage& package, absl::string_view long_name,
 
 bool ConflictsWithChecking(absl::string_view option) {
   constexpr auto kNames = std::to_array<absl::string_view>(
-      {"dopt", "Ofast-compile", "Ofc", "generate-line-info", "lineinfo"});
+      {"dopt", "Ofast-compile", "Ofc", "generate-line-info", "lineinfo", "disable-warnings", "w",
+       "warning-as-error", "Werror"});
   option = absl::StripPrefix(absl::StripPrefix(option, "-"), "-");
   return std::ranges::count(kNames, option.substr(0, option.find_first_of("= "))) != 0;
 }

@@ -28,7 +28,8 @@ absl::StatusOr<CudaArchitecture> ParseCudaArchitecture(absl::string_view name);
 // For an option that takes no value. Its names have no leading dashes.
 bool HasOption(const CudaPackage& package, absl::string_view long_name,
                absl::string_view short_name);
-// Whether it would optimise a compile for debugging, or thin its information.
+// Whether it would optimise a compile for debugging, thin its information, or hide or refuse the
+// warnings that the checker reads.
 bool ConflictsWithChecking(absl::string_view option);
 
 struct CudaRequest {

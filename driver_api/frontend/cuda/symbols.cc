@@ -1,55 +1,21 @@
 #include "driver_api/frontend/cuda/symbols.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <memory>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "driver_api/frontend/cuda/probes.h"
 #include "driver_api/frontend/cuda/types.h"
+#include "native/demangle.h"
 
 namespace davit::driver {
 namespace {
-
-// The demangler takes stack in proportion to a symbol's length.
-constexpr size_t kLongestDemangled = 4096;
-
-// Relocatable code puts "__nv_static_N_", N characters and "_" before what is private to a file.
-absl::string_view WithoutFilePrefix(absl::string_view symbol) {
-  absl::string_view rest = symbol;
-  if (!absl::ConsumePrefix(&rest, "__nv_static_")) return symbol;
-  const size_t digits = rest.find('_');
-  uint32_t length = 0;
-  if (digits == absl::string_view::npos || !absl::SimpleAtoi(rest.substr(0, digits), &length) ||
-      digits + length + 2 >= rest.size()) {
-    return symbol;
-  }
-  return rest.substr(digits + length + 2);
-}
-
-// Without the namespaces that the compiler makes up.
-std::string DemangledText(absl::string_view symbol) {
-  std::string mangled(WithoutFilePrefix(symbol));
-  if (!absl::StartsWith(mangled, "_Z") || mangled.size() > kLongestDemangled) return mangled;
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  if (demangled == nullptr) return mangled;
-  std::string text = absl::StrReplaceAll(demangled.get(), {{"(anonymous namespace)::", ""}});
-  const size_t scope = text.find("::");
-  if (absl::StartsWith(text, "_INTERNAL_") && scope != std::string::npos) text.erase(0, scope + 2);
-  return text;
-}
 
 // The toolkit's headers define hundreds of constants, and a cubin or a debugging build keeps its
 // probes.
@@ -90,7 +56,7 @@ std::vector<std::string> SplitTypeList(absl::string_view list) {
 }
 
 Signature Demangle(absl::string_view symbol) {
-  const std::string demangled = DemangledText(symbol);
+  const std::string demangled = native::DemangledText(symbol);
   const absl::string_view text = absl::StripPrefix(demangled, "void ");
   const size_t open = absl::EndsWith(text, ")") ? OpeningOfLast(text) : absl::string_view::npos;
   if (open == absl::string_view::npos) return {.name = std::string(text)};
@@ -113,12 +79,13 @@ void NameContents(native::Contents& contents) {
     const auto& [name, types] = signatures[index];
     const bool is_overload = uses[name] > 1 && name != entry.symbol;
     entry.name = is_overload ? absl::StrCat(name, "(", absl::StrJoin(types, ", "), ")") : name;
-    entry.dynamic_shared_name = DemangledText(entry.dynamic_shared_name);
+    entry.dynamic_shared_name = native::DemangledText(entry.dynamic_shared_name);
     if (types.size() != entry.parameters.size()) continue;
     for (size_t position = 0; position < types.size(); ++position)
       DeclareType(types[position], 0, entry.parameters[position]);
   }
-  for (native::Global& global : contents.globals) global.name = DemangledText(global.symbol);
+  for (native::Global& global : contents.globals)
+    global.name = native::DemangledText(global.symbol);
   std::erase_if(contents.globals,
                 [](const native::Global& each) { return IsIncidental(each.name); });
   // CUB puts this kernel into whatever nvcc compiles with it.

@@ -1,0 +1,112 @@
+// Follows each pointer from the variable that it was made from, so that an access is held to that
+// variable's bounds even where it lands in a neighbour.
+
+#ifndef DAVIT_BACKENDS_NULL_CHECKER_PTX_PROVENANCE_H_
+#define DAVIT_BACKENDS_NULL_CHECKER_PTX_PROVENANCE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "backends/null/checker/checker.h"
+#include "backends/null/checker/ptx/extents.h"
+#include "backends/null/checker/ptx/pointer_rules.h"
+#include "backends/null/checker/ptx/pointer_tags.h"
+#include "backends/null/checker/ptx/variables.h"
+#include "davit/abi_pipeline.h"
+#include "davit/abi_plan.h"
+#include "native/executor/code.h"
+#include "native/executor/executor.h"
+#include "native/executor/machine.h"
+
+namespace davit::null::check {
+
+// What all the launches of a kernel share. `code` outlives it.
+struct PointerPlan {
+  PointerPlan(const native::Code& kernel, std::span<const DavitArgument> arguments,
+              const DavitBindingPlan& plan)
+      : code(kernel),
+        variables(kernel, arguments, plan),
+        rules(FindPointerRules(code, variables)) {}
+
+  const native::Code& code;
+  const PtxVariables variables;
+  const std::vector<PointerRule> rules;  // By step.
+};
+
+// For one launch, on one thread. Addresses are generic.
+class Provenance {
+ public:
+  // `plan` outlives it. `buffers` are the launch's bindings.
+  Provenance(const PointerPlan& plan, const native::GridLaunch& launch,
+             std::span<const std::span<std::byte>> buffers);
+
+  // It keeps its room for the next block that is run in the same Block.
+  void Start(const native::Block& block);
+
+  // Just before each step runs, with the lanes that its guard lets through.
+  void Before(uint32_t step, const native::Warp& warp, LaneMask lanes);
+
+  // For an access of that step: whether it leaves the variable that its pointer was made from.
+  // False if there is no such variable; the executor's own check of allocations must still follow.
+  bool Strays(uint32_t lane, const native::Access& access, uint64_t address);
+  // What such an access means, or one that the executor refuses.
+  Element Meant(uint32_t lane, const native::Access& access, uint64_t address) const;
+
+  // What an access of `step` has reached, at any time before.
+  Element ElementAt(uint32_t step, uint64_t address) const;
+
+ private:
+  struct WarpTags {
+    std::vector<TagRow> rows;
+    PerLane<TagMemory> stacks;
+    PerLane<std::vector<Tag>> saved;  // As ThreadStack::saved.
+  };
+  struct BlockTags {
+    std::vector<WarpTags> warps;
+    TagMemory shared;
+  };
+  struct Place {
+    TagMemory* memory = nullptr;  // Null where no tags are kept.
+    uint64_t offset = 0;
+  };
+
+  const TagRow& SourceTags(uint32_t index) const;
+  void SetResults(LaneMask lanes, const TagRow& tags);
+  TagRow TagsOfVariable(uint32_t variable, LaneMask lanes);
+  Tag TagOfAccess(uint32_t lane, const native::Access& access) const;
+  void FollowRole(const PointerRule& rule, LaneMask lanes);
+  void Combine(const PointerRule& rule, LaneMask lanes);
+  TagRow Subtract(LaneMask lanes) const;
+  TagRow Select(LaneMask lanes) const;
+  void NoteAddresses(const PointerRule& rule, LaneMask lanes);
+
+  // provenance_memory.cc
+  Place PlaceOfAccess(uint32_t lane);
+  bool ReachesOnlyBuffers(LaneMask lanes) const;
+  void Load(LaneMask lanes);
+  void Store(LaneMask lanes);
+  void Overwrite(LaneMask lanes);
+  void Call(LaneMask lanes);
+  void Return(LaneMask lanes);
+
+  const PointerPlan& plan_;
+  Extents extents_;
+  absl::flat_hash_map<const native::Block*, std::unique_ptr<BlockTags>> blocks_;
+  std::vector<Tag> last_reached_;  // By step.
+
+  // Of the running step.
+  uint32_t index_ = 0;
+  const native::Step* step_ = nullptr;
+  const native::Warp* warp_ = nullptr;
+  BlockTags* block_tags_ = nullptr;
+  WarpTags* warp_tags_ = nullptr;
+  TagRow addresses_;  // A load may overwrite its own address.
+};
+
+}  // namespace davit::null::check
+
+#endif  // DAVIT_BACKENDS_NULL_CHECKER_PTX_PROVENANCE_H_

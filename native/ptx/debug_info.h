@@ -1,0 +1,30 @@
+// The variables that a module's DWARF describes.
+
+#ifndef DAVIT_NATIVE_PTX_DEBUG_INFO_H_
+#define DAVIT_NATIVE_PTX_DEBUG_INFO_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace davit::native {
+
+// A variable of the source that lies in memory. A size that is not known is zero.
+struct DebugVariable {
+  std::string name;
+  absl::string_view symbol;  // The PTX variable that it is, or is part of. It points into the text.
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  uint64_t element_bytes = 0;  // Of the innermost array's; zero if it is no array.
+
+  bool operator==(const DebugVariable&) const = default;
+};
+
+// A GPU needs none of it, so damage is no error: this gives what it could read before any.
+std::vector<DebugVariable> ReadDebugVariables(absl::string_view ptx);
+
+}  // namespace davit::native
+
+#endif  // DAVIT_NATIVE_PTX_DEBUG_INFO_H_

@@ -1,0 +1,68 @@
+#include "native/ptx/subscripts.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace davit::native {
+namespace {
+
+// Then "line array index file", where an index that is not known is "?".
+constexpr absl::string_view kSubscriptComment = "// subscript out of range: ";
+
+// "a 4" for "a[4] = 0;". Empty if it does not start with an array's name.
+std::string ArrayAndIndex(absl::string_view text) {
+  const auto is_in_name = [](char each) { return absl::ascii_isalnum(each) || each == '_'; };
+  const absl::string_view array =
+      text.substr(0, std::ranges::find_if_not(text, is_in_name) - text.begin());
+  text.remove_prefix(array.size());
+  if (array.empty() || !absl::ConsumePrefix(&text, "[")) return "";
+  const size_t close = std::min(text.find(']'), text.size());
+  int64_t index = 0;
+  const bool is_known = absl::SimpleAtoi(text.substr(0, close), &index) &&
+                        !absl::StartsWith(text.substr(close), "][");
+  return absl::StrCat(array, " ", is_known ? absl::StrCat(index) : "?");
+}
+
+}  // namespace
+
+std::string CommentOnSubscripts(absl::string_view log) {
+  const std::vector<absl::string_view> lines = absl::StrSplit(log, '\n');
+  std::string comments;
+  // A warning is "file(line): ...", then the source line, and then a caret under the array.
+  for (size_t i = 0; i + 2 < lines.size(); ++i) {
+    const absl::string_view place = lines[i].substr(0, lines[i].find("): warning #175-D:"));
+    const size_t open = place.rfind('(');
+    const size_t caret = lines[i + 2].find('^');
+    if (place == lines[i] || open == absl::string_view::npos || caret >= lines[i + 1].size()) {
+      continue;
+    }
+    const std::string subscript = ArrayAndIndex(lines[i + 1].substr(caret));
+    if (subscript.empty()) continue;
+    absl::StrAppend(&comments, kSubscriptComment, place.substr(open + 1), " ", subscript, " ",
+                    place.substr(0, open), "\n");
+  }
+  return comments;
+}
+
+std::vector<BadSubscript> ReadBadSubscripts(absl::string_view ptx) {
+  std::vector<BadSubscript> all;
+  ptx.remove_prefix(std::min(ptx.find(kSubscriptComment), ptx.size()));
+  for (absl::string_view line : absl::StrSplit(ptx, '\n')) {
+    if (!absl::ConsumePrefix(&line, kSubscriptComment)) continue;
+    const std::vector<std::string> words = absl::StrSplit(line, absl::MaxSplits(' ', 3));
+    uint32_t number = 0;
+    if (words.size() != 4 || !absl::SimpleAtoi(words[0], &number)) continue;
+    all.push_back({words[3], number, words[1]});
+    if (int64_t index = 0; absl::SimpleAtoi(words[2], &index)) all.back().index = index;
+  }
+  return all;
+}
+
+}  // namespace davit::native
