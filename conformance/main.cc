@@ -30,11 +30,12 @@ namespace {
 constexpr int kWrongCall = 2;
 
 constexpr std::string_view kUsage =
-    R"(usage: davit-conformance --backend B [--indirect] [FILE.amber | FOLDER]...
+    R"(usage: davit-conformance --backend B [--check] [--indirect] [FILE.amber | FOLDER]...
 
 Runs Davit's own suite on a backend, or else the AmberScript cases given.
 
   --backend B            a name (cuda, cuda:1, null) or a plugin's path; else $DAVIT_BACKEND
+  --check                fail what has a fault, such as a race; as with DAVIT_CHECK=1
   --indirect             run the given cases with their grids read from a buffer
   --samples=N            operands for each function in Sweeps/Precision; 768 unless given
   --gtest_filter=NAMES   run part of the suite, such as 'Queues.*:cases/defined.*'
@@ -47,6 +48,7 @@ Exit status: 0 if nothing failed, 1 if something did, 2 for a wrong call.
 struct Call {
   std::string backend;
   std::vector<std::filesystem::path> paths;
+  bool checks = false;
   amber::Launching launching = amber::Launching::kDirect;
   std::vector<char*> test_arguments;  // For GoogleTest, after the program's name.
   std::string answer;                 // To print, in place of running anything.
@@ -73,6 +75,8 @@ Call ReadCall(std::span<char*> arguments) {
       if (equals != std::string::npos) call.backend = argument.substr(equals + 1);
       if (equals == std::string::npos) call.backend = ++i < arguments.size() ? arguments[i] : "";
       if (call.backend.empty()) throw std::invalid_argument("--backend needs a name or a path");
+    } else if (argument == "--check") {
+      call.checks = true;
     } else if (argument == "--indirect") {
       call.launching = amber::Launching::kIndirect;
     } else if (argument.starts_with("--samples=")) {
@@ -125,6 +129,7 @@ void RunCases(const Backend& backend, const std::filesystem::path& path, amber::
 int Execute(const Call& call) {
   // Every run then tests the compiler, and leaves the user's cache alone.
   setenv("DAVIT_CACHE_DIR", "off", /*replace=*/1);
+  if (call.checks) setenv("DAVIT_CHECK", "1", /*replace=*/1);
   Report report(std::cout);
   if (call.paths.empty()) InitializeTests(call.test_arguments);
   if (GTEST_FLAG_GET(list_tests)) {

@@ -3,10 +3,12 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "conformance/amber/runner.h"
 #include "conformance/case_files.h"
 #include "conformance/embedded.h"
+#include "conformance/intended_faults.h"
 #include "conformance/native/trial.h"
 #include "conformance/outcome.h"
 #include "conformance/report.h"
@@ -22,20 +24,42 @@ std::string& ChosenBackend() {
   return name;
 }
 
+std::string FullName(const testing::TestInfo& test) {
+  return std::string(test.test_suite_name()) + "." + test.name();
+}
+
 class CaseTest : public testing::Test {
  public:
   CaseTest(const EmbeddedFile& file, amber::Launching launching)
       : file_(file), launching_(launching) {}
 
   void TestBody() override {
-    const std::string path(file_.path);
-    const Outcome outcome = amber::RunCase(Backend::open(BackendUnderTest()), path, file_.text,
-                                           IsUnderDefined(path), launching_);
+    const Outcome outcome = RunOnce();
     if (outcome.verdict == Verdict::kSkipped) GTEST_SKIP() << outcome.reason;
     if (outcome.verdict == Verdict::kFailed) ADD_FAILURE_AT(nullptr, -1) << outcome.reason;
+    if (EveryDeviceChecks() && !HasFailure()) ExpectIntendedFaults();
   }
 
  private:
+  Outcome RunOnce() const {
+    const std::string path(file_.path);
+    return amber::RunCase(Backend::open(BackendUnderTest()), path, file_.text, IsUnderDefined(path),
+                          launching_);
+  }
+
+  // The case has passed with all of them ignored, so only a finding can fail it now.
+  void ExpectIntendedFaults() const {
+    const std::vector<std::string> kinds =
+        IntendedFaults(FullName(*testing::UnitTest::GetInstance()->current_test_info()));
+    for (const std::string& kind : kinds) {
+      std::vector<std::string> others = kinds;
+      std::erase(others, kind);
+      IgnoreFaults(others);
+      if (RunOnce().verdict == Verdict::kFailed) continue;
+      ADD_FAILURE_AT(nullptr, -1) << "its fault of the kind " << kind << " was not found";
+    }
+  }
+
   EmbeddedFile file_;
   amber::Launching launching_;
 };
@@ -57,7 +81,13 @@ class Reporter : public testing::EmptyTestEventListener {
   explicit Reporter(Report& report) : report_(report) {}
 
   void OnTestStart(const testing::TestInfo& test) override {
-    report_.Begin(std::string(test.test_suite_name()) + "." + test.name());
+    report_.Begin(FullName(test));
+    if (!EveryDeviceChecks()) return;
+    const std::vector<std::string> kinds = IntendedFaults(FullName(test));
+    IgnoreFaults(kinds);
+    std::string remark;
+    for (const std::string& kind : kinds) remark += (remark.empty() ? "ignoring " : ", ") + kind;
+    if (!remark.empty()) Remark(remark);
   }
 
   void OnTestEnd(const testing::TestInfo& test) override {

@@ -114,6 +114,37 @@ TEST(FrozenAbi, DeviceDesc) {
                 FIELD(output_cache_bytes, 16, 8), FIELD(check, 24, 8)});
 }
 
+TEST(FrozenAbi, CheckDesc) {
+  using T = DavitCheckDesc;
+  EXPECT_EQ(sizeof(T), 24U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(ignored_count, 4, 4), FIELD(ignored, 8, 8),
+                FIELD(step_budget, 16, 8)});
+}
+
+TEST(FrozenAbi, SourceFile) {
+  using T = DavitSourceFile;
+  EXPECT_EQ(sizeof(T), 24U);
+  ExpectFields({FIELD(path, 0, 8), FIELD(text, 8, 16)});
+}
+
+TEST(FrozenAbi, CheckSite) {
+  using T = DavitCheckSite;
+  EXPECT_EQ(sizeof(T), 64U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(line, 4, 4), FIELD(file, 8, 8), FIELD(source, 16, 8),
+                FIELD(instruction, 24, 8), FIELD(action, 32, 8), FIELD(workgroup, 40, 12),
+                FIELD(invocation, 52, 12)});
+}
+
+TEST(FrozenAbi, CheckFinding) {
+  using T = DavitCheckFinding;
+  EXPECT_EQ(sizeof(T), 96U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(has_index, 4, 4), FIELD(kind, 8, 8), FIELD(kernel, 16, 8),
+                FIELD(message, 24, 8), FIELD(text, 32, 8), FIELD(space, 40, 8),
+                FIELD(variable, 48, 8), FIELD(index, 56, 8), FIELD(count, 64, 8),
+                FIELD(sites, 72, 8), FIELD(site_count, 80, 4), FIELD(site_stride, 84, 4),
+                FIELD(json, 88, 8)});
+}
+
 TEST(FrozenAbi, Counter) {
   using T = DavitCounter;
   EXPECT_EQ(sizeof(T), 16U);

@@ -38,6 +38,7 @@ program_sources = files(
   'frontend/native_code.cc',
   'frontend/native_entry.cc',
   'frontend/program.cc',
+  'frontend/quoted_files.cc',
   'frontend/scanner.cc',
   'frontend/source.cc',
   'frontend/source_file.cc',

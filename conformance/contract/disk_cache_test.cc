@@ -11,6 +11,7 @@
 
 #include "conformance/amber/temporary_folder.h"
 #include "conformance/contract/fixture.h"
+#include "conformance/intended_faults.h"
 #include "davit/davit.hpp"
 #include "gtest/gtest.h"
 
@@ -22,6 +23,7 @@ class DiskCaching : public Contract {
   void SetUp() override {
     Need(DAVIT_CAP_SPIRV);
     Need(DAVIT_CAP_DISK_CACHE);
+    if (EveryDeviceChecks()) Skip("needs a device that does not check");
     unsetenv("DAVIT_CACHE_BYTES");
     UseFolder(scratch_.path() / "cache");
   }
@@ -177,6 +179,15 @@ TEST_F(DiskCaching, AFolderThatCannotBeWrittenFailsOnlyWarming) {
   EXPECT_TRUE(Compiles(1));
   EXPECT_EQ(Counter("disk_cache_writes"), 0U);
   EXPECT_THROW(warm_disk_cache(device_.backend(), KernelNamed("affine")), Error);
+}
+
+TEST_F(DiskCaching, ADeviceThatChecksNeitherReadsNorWritesCode) {
+  Need(DAVIT_CAP_CHECK);
+  EXPECT_TRUE(Compiles(1));
+  Reopen({.check = CheckOptions()});
+  for (const uint32_t extra : {1, 2}) Build("affine", {.constants = {{"kExtra", extra}}});
+  EXPECT_EQ(Counter("pipeline_compiles"), 2U);
+  EXPECT_TRUE(Compiles(2));
 }
 
 TEST_F(DiskCaching, StaysUnderItsBudget) {

@@ -65,6 +65,9 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
   DAVIT_RETURN_IF_ERROR(CheckArray(raw.code.data, raw.code.size, "DavitKernel.code"));
   DAVIT_RETURN_IF_ERROR(kernel->SortSpecializations());
   kernel->SetArguments({});
+  raw.sources = nullptr;
+  raw.source_count = 0;
+  const DavitKernel as_given = raw;
   if (IsNativeFormat(raw.format)) {
     if (OrEmpty(raw.name).empty()) raw.name = "kernel";
     DAVIT_ASSIGN_OR_RETURN(kernel->native_, NativeKernel::Load(raw, destination));
@@ -77,7 +80,27 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
   } else {
     return Invalid("DavitKernel.format is %d, which is no DavitFormat", raw.format);
   }
+  if (destination.checked) kernel->GatherSources(as_given);
   return kernel;
+}
+
+void Kernel::GatherSources(const DavitKernel& given) {
+  const auto add_if_cuda = [&](uint32_t format, DavitBytes code) {
+    if (format == DAVIT_FORMAT_CUDA)
+      quoted_.AddCuda({static_cast<const char*>(code.data), code.size});
+  };
+  add_if_cuda(given.format, given.code);
+  for (const DavitModule& link : absl::MakeSpan(given.links, given.link_count)) {
+    add_if_cuda(link.format, link.code);
+  }
+  if (native_ != nullptr) native_->QuotePtx(quoted_);
+  if (raw_.format == DAVIT_FORMAT_SPIRV) {
+    quoted_.AddSpirv(
+        {static_cast<const uint32_t*>(raw_.code.data), raw_.code.size / sizeof(uint32_t)}, name());
+  }
+  sources_ = quoted_.List();
+  raw_.sources = sources_.data();
+  raw_.source_count = sources_.size();
 }
 
 void Kernel::SetArguments(absl::Span<const DavitArgument> arguments) {

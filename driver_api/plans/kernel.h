@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "compiler/interface.h"
 #include "davit/abi_pipeline.h"
+#include "driver_api/frontend/quoted_files.h"
 #include "driver_api/plans/native_kernel.h"
 
 namespace davit::driver {
@@ -43,12 +44,16 @@ class Kernel {
   absl::Status SortSpecializations();
   absl::Status CheckBuiltin();
   absl::Status CheckSpirv();
+  // `given` is as the host gave it.
+  void GatherSources(const DavitKernel& given);
 
   DavitKernel raw_ = {};
   std::vector<DavitSpecialization> specializations_;
   std::vector<uint32_t> converted_code_;
   std::shared_ptr<const compiler::Interface> interface_;
   std::shared_ptr<const NativeKernel> native_;
+  QuotedFiles quoted_;
+  std::vector<DavitSourceFile> sources_;
 };
 
 }  // namespace davit::driver

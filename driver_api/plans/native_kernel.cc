@@ -1,6 +1,7 @@
 #include "driver_api/plans/native_kernel.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -155,6 +156,13 @@ std::vector<native::Global> NativeKernel::Globals() const {
     globals.insert(globals.end(), module->contents.globals.begin(), module->contents.globals.end());
   }
   return globals;
+}
+
+void NativeKernel::QuotePtx(QuotedFiles& files) const {
+  for (size_t index = 0; index < modules_.size(); ++index) {
+    if (modules_[index]->ptx != nullptr)
+      files.AddPtx(*modules_[index]->ptx, given_to_plugin_[index].name);
+  }
 }
 
 Fingerprint NativeKernel::ProgramFingerprint() const {

@@ -14,6 +14,7 @@
 #include "base/fingerprint.h"
 #include "davit/abi_pipeline.h"
 #include "driver_api/frontend/native_code.h"
+#include "driver_api/frontend/quoted_files.h"
 #include "native/contents.h"
 
 namespace davit::driver {
@@ -49,6 +50,8 @@ class NativeKernel {
   std::vector<native::Global> Globals() const;
   // Of its code and links, whatever the entry point and constants.
   Fingerprint ProgramFingerprint() const;
+  // Adds its PTX and its links', and the files that they name.
+  void QuotePtx(QuotedFiles& files) const;
 
  private:
   absl::Status LoadModules(const DavitKernel& raw, const Destination& destination);
