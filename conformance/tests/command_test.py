@@ -63,6 +63,14 @@ class CommandTest(unittest.TestCase):
         self.expect(["--backend", "null", "vast.amber"], 1)
         self.expect(["--backend", "null", "--indirect", "vast.amber"], 0)
 
+    def test_a_case_with_a_finding_fails_only_under_the_checker(self):
+        self.write("racy.amber", CASE.replace("RUN p 1 1 1", "RUN p 2 1 1").split("EXPECT")[0])
+        self.expect(["--backend", "null", "."], 0, "2 passed, 0 failed, 0 skipped")
+        output = self.expect(
+            ["--backend", "null", "--check", "."], 1, "1 passed, 1 failed, 0 skipped"
+        )
+        self.assertIn("value += 1u;", output)
+
     def test_each_file_of_a_folder_counts_once(self):
         self.write("deep/wrong.AMBER", CASE.replace("EQ 42", "EQ 43"))
         self.write("deep/skipped.amber", CASE + "DEVICE_FEATURE telepathy\n")

@@ -30,12 +30,12 @@ void AppendSiteAsJson(std::string* json, const OwnedFinding::Site& site) {
 }
 
 bool IsSamePlace(const OwnedFinding::Site& one, const OwnedFinding::Site& other) {
-  return one.file == other.file && one.line == other.line &&
+  return one.file == other.file && one.line == other.line && one.source == other.source &&
          (one.line != 0 || one.instruction == other.instruction);
 }
 
 bool IsSameFault(const OwnedFinding& one, const OwnedFinding& other) {
-  return one.kind == other.kind && one.kernel == other.kernel && one.variable == other.variable &&
+  return one.kind == other.kind && one.kernel == other.kernel &&
          std::ranges::is_permutation(one.sites, other.sites, IsSamePlace);
 }
 

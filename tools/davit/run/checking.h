@@ -16,9 +16,12 @@ namespace davit::cli {
 // Nothing without --check.
 std::optional<CheckOptions> ParseCheckOptions(const RunArguments& arguments);
 
+// As OpenDevice, but with `check` the default backend is null.
+Device OpenDeviceToRun(const std::string& backend, const std::optional<CheckOptions>& check);
+
 // For a failed dispatch. If the device has findings, prints them, writes them to `file` unless that
-// is null, and throws.
-void FailOnFindings(const Device& device, OutputFile* file);
+// is null, and throws. `sizes` tells how the command sized the launch, for an access out of bounds.
+void FailOnFindings(const Device& device, OutputFile* file, const std::string& sizes);
 
 }  // namespace davit::cli
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <iostream>
 #include <optional>
@@ -20,7 +21,6 @@
 #include "tools/davit/data/npy.h"
 #include "tools/davit/data/output_file.h"
 #include "tools/davit/data/values.h"
-#include "tools/davit/devices.h"
 #include "tools/davit/errors.h"
 #include "tools/davit/json.h"
 #include "tools/davit/kernel.h"
@@ -39,8 +39,7 @@ struct RunRequest {
   ExtentRequest extent{};
   uint64_t repeat = 1;
   OutputCache output_cache = OutputCache::kAuto;
-  std::string backend{};
-  DeviceOptions device{};
+  std::optional<CheckOptions> check{};
 };
 
 OutputCache ParseCacheMode(const std::string& text) {
@@ -55,8 +54,7 @@ RunRequest ParseRequest(const RunArguments& arguments) {
                         .output_cache = ParseCacheMode(arguments.output_cache)};
   if (request.repeat == 0) throw UsageError("--repeat 0: it must be 1 or more");
   request.extent = ParseExtentRequest(arguments);
-  request.backend = arguments.check && arguments.backend.empty() ? "null" : arguments.backend;
-  request.device.check = ParseCheckOptions(arguments);
+  request.check = ParseCheckOptions(arguments);
   return request;
 }
 
@@ -142,11 +140,11 @@ class Destinations {
 // Opens `device` only for a kernel that cannot be judged without it.
 Kernel LoadKernelToRun(const RunArguments& arguments, const RunRequest& request,
                        std::optional<Device>& device) {
-  if (NeedsNvrtc(arguments.kernel)) device = OpenDevice(request.backend, request.device);
+  if (NeedsNvrtc(arguments.kernel)) device = OpenDeviceToRun(arguments.backend, request.check);
   Kernel kernel = device ? LoadKernelOn(*device, arguments.kernel) : LoadKernel(arguments.kernel);
   PrintWarnings(kernel);
   if (kernel.program.format() == Format::kCubin) {
-    if (!device) device = OpenDevice(request.backend, request.device);
+    if (!device) device = OpenDeviceToRun(arguments.backend, request.check);
     // No other option matters on a device that runs no cubin, and libdavit says what to do.
     if (!device->has("cubin")) device->create_pipeline(kernel.program, kernel.options);
   }
@@ -186,7 +184,8 @@ void RunCommand(const RunArguments& arguments) {
   destinations.Add(setup.slots, arguments);
   destinations.Add(setup.variables.slots(), arguments);
   OutputFile* const findings = destinations.AddFindings(arguments);
-  const Device device = early ? std::move(*early) : OpenDevice(request.backend, request.device);
+  const Device device =
+      early ? std::move(*early) : OpenDeviceToRun(arguments.backend, request.check);
   const Pipeline pipeline = CreatePipeline(device, setup);
 
   ReadInputs(setup.slots, request.extent.count);
@@ -194,8 +193,9 @@ void RunCommand(const RunArguments& arguments) {
   SizeLaunchAndOutputs(request.extent, device.info(), setup);
   try {
     DispatchSlots(pipeline, setup.launch, setup.slots, setup.variables, request.repeat);
-  } catch (const Error&) {
-    if (arguments.check) FailOnFindings(device, findings);
+  } catch (const std::exception&) {
+    if (request.check)
+      FailOnFindings(device, findings, DescribeGuessedSizes(setup.launch, setup.slots));
     throw;
   }
   setup.variables.Read();
