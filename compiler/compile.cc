@@ -1,6 +1,7 @@
 #include "compiler/compile.h"
 
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -104,6 +105,21 @@ absl::Status CheckMemory(const ir::Module& module) {
                                                    kMaxPrivateBytes, "; keep them in a buffer"));
 }
 
+absl::StatusOr<ir::Module> ReadAndOptimize(const DavitKernel& kernel, const DavitBindingPlan& plan,
+                                           uint32_t pipeline_flags, CheckSites* sites) {
+  const bool fast_math = (pipeline_flags & DAVIT_PIPELINE_FAST_MATH) != 0;
+  DAVIT_ASSIGN_OR_RETURN(spirv::Program program,
+                         spirv::Read(kernel, fast_math, ArrayLengthsIn(plan), sites));
+  ir::Module& module = program.module;
+  DAVIT_RETURN_IF_ERROR(program.compilable);
+  DAVIT_RETURN_IF_ERROR(At(module.files[0], ApplyPlan(plan, program)));
+  Simplify(module);
+  Optimize(module, (pipeline_flags & DAVIT_PIPELINE_UNCHECKED) != 0);
+  const std::optional<ir::Module> bare = ir::WithoutChecks(module);
+  DAVIT_RETURN_IF_ERROR(At(module.files[0], CheckMemory(bare ? *bare : module)));
+  return std::move(module);
+}
+
 }  // namespace
 
 absl::StatusOr<Summary> Summarize(DavitBytes spirv) { return spirv::ReadSummary(spirv); }
@@ -132,17 +148,22 @@ absl::StatusOr<Interface> Reflect(const DavitKernel& kernel, const ArrayLengths&
 absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBindingPlan& plan,
                                    uint32_t pipeline_flags) {
   const DefaultFloatEnvironment environment;
-  const bool fast_math = (pipeline_flags & DAVIT_PIPELINE_FAST_MATH) != 0;
-  DAVIT_ASSIGN_OR_RETURN(spirv::Program program,
-                         spirv::Read(kernel, fast_math, ArrayLengthsIn(plan)));
-  ir::Module& module = program.module;
-  DAVIT_RETURN_IF_ERROR(program.compilable);
-  DAVIT_RETURN_IF_ERROR(At(module.files[0], ApplyPlan(plan, program)));
-  Simplify(module);
-  Optimize(module, (pipeline_flags & DAVIT_PIPELINE_UNCHECKED) != 0);
-  DAVIT_RETURN_IF_ERROR(At(module.files[0], CheckMemory(module)));
+  DAVIT_ASSIGN_OR_RETURN(ir::Module module, ReadAndOptimize(kernel, plan, pipeline_flags, nullptr));
   DAVIT_RETURN_IF_ERROR(ir::Verify(module));
-  return std::move(module);
+  return module;
+}
+
+absl::StatusOr<ir::Module> CompileForChecking(const DavitKernel& kernel,
+                                              const DavitBindingPlan& plan, uint32_t pipeline_flags,
+                                              CheckSites& sites) {
+  const DefaultFloatEnvironment environment;
+  const uint32_t flags = pipeline_flags & ~uint32_t{DAVIT_PIPELINE_UNCHECKED};
+  DAVIT_ASSIGN_OR_RETURN(ir::Module module, ReadAndOptimize(kernel, plan, flags, &sites));
+  WeighLoops(module, sites);
+  ir::TrackOrigins(module);
+  RenumberSites(module, sites);
+  DAVIT_RETURN_IF_ERROR(ir::Verify(module));
+  return module;
 }
 
 std::vector<const char*> LanguageCapabilities() {

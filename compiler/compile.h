@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "compiler/check_sites.h"
 #include "compiler/interface.h"
 #include "compiler/ir/ir.h"
 #include "davit/abi_pipeline.h"
@@ -26,6 +27,12 @@ absl::StatusOr<Interface> Reflect(const DavitKernel& kernel,
 // `binding` is its position in Interface::workgroup_variables.
 absl::StatusOr<ir::Module> Compile(const DavitKernel& kernel, const DavitBindingPlan& plan,
                                    uint32_t pipeline_flags);
+
+// The same with checks, which `sites` then describes. A kernel without a fault gives the same bits.
+// Bounds checks stay, whatever the flags say.
+absl::StatusOr<ir::Module> CompileForChecking(const DavitKernel& kernel,
+                                              const DavitBindingPlan& plan, uint32_t pipeline_flags,
+                                              CheckSites& sites);
 
 // The DAVIT_CAP_ names that a backend earns by running all that Compile gives.
 std::vector<const char*> LanguageCapabilities();

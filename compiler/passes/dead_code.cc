@@ -1,6 +1,8 @@
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "compiler/ir/checks.h"
 #include "compiler/passes/passes.h"
 
 namespace davit::ir {
@@ -170,5 +172,17 @@ class DeadCodeRemover {
 }  // namespace
 
 void RemoveDeadCode(Module& module) { DeadCodeRemover(module).Run(); }
+
+std::optional<Module> WithoutChecks(const Module& module) {
+  bool has_checks = false;
+  ForEachInstruction(module.body, [&](const Instruction& instruction) {
+    has_checks = has_checks || instruction.op == Op::kCheck;
+  });
+  if (!has_checks) return std::nullopt;
+  Module bare = module;
+  RemoveChecks(bare);
+  RemoveDeadCode(bare);
+  return bare;
+}
 
 }  // namespace davit::ir

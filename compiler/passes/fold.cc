@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "base/checked.h"
 #include "compiler/ir/builder.h"
+#include "compiler/ir/checks.h"
 #include "compiler/passes/passes.h"
 
 namespace davit::ir {
@@ -79,6 +80,9 @@ class Folder {
     copy.combine = instruction.combine;
     if (op == Op::kRepeat) copy.label = arrivals_[instruction.label].label;
     if (IsAccess(op) && FoldAccess(instruction, copy)) return;
+    if (const auto settled = SettledResult(target_, op, copy.operands)) {
+      return Bind(instruction.results, {*settled});
+    }
     copy.results = Renew(instruction.results);
     builder_.Append(std::move(copy));
   }

@@ -1,4 +1,5 @@
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -12,7 +13,8 @@ void FuseMultiplyAdd(Module& module) {
   if (module.fast_math) ChainSumsOfProducts(module);
   std::vector<uint32_t> uses(module.value_count());
   std::vector<std::array<Value, 2>> factors(module.value_count());  // Of products that may fuse.
-  ForEachInstruction(module.body, [&](const Instruction& instruction) {
+  const std::optional<Module> bare = WithoutChecks(module);
+  ForEachInstruction(bare ? bare->body : module.body, [&](const Instruction& instruction) {
     for (const Value operand : instruction.operands) ++uses[operand.id];
     if (NearestForm(instruction.op) == Op::kFMul && instruction.may_fuse) {
       factors[instruction.result().id] = {instruction.operands[0], instruction.operands[1]};

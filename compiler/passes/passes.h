@@ -3,6 +3,8 @@
 #ifndef DAVIT_COMPILER_PASSES_PASSES_H_
 #define DAVIT_COMPILER_PASSES_PASSES_H_
 
+#include <optional>
+
 #include "compiler/ir/ir.h"
 
 namespace davit::ir {
@@ -24,6 +26,14 @@ void ChainSumsOfProducts(Module& module);
 // Decides, once for all backends, which multiplications fuse with an addition: those that may, and
 // have no other use.
 void FuseMultiplyAdd(Module& module);
+
+// What the kernel would be without its checks, or nothing if it has none. Values keep their ids.
+// The two passes above count uses in this, so that checking changes no result.
+std::optional<Module> WithoutChecks(const Module& module);
+
+// Turns the taints and origins of compiler/ir/checks.h into arithmetic, and tidies that. Each
+// access to a private object must move one scalar.
+void TrackOrigins(Module& module);
 
 // Unrolls loops of a known length, where that pays; of nested ones, the innermost alone. Returns
 // whether it found any.

@@ -1,4 +1,5 @@
 #include <cstddef>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
 #include "compiler/analysis/definitions.h"
@@ -12,7 +13,7 @@ constexpr size_t kLongestChain = 16;
 
 class ProductChainer {
  public:
-  explicit ProductChainer(Module& module) : definitions_(module), builder_(module) {}
+  ProductChainer(Module& module, const Module& counted) : definitions_(counted), builder_(module) {}
 
   void Run() {
     builder_.Rewrite([&](Instruction& instruction) {
@@ -69,7 +70,8 @@ class ProductChainer {
 }  // namespace
 
 void ChainSumsOfProducts(Module& module) {
-  ProductChainer(module).Run();
+  const std::optional<Module> bare = WithoutChecks(module);
+  ProductChainer(module, bare ? *bare : module).Run();
   RemoveDeadCode(module);
 }
 

@@ -1,6 +1,8 @@
 #include "compiler/spirv/binary.h"
 
+#include <algorithm>
 #include <cstring>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "compiler/program_limits.h"
@@ -107,6 +109,7 @@ Binary::Binary(DavitBytes code) {
 
     if (op == spv::Op::OpFunction) {
       function = &functions_[instruction.result()];
+      function_starts_.emplace_back(instruction.From(0).data(), instruction.result());
       block = nullptr;
     } else if (function == nullptr) {
       IndexGlobal(instruction);
@@ -185,6 +188,25 @@ void Binary::IndexPhis() {
 const Instruction& Binary::Definition(Id id) const { return FindId(definitions_, id, "defined"); }
 const Function& Binary::FunctionAt(Id id) const { return FindId(functions_, id, "a function"); }
 const Block& Binary::BlockAt(Id label) const { return FindId(blocks_, label, "a block"); }
+
+std::string Binary::Describe(const Instruction& instruction) const {
+  const uint32_t* start = instruction.From(0).data();
+  const size_t result = ResultWordOf(instruction.op());
+  // A place is as `spirv-dis --offsets` gives it.
+  std::string text = result != 0
+                         ? absl::StrCat("%", instruction[result], " = ", NameOf(instruction.op()))
+                         : absl::StrCat(NameOf(instruction.op()), " at byte 0x",
+                                        absl::Hex((start - words_.data()) * sizeof(uint32_t)));
+  const auto after = std::ranges::partition_point(
+      function_starts_, [&](const auto& function) { return function.first < start; });
+  if (after == function_starts_.begin()) return text;
+  const Id function = std::prev(after)->second;
+  const std::string name = Name(function);
+  // glslang adds the types of the parameters.
+  absl::StrAppend(&text, " in ",
+                  name.empty() ? absl::StrCat("%", function) : name.substr(0, name.find('(')));
+  return text;
+}
 
 std::string Binary::Name(Id id, uint32_t member) const {
   const auto found = names_.find(std::pair(id, member));

@@ -97,6 +97,8 @@ class Binary {
 
   // Empty if it has none.
   std::string Name(Id id, uint32_t member = kWhole) const;
+  // Its opcode, its result or else its place in the program, and its function.
+  std::string Describe(const Instruction& instruction) const;
   // The decoration's first operand, or zero if it takes none.
   std::optional<uint32_t> Decoration(Id id, spv::Decoration kind, uint32_t member = kWhole) const;
 
@@ -111,6 +113,7 @@ class Binary {
   size_t entry_point_count_ = 0;
   absl::flat_hash_map<Id, Instruction> definitions_;
   absl::flat_hash_map<Id, Function> functions_;
+  std::vector<std::pair<const uint32_t*, Id>> function_starts_;  // In order.
   absl::flat_hash_map<Id, Block> blocks_;
   // The next two are by (id, member).
   absl::flat_hash_map<std::pair<Id, uint32_t>, std::string> names_;

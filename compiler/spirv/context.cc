@@ -7,6 +7,7 @@
 #include "base/checked.h"
 #include "base/status.h"
 #include "compiler/program_limits.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/names.h"
 #include "compiler/spirv/pointers.h"
 #include "compiler/spirv/refusal.h"
@@ -49,14 +50,16 @@ Item Context::MakeConstant(const Instruction& definition) {
   switch (definition.op()) {
     case spv::Op::OpUndef:
     case spv::Op::OpConstantNull:
-      return {.type = &Type(definition.type()), .scalars = Zeros(Type(definition.type()))};
+      return {.type = &Type(definition.type()),
+              .scalars = Zeros(Type(definition.type())),
+              .is_undefined = definition.op() == spv::Op::OpUndef};
     case spv::Op::OpConstantComposite:
     case spv::Op::OpSpecConstantComposite: {
       Item item = {.type = &Type(definition.type())};
       SpendOn(*item.type);
       for (const Id part : definition.From(3)) {
         if (Type(binary_.Definition(part).type()).depth >= item.type->depth) break;
-        const ir::Values& scalars = Scalars(part);
+        const ir::Values& scalars = Get(part).is_undefined ? Get(part).scalars : Scalars(part);
         if (item.scalars.size() + scalars.size() > item.type->scalars) break;
         item.scalars.insert(item.scalars.end(), scalars.begin(), scalars.end());
       }
@@ -71,6 +74,9 @@ Item Context::MakeConstant(const Instruction& definition) {
 const ir::Values& Context::Scalars(Id id) {
   const Item& item = Get(id);
   if (item.pointer) items_.at(id).scalars = EncodePointer(*this, *item.pointer);
+  if (item.is_undefined && checks_ != nullptr && !item.type->holds_pointer) {
+    return undefined_.emplace_back(checks_->Undefined(item.scalars));
+  }
   return item.scalars;
 }
 
@@ -111,6 +117,9 @@ void Context::Define(const Instruction& instruction, ir::Values scalars) {
 }
 
 void Context::Define(const Instruction& instruction, Pointer pointer) {
+  if (checks_ != nullptr && instruction.op() == spv::Op::OpVariable) {
+    checks_->Declare(instruction, pointer);
+  }
   Set(instruction.result(), {.type = &Type(instruction.type()), .pointer = std::move(pointer)});
 }
 
@@ -204,6 +213,7 @@ const std::set<Id>& Context::VariablesOf(Id id) {
 
 void Context::Begin(const Instruction& instruction) {
   Spend(1);
+  if (checks_ != nullptr) checks_->Begin(instruction);
   result_ = instruction.size() > 2 ? instruction.result() : 0;
   if (instruction.op() == spv::Op::OpNoLine) builder_.set_location({});
   if (instruction.op() == spv::Op::OpLine) SetLocation(instruction[1], instruction[2]);
@@ -246,8 +256,11 @@ void Context::RefuseToCompile(absl::string_view message) {
 void Context::Spend(uint64_t scalars) {
   // Passing scalars around makes no instruction, but still takes time.
   constexpr uint64_t kMovesPerInstruction = 8;
+  // Checks may not make a kernel too large.
+  constexpr uint64_t kGrowthByChecks = 8;
   spent_ = SaturatingAdd(spent_, scalars);
-  if (std::max(builder_.appended(), spent_ / kMovesPerInstruction) > compiler::kMaxInstructions) {
+  const uint64_t instructions = builder_.appended() / (checks_ != nullptr ? kGrowthByChecks : 1);
+  if (std::max(instructions, spent_ / kMovesPerInstruction) > compiler::kMaxInstructions) {
     RefuseOverLimit("the number of instructions after inlining", compiler::kMaxInstructions);
   }
 }

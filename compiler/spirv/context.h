@@ -6,6 +6,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,6 +25,9 @@
 #include "compiler/spirv/points_to.h"
 
 namespace davit::spirv {
+
+class Checks;
+struct Trail;
 
 // The IR has no pointers: each access gets its object and its own arithmetic. See also pointers.h.
 struct Pointer {
@@ -47,6 +52,8 @@ struct Pointer {
   uint32_t alignment = 0;  // What one access promises of a device address.
   // To a packed element of a cooperative matrix: the bit of the word at which that starts.
   ir::Value shift;
+  bool is_volatile = false;            // For one access.
+  std::shared_ptr<const Trail> trail;  // Null without checks, and for the compiler's own.
 };
 
 // What an id stands for: the scalars of a value, or a pointer, which may have both.
@@ -54,6 +61,7 @@ struct Item {
   const DataType* type = nullptr;
   ir::Values scalars;
   std::optional<Pointer> pointer;
+  bool is_undefined = false;  // An OpUndef, whose scalars are zeros.
 };
 
 class Context {
@@ -65,6 +73,10 @@ class Context {
   ir::Module& module() const { return builder_.module(); }
 
   FloatControls& float_controls() { return float_controls_; }
+
+  // Null unless the kernel is compiled for checking.
+  Checks* checks() const { return checks_; }
+  void set_checks(Checks* checks) { checks_ = checks; }
 
   DataType& AddType(Id id) { return types_[id]; }
   const DataType& Type(Id id) const;
@@ -124,9 +136,11 @@ class Context {
 
   const Binary& binary_;
   ir::Builder& builder_;
+  Checks* checks_ = nullptr;
   FloatControls float_controls_;
   absl::node_hash_map<Id, DataType> types_;
   absl::node_hash_map<Id, Item> items_;
+  std::deque<ir::Values> undefined_;         // With checks, each use of an OpUndef has its own.
   absl::flat_hash_map<Id, uint32_t> files_;  // From OpString to Module::files.
   Id result_ = 0;                            // Of the instruction being translated.
   uint64_t spent_ = 0;

@@ -9,11 +9,13 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "compiler/program_limits.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/constant_arrays.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
 #include "compiler/spirv/switch_layout.h"
+#include "compiler/spirv/trail.h"
 
 namespace davit::spirv {
 namespace {
@@ -24,7 +26,10 @@ using Next = std::optional<Id>;
 class Structurizer {
  public:
   explicit Structurizer(Context& context)
-      : context_(context), builder_(context.builder()), constant_arrays_(context) {}
+      : context_(context),
+        builder_(context.builder()),
+        checks_(context.checks()),
+        constant_arrays_(context) {}
 
   void TranslateBody(Id function, ir::Label return_label) {
     const ir::Label outer = std::exchange(return_label_, return_label);
@@ -105,14 +110,20 @@ class Structurizer {
       const Id continuing = merge[2];
       if (!until(continuing, [&] { return TranslateBlock(header); })) return;
       if (continuing != header.label && !until(header.label, [&] { return continuing; })) return;
+      if (checks_ != nullptr) checks_->CheckRepeat(header.label);
       builder_.Repeat(loop.label);
     });
     return Close(std::move(loop)) ? Next(merge[1]) : std::nullopt;
   }
 
+  void Begin(const Instruction& instruction) {
+    context_.Begin(instruction);
+    if (checks_ != nullptr) checks_->CheckOperands();
+  }
+
   Next TranslateBlock(const Block& block) {
     for (const Instruction& instruction : block.body) {
-      context_.Begin(instruction);
+      Begin(instruction);
       if (constant_arrays_.Translate(instruction)) continue;
       if (instruction.op() == spv::Op::OpPhi) {
         context_.Define(instruction, Load(context_, PhiVariable(instruction.result())));
@@ -132,7 +143,11 @@ class Structurizer {
   }
 
   Next TranslateTerminator(const Block& block, const Instruction& terminator) {
-    context_.Begin(terminator);
+    if (checks_ != nullptr && block.merge && block.merge->op() == spv::Op::OpLoopMerge) {
+      checks_->Begin(*block.merge);
+      checks_->NoteLoop(block.label);
+    }
+    Begin(terminator);
     const bool selects = block.merge && block.merge->op() == spv::Op::OpSelectionMerge;
     const Next merge = selects ? Next((*block.merge)[1]) : std::nullopt;
     switch (terminator.op()) {
@@ -229,6 +244,7 @@ class Structurizer {
   bool TranslateCall(const Instruction& call) {
     const std::vector<Id>& parameters = context_.binary().FunctionAt(call[3]).parameters;
     for (size_t i = 0; i < parameters.size(); ++i) {
+      if (checks_ != nullptr) NameArgument(context_, call[4 + i], parameters[i]);
       context_.Set(parameters[i], context_.Get(call[4 + i]));
     }
     ir::Instruction body = Open(ir::Op::kBlock, 1);
@@ -252,6 +268,7 @@ class Structurizer {
 
   Context& context_;
   ir::Builder& builder_;
+  Checks* const checks_;
   ConstantArrays constant_arrays_;
   absl::flat_hash_map<Id, ir::Label> exits_;
   absl::flat_hash_set<ir::Label> exited_;  // Open constructs that some exit names.

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/ir/lanes.h"
 #include "compiler/ir/tiles.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/cooperative_matrix.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/pointers.h"
@@ -126,15 +127,16 @@ class MatrixPlaces {
 
 class MatrixMover {
  public:
-  MatrixMover(ir::Builder& builder, const MatrixInMemory& matrix)
-      : builder_(builder),
+  MatrixMover(Context& context, const MatrixInMemory& matrix)
+      : context_(context),
+        builder_(context.builder()),
         matrix_(matrix),
         tiling_(matrix.tiling),
-        space_(builder.module().objects[matrix.access.object].space),
+        space_(builder_.module().objects[matrix.access.object].space),
         in_words_(tiling_.is_packed() && !tiling_.is_padded() &&
                   (matrix.rows_are_lines || tiling_.element != ir::Type::kI8)),
-        places_(builder, matrix, in_words_ ? kWordUnit : ir::BytesOf(tiling_.element)),
-        own_{ir::OwnLine(builder), ir::OwnQuarter(builder)} {}
+        places_(builder_, matrix, in_words_ ? kWordUnit : ir::BytesOf(tiling_.element)),
+        own_{ir::OwnLine(builder_), ir::OwnQuarter(builder_)} {}
 
   ir::Values Load() {
     if (!in_words_) return PackElements(builder_, tiling_, LoadElements());
@@ -175,10 +177,10 @@ class MatrixMover {
   using Place = MatrixPlaces::Place;
 
   ir::Value Read(ir::Type type, const Place& place) {
-    return builder_.Load(type, place.index, place.access);
+    return LoadScalar(context_, type, place.index, place.access);
   }
   void Write(const Place& place, ir::Value value) {
-    builder_.Store(place.index, place.access, value);
+    StoreScalar(context_, place.index, place.access, value);
   }
 
   // In units that each hold a lane's part of one tile.
@@ -291,6 +293,7 @@ class MatrixMover {
     return {};
   }
 
+  Context& context_;
   ir::Builder& builder_;
   const MatrixInMemory& matrix_;
   const Tiling& tiling_;
@@ -316,15 +319,27 @@ ir::Values MoveMatrix(Context& context, const Instruction& instruction, const Da
       .rows_are_lines = (layout == kColumnMajor) == type.tiling.lines_are_columns,
       .stride = context.Scalar(instruction[layout_word + 1]),
       .stride_bytes = pointer.view.type->packed_bytes};
-  return AtAddress(context, pointer, [&](ir::Value index, ir::Access access) {
+  // Which lane moves an element is the compiler's choice, so all of them are ordered with it.
+  using Site = Checks::Site;
+  Checks* checks = context.checks();
+  if (checks != nullptr) {
+    const bool stores = instruction.op() == kOpCooperativeMatrixStore;
+    checks->CheckUse(matrix.stride, Site::Use::kAddress);
+    checks->Add({.kind = Site::Kind::kSubgroupBarrier});
+    checks->Reach(pointer, {.action = stores ? Site::Action::kWrite : Site::Action::kRead,
+                            .has_outermost = false});
+  }
+  ir::Values results = AtAddress(context, pointer, [&](ir::Value index, ir::Access access) {
     context.SpendOn(type);
     if (pointer.view.coherent)
       access.scope = CoherentScope(context.module().objects[access.object].space);
     matrix.index = index;
     matrix.access = access;
-    MatrixMover mover(context.builder(), matrix);
+    MatrixMover mover(context, matrix);
     return move(mover);
   });
+  if (checks != nullptr) checks->Add({.kind = Site::Kind::kSubgroupBarrier});
+  return results;
 }
 
 }  // namespace
@@ -336,11 +351,12 @@ void TranslateMatrixLoad(Context& context, const Instruction& load) {
 }
 
 void TranslateMatrixStore(Context& context, const Instruction& store) {
-  const Item matrix = context.Get(store[2]);
-  MoveMatrix(context, store, *matrix.type, context.PointerAt(store[1]), 3, [&](MatrixMover& mover) {
-    mover.Store(matrix.scalars);
-    return ir::Values{};
-  });
+  const ir::Values scalars = context.Scalars(store[2]);
+  MoveMatrix(context, store, *context.Get(store[2]).type, context.PointerAt(store[1]), 3,
+             [&](MatrixMover& mover) {
+               mover.Store(scalars);
+               return ir::Values{};
+             });
 }
 
 }  // namespace davit::spirv

@@ -35,6 +35,7 @@ void CompleteSequence(DataType& type) {
   type.common_scalar_type = element.common_scalar_type;
   type.packed_bytes = SaturatingMultiply(type.length, element.packed_bytes);
   type.packed_alignment = element.packed_alignment;
+  type.narrowest_bytes = element.narrowest_bytes;
   if (type.is(DataType::Kind::kVector) && (type.length == 2 || type.length == 4)) {
     type.packed_alignment = std::min<uint64_t>(type.packed_bytes, 16);  // For vector accesses.
   }
@@ -53,6 +54,7 @@ void CompleteStruct(DataType& type) {
     type.common_scalar_type = CommonScalarType(type.common_scalar_type, part.common_scalar_type);
     type.packed_bytes = SaturatingAdd(member.packed_offset, part.packed_bytes);
     type.packed_alignment = std::max(type.packed_alignment, part.packed_alignment);
+    type.narrowest_bytes = std::min(type.narrowest_bytes, part.narrowest_bytes);
   }
   type.packed_bytes = RoundUp(type.packed_bytes, type.packed_alignment);
   const View view = {.type = &type, .decorated = true};
@@ -90,6 +92,7 @@ void CompleteType(DataType& type) {
     type.scalars = 1;
     type.common_scalar_type = PublicScalarType(type.scalar, type.is_signed);
     type.packed_bytes = type.packed_alignment = ir::BytesOf(type.scalar);
+    type.narrowest_bytes = ir::BytesOf(type.scalar);
   } else if (type.is(DataType::Kind::kStruct)) {
     CompleteStruct(type);
   } else if (type.is(DataType::Kind::kPointer)) {

@@ -69,6 +69,7 @@ struct DataType {
   // Memory that the host never sees is packed by Davit, whatever the decorations say.
   uint64_t packed_bytes = 0;
   uint64_t packed_alignment = 1;
+  uint32_t narrowest_bytes = 8;  // Of its scalars.
   uint64_t decorated_bytes = 0;  // Of a struct: where its last scalar ends.
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/pointers.h"
 #include "compiler/spirv/refusal.h"
@@ -165,7 +166,7 @@ size_t ApplyMemoryOperands(Context& context, const Instruction& instruction, siz
   const auto has = [mask = instruction[word++]](spv::MemoryAccessMask bit) {
     return (mask & static_cast<uint32_t>(bit)) != 0;
   };
-  if (has(spv::MemoryAccessMask::Volatile)) pointer.view.coherent = true;
+  if (has(spv::MemoryAccessMask::Volatile)) pointer.is_volatile = pointer.view.coherent = true;
   if (has(spv::MemoryAccessMask::Aligned)) pointer.alignment = instruction[word++];
   for (const spv::MemoryAccessMask bit :
        {spv::MemoryAccessMask::MakePointerAvailable, spv::MemoryAccessMask::MakePointerVisible}) {
@@ -206,14 +207,27 @@ ir::Values AtAddress(Context& context, const Pointer& pointer,
   });
 }
 
+ir::Value LoadScalar(Context& context, ir::Type type, ir::Value index, const ir::Access& access) {
+  Checks* checks = context.checks();
+  return checks != nullptr ? checks->Load(type, index, access)
+                           : context.builder().Load(type, index, access);
+}
+
+void StoreScalar(Context& context, ir::Value index, const ir::Access& access, ir::Value value) {
+  if (context.checks() != nullptr) return context.checks()->Store(index, access, value);
+  context.builder().Store(index, access, value);
+}
+
 ir::Values Load(Context& context, const Pointer& pointer) {
   if (pointer.shift) {
     const ir::Value word = Load(context, WordAround(context, pointer))[0];
     return {ElementInWord(context.builder(), pointer.view.type->scalar, word, pointer.shift)};
   }
+  Checks* checks = context.checks();
+  if (checks != nullptr) checks->Reach(pointer, {.action = Checks::Site::Action::kRead});
   return ForEachAccess(context, pointer,
                        [&](size_t, ir::Type type, ir::Value index, const ir::Access& access) {
-                         return context.builder().Load(type, index, access);
+                         return LoadScalar(context, type, index, access);
                        });
 }
 
@@ -224,11 +238,14 @@ void Store(Context& context, const Pointer& pointer, const ir::Values& scalars) 
     return Store(context, whole,
                  {WordWithElement(context.builder(), word, pointer.shift, scalars.at(0))});
   }
+  Checks* checks = context.checks();
+  if (checks != nullptr) checks->Reach(pointer, {.action = Checks::Site::Action::kWrite});
   ForEachAccess(context, pointer,
                 [&](size_t position, ir::Type, ir::Value index, const ir::Access& access) {
-                  context.builder().Store(index, access, scalars.at(position));
+                  StoreScalar(context, index, access, scalars.at(position));
                   return ir::Value{};
                 });
+  if (checks != nullptr) checks->NoteFilled(pointer);
 }
 
 bool TranslateMemory(Context& context, const Instruction& instruction) {

@@ -20,6 +20,10 @@ size_t ApplyMemoryOperands(Context& context, const Instruction& instruction, siz
 // Of a coherent or volatile access.
 ir::Scope CoherentScope(ir::Space space);
 
+// With any checks, for which the pointer must have been reached.
+ir::Value LoadScalar(Context& context, ir::Type type, ir::Value index, const ir::Access& access);
+void StoreScalar(Context& context, ir::Value index, const ir::Access& access, ir::Value value);
+
 // One access for each scalar. They share one extent, so they take place or not together.
 ir::Values Load(Context& context, const Pointer& pointer);
 void Store(Context& context, const Pointer& pointer, const ir::Values& scalars);

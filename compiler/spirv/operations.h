@@ -37,6 +37,12 @@ ir::Values Reinterpret(ir::Builder& builder, const ir::Values& scalars, ir::Type
 // From the id of a constant that holds a SPIR-V scope.
 ir::Scope ScopeAt(Context& context, Id id);
 
+// From memory semantics.
+bool Acquires(uint64_t semantics);
+bool Releases(uint64_t semantics);
+bool OrdersBuffers(uint64_t semantics);
+ir::Order OrderOf(bool acquires, bool releases);
+
 ir::Value Dot(Context& context, const ir::Values& left, const ir::Values& right);
 
 }  // namespace davit::spirv

@@ -9,6 +9,7 @@
 #include "compiler/spirv/names.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
+#include "compiler/spirv/trail.h"
 
 namespace davit::spirv {
 namespace {
@@ -28,13 +29,6 @@ void Advance(ir::Builder& builder, Pointer& pointer, ir::Value count, uint64_t s
   pointer.base = pointer.base ? builder.Emit(ir::Op::kAdd, pointer.base, bytes) : bytes;
 }
 
-// An index is unsigned once it has 32 bits: a negative one is then simply out of range.
-ir::Value IndexAt(Context& context, Id id) {
-  const ir::Value index = context.Scalar(id);
-  if (context.builder().TypeOf(index) >= ir::Type::kI32) return index;
-  return context.builder().Resize(ir::Type::kI32, index, context.Get(id).type->is_signed);
-}
-
 // Points to a matrix's packed element within its word, and returns the index of that word.
 ir::Value EnterWord(ir::Builder& builder, const DataType& matrix, ir::Value index,
                     Pointer& pointer) {
@@ -47,6 +41,7 @@ ir::Value EnterWord(ir::Builder& builder, const DataType& matrix, ir::Value inde
 }
 
 Pointer Descend(Context& context, Pointer pointer, absl::Span<const Id> indices) {
+  if (pointer.trail != nullptr) pointer.trail = TrailOfChain(context, pointer, indices);
   for (const Id id : indices) {
     const View view = pointer.view;
     if (view.type->is(DataType::Kind::kStruct)) {
@@ -151,6 +146,12 @@ bool TranslatePointerCast(Context& context, const Instruction& cast) {
 
 }  // namespace
 
+ir::Value IndexAt(Context& context, Id id) {
+  const ir::Value index = context.Scalar(id);
+  if (context.builder().TypeOf(index) >= ir::Type::kI32) return index;
+  return context.builder().Resize(ir::Type::kI32, index, context.Get(id).type->is_signed);
+}
+
 ir::Value BoundedProduct(ir::Builder& builder, ir::Value index, uint64_t stride, bool is_signed) {
   const uint64_t far = ir::kBeyondAnyObject / std::max<uint64_t>(stride, 1);
   ir::Value wide = builder.Resize(ir::Type::kI64, index, is_signed);
@@ -185,6 +186,7 @@ Pointer DecodePointer(Context& context, Id id, const Item& item) {
   }
   Pointer pointer = {.view = {.type = type.element, .decorated = true},
                      .base = item.scalars.at(type.scalars - 1)};
+  if (context.checks() != nullptr) pointer.trail = TrailOfValue(context, id);
   if (type.is_address()) {
     pointer.is_address = true;
     pointer.objects = {context.AddressedObject()};

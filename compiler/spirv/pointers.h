@@ -19,6 +19,9 @@ constexpr uint32_t TagOf(uint32_t object) { return object + 1; }
 ir::Values EncodePointer(Context& context, const Pointer& pointer);
 Pointer DecodePointer(Context& context, Id id, const Item& item);
 
+// An index is unsigned once it has 32 bits: a negative one is then simply out of range.
+ir::Value IndexAt(Context& context, Id id);
+
 // An i64 offset within an object. It stops far outside any, so that it cannot wrap back in.
 ir::Value BoundedProduct(ir::Builder& builder, ir::Value index, uint64_t stride, bool is_signed);
 

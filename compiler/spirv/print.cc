@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
 
@@ -39,6 +40,9 @@ class PrintTranslator {
     }
     if (!absl::EndsWith(format_, "\n")) format_ += '\n';
     context_.Spend(format_.size());
+    if (Checks* checks = context_.checks()) {
+      for (const ir::Value value : values_) checks->CheckUse(value, Checks::Site::Use::kPrinted);
+    }
     ir::Instruction print = builder_.Make(ir::Op::kPrint, values_);
     print.access.object = static_cast<uint32_t>(context_.module().objects.size());
     context_.module().objects.push_back({.space = ir::Space::kTable,

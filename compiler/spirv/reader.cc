@@ -1,6 +1,7 @@
 #include "compiler/spirv/reader.h"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "base/abi_bridge.h"
 #include "base/status.h"
 #include "compiler/ir/verifier.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/control_flow.h"
 #include "compiler/spirv/declarations.h"
 #include "compiler/spirv/execution.h"
@@ -47,7 +49,8 @@ void AddNeeds(const Binary& binary, Program& program) {
 }  // namespace
 
 absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
-                             const compiler::ArrayLengths& array_lengths) {
+                             const compiler::ArrayLengths& array_lengths,
+                             compiler::CheckSites* sites) {
   Program program;
   program.array_lengths = array_lengths;
   ir::Module& module = program.module;
@@ -65,6 +68,8 @@ absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
     program.interface.capabilities =
         DeclareTypesAndConstants(context, {kernel.specializations, kernel.specialization_count});
     ApplyExecutionModes(context, entry.function, program.interface);
+    std::optional<Checks> checks;
+    if (sites != nullptr) context.set_checks(&checks.emplace(context, *sites));
     DeclareVariables(context, entry.function, program);
     TranslateEntryPoint(context, entry.function);
     AddNeeds(binary, program);

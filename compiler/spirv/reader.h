@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "compiler/check_sites.h"
 #include "compiler/interface.h"
 #include "compiler/ir/ir.h"
 #include "davit/abi_pipeline.h"
@@ -26,8 +27,10 @@ struct Program {
   absl::Status compilable;
 };
 
+// With `sites`, it adds checks.
 absl::StatusOr<Program> Read(const DavitKernel& kernel, bool fast_math,
-                             const compiler::ArrayLengths& array_lengths = {});
+                             const compiler::ArrayLengths& array_lengths = {},
+                             compiler::CheckSites* sites = nullptr);
 
 absl::StatusOr<compiler::Summary> ReadSummary(DavitBytes code);
 

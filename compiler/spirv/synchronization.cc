@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/operations.h"
 #include "compiler/spirv/refusal.h"
@@ -42,22 +43,11 @@ bool HasAny(uint64_t semantics, Semantics bits) {
 bool OrdersBothWays(uint64_t semantics) {
   return HasAny(semantics, Semantics::AcquireRelease | Semantics::SequentiallyConsistent);
 }
-bool Acquires(uint64_t semantics) {
-  return HasAny(semantics, Semantics::Acquire) || OrdersBothWays(semantics);
-}
-bool Releases(uint64_t semantics) {
-  return HasAny(semantics, Semantics::Release) || OrdersBothWays(semantics);
-}
-
-ir::Order OrderOf(bool acquires, bool releases) {
-  if (acquires) return releases ? ir::Order::kAcquireRelease : ir::Order::kAcquire;
-  return releases ? ir::Order::kRelease : ir::Order::kRelaxed;
-}
 
 // Ordering workgroup memory alone concerns no other workgroup, whatever scope is named. GLSL's
 // memoryBarrierShared() names the device.
 ir::Scope OrderedScope(ir::Scope named, uint64_t semantics) {
-  return HasAny(semantics, Semantics::UniformMemory) ? named : ir::Scope::kWorkgroup;
+  return OrdersBuffers(semantics) ? named : ir::Scope::kWorkgroup;
 }
 
 // The operands after the index, as scalars of type `type`.
@@ -99,6 +89,8 @@ void TranslateAtomic(Context& context, const Instruction& instruction, ir::Op op
   }
   const ir::Type type = ir::IsFloatAtomic(op) ? declared : ir::IntegerType(ir::BitsOf(declared));
   const ir::Values operands = AtomicOperands(context, instruction, type);
+  Checks* checks = context.checks();
+  if (checks != nullptr) checks->ReachAtomically(pointer, op, instruction[first + 1]);
 
   ir::Values results = AtAddress(context, pointer, [&](ir::Value index, const ir::Access& access) {
     const ir::Space space = context.module().objects[access.object].space;
@@ -112,6 +104,7 @@ void TranslateAtomic(Context& context, const Instruction& instruction, ir::Op op
     atomic.access.scope = ir::IsDeviceMemory(space) ? scope : OrderedScope(scope, semantics);
     atomic.access.order = OrderOf(op != ir::Op::kStore && Acquires(semantics),
                                   op != ir::Op::kLoad && Releases(semantics));
+    if (checks != nullptr) return checks->Atomic(std::move(atomic));
     ir::Values defined = atomic.results;
     builder.Append(std::move(atomic));
     return defined;
@@ -149,6 +142,20 @@ void TranslateControlBarrier(Context& context, const Instruction& instruction) {
 }
 
 }  // namespace
+
+bool Acquires(uint64_t semantics) {
+  return HasAny(semantics, Semantics::Acquire) || OrdersBothWays(semantics);
+}
+bool Releases(uint64_t semantics) {
+  return HasAny(semantics, Semantics::Release) || OrdersBothWays(semantics);
+}
+
+ir::Order OrderOf(bool acquires, bool releases) {
+  if (acquires) return releases ? ir::Order::kAcquireRelease : ir::Order::kAcquire;
+  return releases ? ir::Order::kRelease : ir::Order::kRelaxed;
+}
+
+bool OrdersBuffers(uint64_t semantics) { return HasAny(semantics, Semantics::UniformMemory); }
 
 ir::Scope ScopeAt(Context& context, Id id) {
   const auto scope = static_cast<spv::Scope>(context.ConstantAt(id));

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "compiler/program_limits.h"
 #include "compiler/spirv/builtins.h"
+#include "compiler/spirv/checks.h"
 #include "compiler/spirv/execution.h"
 #include "compiler/spirv/memory.h"
 #include "compiler/spirv/names.h"
@@ -22,8 +23,10 @@ namespace davit::spirv {
 namespace {
 
 // The invocations clear a workgroup object together. A barrier must follow.
-void ClearTogether(ir::Builder& builder, uint32_t object) {
+void ClearTogether(Context& context, uint32_t object) {
+  ir::Builder& builder = context.builder();
   ir::Module& module = builder.module();
+  Checks* checks = context.checks();
   const uint64_t size = std::min<uint64_t>(module.objects[object].size.value_or(0), INT32_MAX);
   const auto step = static_cast<uint32_t>(std::gcd(size, 4));
   const auto [width, height, depth] = module.workgroup_size;
@@ -35,8 +38,9 @@ void ClearTogether(ir::Builder& builder, uint32_t object) {
   builder.Fill(loop.regions[0], [&] {
     const ir::Value end = builder.Constant(ir::Type::kI32, size / step);
     builder.ExitUnless(builder.Emit(ir::Op::kULt, index, end), loop.label);
-    builder.Store(index, {.object = object, .stride = step, .extent = step},
-                  builder.Constant(ir::IntegerType(8 * step), 0));
+    if (checks != nullptr) checks->Reach({}, {.action = Checks::Site::Action::kWrite});
+    StoreScalar(context, index, {.object = object, .stride = step, .extent = step},
+                builder.Constant(ir::IntegerType(8 * step), 0));
     builder.Repeat(loop.label,
                    {builder.Emit(ir::Op::kAdd, index, builder.Word(width * height * depth))});
   });
@@ -72,8 +76,10 @@ class VariableDeclarer {
       program_.interface.bindings.push_back(std::move(buffer.binding));
       program_.binding_objects.push_back(buffer.object);
     }
-    for (const uint32_t object : cleared_) ClearTogether(context_.builder(), object);
-    if (!cleared_.empty()) context_.builder().Append(context_.builder().Make(ir::Op::kBarrier));
+    for (const uint32_t object : cleared_) ClearTogether(context_, object);
+    if (cleared_.empty()) return;
+    if (Checks* checks = context_.checks()) checks->Add({.kind = Checks::Site::Kind::kBarrier});
+    context_.builder().Append(context_.builder().Make(ir::Op::kBarrier));
   }
 
  private:

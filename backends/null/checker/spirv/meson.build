@@ -1,1 +1,1 @@
-checked_sources += files('executable.cc')
+checked_sources += files('executable.cc', 'scene.cc', 'watcher.cc')

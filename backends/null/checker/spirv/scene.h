@@ -1,0 +1,77 @@
+// Where the objects of a checked kernel lie in one launch, and how its source names places in them.
+
+#ifndef DAVIT_BACKENDS_NULL_CHECKER_SPIRV_SCENE_H_
+#define DAVIT_BACKENDS_NULL_CHECKER_SPIRV_SCENE_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backends/null/checker/checker.h"
+#include "backends/null/checker/terms.h"
+#include "backends/null/executor/address_book.h"
+#include "backends/null/executor/grid.h"
+#include "compiler/check_sites.h"
+#include "compiler/ir/ir.h"
+
+namespace davit::null::check {
+
+// What checking needs of a kernel, besides its steps.
+struct CheckedKernel {
+  CheckedKernel(const ir::Module& module, std::vector<compiler::CheckSite> its_sites);
+
+  ir::Declarations declarations;
+  std::vector<compiler::CheckSite> sites;
+  // By object: whether the kernel itself accesses it. A host need not bind the others.
+  std::vector<bool> accessed;
+  bool has_flags = false;  // Atomic or volatile accesses, without which fences order nothing.
+};
+
+class Scene final : public Namer {
+ public:
+  // Workgroup objects have positions of the checker's own, since the executor drops unread ones.
+  struct Range {
+    uint64_t start = 0;
+    uint64_t size = 0;
+  };
+
+  // Both outlive it.
+  Scene(const CheckedKernel& kernel, const Launch& launch);
+
+  const CheckedKernel& kernel() const { return kernel_; }
+  uint64_t workgroup_bytes() const { return workgroup_bytes_; }
+  const Range& RangeOf(const compiler::CheckSite& site) const {
+    return ranges_[site.access.object];
+  }
+  Space SpaceOf(const compiler::CheckSite& site) const;
+  bool IsAddressed(const compiler::CheckSite& site) const;
+  // The buffer that has all of these bytes, which stays until the launch ends.
+  std::optional<Range> FindBuffer(uint64_t address, uint64_t bytes);
+
+  SiteName NameOf(SiteId site) const override;
+  // A private position is an offset into the site's object.
+  Element ElementAt(SiteId number, Space space, uint64_t position) const override;
+
+  // The element that the first subscripts of a site's path choose.
+  Element Subscripted(const compiler::CheckSite& site, std::span<const int64_t> indices) const;
+  // For an access that is not within its object. `index` and `outermost` are its operands.
+  Element Outside(const compiler::CheckSite& site, uint64_t index, int64_t outermost);
+
+ private:
+  const ir::Object& ObjectOf(const compiler::CheckSite& site) const {
+    return kernel_.declarations.objects[site.access.object];
+  }
+  Element AtOffset(const compiler::CheckSite& site, uint64_t offset) const;
+
+  const CheckedKernel& kernel_;
+  const AddressBook* const addresses_;
+  std::vector<Range> ranges_;  // By object.
+  uint64_t workgroup_bytes_ = 0;
+  std::vector<HeldRange> held_;
+};
+
+}  // namespace davit::null::check
+
+#endif  // DAVIT_BACKENDS_NULL_CHECKER_SPIRV_SCENE_H_
