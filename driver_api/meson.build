@@ -16,6 +16,7 @@ program_sources = files(
   'frontend/cuda/compile.cc',
   'frontend/cuda/declarations.cc',
   'frontend/cuda/finish.cc',
+  'frontend/cuda/fuse.cc',
   'frontend/cuda/headers.cc',
   'frontend/cuda/includes.cc',
   'frontend/cuda/load.cc',

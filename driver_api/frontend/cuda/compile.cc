@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "driver_api/frontend/cuda/declarations.h"
 #include "driver_api/frontend/cuda/finish.h"
+#include "driver_api/frontend/cuda/fuse.h"
 #include "driver_api/frontend/cuda/headers.h"
 #include "driver_api/frontend/cuda/log.h"
 #include "driver_api/frontend/cuda/options.h"
@@ -114,7 +115,12 @@ bool CudaCompiler::Relax(absl::string_view log) {
 CudaOutput CudaCompiler::OutputFrom(NvrtcResult result) const {
   CudaOutput output = {FinishPtx(result.ptx, package_, IsForDebugging()), std::move(result.cubin),
                        std::move(result.log)};
-  if (build_.checked) output.ptx += native::CommentOnSubscripts(output.warnings);
+  if (build_.checked) {
+    // A host that asks for -G has nothing fused on any device.
+    if (!HasOption(package_, "device-debug", "G"))
+      output.ptx = FuseMultiplyAdds(std::move(output.ptx));
+    output.ptx += native::CommentOnSubscripts(output.warnings);
+  }
   for (const auto& [expression, symbol] : result.symbols) {
     if (absl::StrContains(expression, kProbeMark)) continue;
     const auto probe = result.symbols.find(ProbeFor(expression));

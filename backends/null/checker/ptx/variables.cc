@@ -59,7 +59,8 @@ PtxVariables::PtxVariables(const native::Code& code, std::span<const DavitArgume
   for (size_t position = 0; position < arguments.size(); ++position) {
     const DavitArgument& argument = arguments[position];
     if (argument.kind != DAVIT_ARGUMENT_BINDING) continue;
-    const DavitBinding& binding = plan.bindings[argument.source];
+    const DavitBinding binding =
+        argument.source < plan.binding_count ? plan.bindings[argument.source] : DavitBinding{};
     std::string name(OrEmpty(binding.name));
     if (name.empty()) name = absl::StrCat("parameter ", position);
     by_argument_[argument.offset] = all_.size();
