@@ -11,6 +11,10 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/types/span.h"
 #include "backends/null/buffer.h"
+#include "backends/null/checker/ptx/checked_kernel.h"
+#include "backends/null/checker/ptx/checked_launch.h"
+#include "backends/null/checker/written.h"
+#include "backends/null/executor/allocation.h"
 #include "base/abi_bridge.h"
 #include "base/checked.h"
 #include "base/status.h"
@@ -77,7 +81,7 @@ absl::StatusOr<native::LinkedProgram::Part> ReadPart(DavitBytes code, absl::stri
 }
 
 absl::StatusOr<std::shared_ptr<const native::DecodedKernel>> LinkAndDecode(
-    const backend::Program& program) {
+    const backend::Program& program, bool is_observed) {
   const DavitKernel& kernel = program.kernel;
   std::vector<native::LinkedProgram::Part> parts;
   DAVIT_ASSIGN_OR_RETURN(parts.emplace_back(), ReadPart(kernel.code, program.name()));
@@ -85,34 +89,50 @@ absl::StatusOr<std::shared_ptr<const native::DecodedKernel>> LinkAndDecode(
     DAVIT_ASSIGN_OR_RETURN(parts.emplace_back(), ReadPart(link.code, OrEmpty(link.name)));
   }
   DAVIT_ASSIGN_OR_RETURN(auto linked, native::LinkedProgram::Link(std::move(parts)));
-  return native::DecodedKernel::Decode(std::move(linked), OrEmpty(kernel.entry_point));
+  return native::DecodedKernel::Decode(std::move(linked), OrEmpty(kernel.entry_point), is_observed);
 }
 
 }  // namespace
 
+struct PtxExecutable::Storage {
+  explicit Storage(Allocation memory) : allocation(std::move(memory)) {}
+
+  Allocation allocation;
+  std::optional<check::TrackedMemory> heap;  // For a checker.
+};
+
 absl::StatusOr<std::shared_ptr<PtxExecutable>> PtxExecutable::Compile(
-    const backend::Program& program) {
-  auto decoded = LinkAndDecode(program);
+    const backend::Program& program, std::shared_ptr<check::Session> session) {
+  auto decoded = LinkAndDecode(program, /*is_observed=*/session != nullptr);
   if (!decoded.ok()) return AboutProgram(program.name(), decoded.status());
   const DavitKernel& kernel = program.kernel;
+  std::shared_ptr<const check::CheckedPtxKernel> checked;
+  if (session != nullptr) {
+    checked =
+        std::make_shared<const check::CheckedPtxKernel>(program, *decoded, std::move(session));
+  }
   return std::make_shared<PtxExecutable>(
       *std::move(decoded), std::vector(kernel.arguments, kernel.arguments + kernel.argument_count),
-      (program.flags & DAVIT_PIPELINE_PURE) != 0);
+      (program.flags & DAVIT_PIPELINE_PURE) != 0, std::move(checked));
 }
 
 absl::StatusOr<std::shared_ptr<PtxExecutable>> PtxExecutable::WithVariables(
     const PtxExecutable* sibling) const {
-  auto copy = std::make_shared<PtxExecutable>(kernel_, arguments_, pure_);
+  auto copy = std::make_shared<PtxExecutable>(kernel_, arguments_, pure_, checked_);
   if (sibling != nullptr) {
     copy->storage_ = sibling->storage_;
     copy->variables_ = sibling->variables_;
   } else if (const uint64_t bytes = kernel_->program().data_bytes(); bytes != 0) {
-    DAVIT_ASSIGN_OR_RETURN(Allocation storage,
+    DAVIT_ASSIGN_OR_RETURN(Allocation allocation,
                            AllocateBuffer(SaturatingAdd(bytes, native::kDataAlignment)));
-    const uint64_t start = AddressOf(storage.bytes());
+    auto storage = std::make_shared<Storage>(std::move(allocation));
+    const uint64_t start = AddressOf(storage->allocation.bytes());
     copy->variables_ =
-        storage.bytes().subspan(RoundUp(start, native::kDataAlignment) - start, bytes);
-    copy->storage_ = std::make_shared<const Allocation>(std::move(storage));
+        storage->allocation.bytes().subspan(RoundUp(start, native::kDataAlignment) - start, bytes);
+    if (const std::optional<uint64_t> heap = kernel_->program().heap_offset(); heap && checked_) {
+      storage->heap.emplace(copy->variables_.subspan(*heap), /*written=*/true);
+    }
+    copy->storage_ = std::move(storage);
     kernel_->program().Initialize(copy->variables_, AddressOf(copy->variables_));
   }
   return copy;
@@ -147,16 +167,21 @@ absl::Status PtxExecutable::Run(absl::string_view name, const Launch& launch,
   const std::vector<std::byte> arguments = PackArguments(launch);
   LaunchMemory memory(launch);
   const auto axis = [&](size_t index) { return static_cast<uint32_t>(launch.grid[index]); };
-  const std::optional<native::Fault> fault =
-      native::RunGrid(*kernel_, {.grid = {axis(0), axis(1), axis(2)},
-                                 .block = launch.workgroup_size,
-                                 .dynamic_shared_bytes = launch.dynamic_shared_bytes,
-                                 .cooperative = launch.cooperative,
-                                 .arguments = arguments,
-                                 .data = {AddressOf(variables_), variables_},
-                                 .memory = &memory,
-                                 .threads = &helpers.pool,
-                                 .priority = helpers.priority});
+  const native::GridLaunch grid = {.grid = {axis(0), axis(1), axis(2)},
+                                   .block = launch.workgroup_size,
+                                   .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+                                   .cooperative = launch.cooperative,
+                                   .arguments = arguments,
+                                   .data = {AddressOf(variables_), variables_},
+                                   .memory = &memory,
+                                   .threads = &helpers.pool,
+                                   .priority = helpers.priority};
+  std::optional<native::Fault> fault;
+  if (checked_ == nullptr) {
+    fault = native::RunGrid(*kernel_, grid);
+  } else {
+    DAVIT_ASSIGN_OR_RETURN(fault, check::RunCheckedGrid(*checked_, name, grid, launch.buffers));
+  }
   return fault ? AboutProgram(name, {CodeOfFault(fault->kind), fault->message}) : absl::OkStatus();
 }
 

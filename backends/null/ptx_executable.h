@@ -15,22 +15,31 @@
 #include "absl/strings/string_view.h"
 #include "backends/common/objects.h"
 #include "backends/common/program.h"
+#include "backends/null/checker/session.h"
 #include "backends/null/executable.h"
 #include "backends/null/executor/address_book.h"
-#include "backends/null/executor/allocation.h"
 #include "davit/abi_pipeline.h"
 #include "native/executor/executor.h"
 
 namespace davit::null {
+namespace check {
+struct CheckedPtxKernel;
+}  // namespace check
 
 // The one that the pipeline cache holds has no variables, and is never run. Each pipeline takes a
 // copy with some.
 class PtxExecutable final : public Executable {
  public:
-  static absl::StatusOr<std::shared_ptr<PtxExecutable>> Compile(const backend::Program& program);
+  // With a session, each launch is checked.
+  static absl::StatusOr<std::shared_ptr<PtxExecutable>> Compile(
+      const backend::Program& program, std::shared_ptr<check::Session> session = nullptr);
   PtxExecutable(std::shared_ptr<const native::DecodedKernel> kernel,
-                std::vector<DavitArgument> arguments, bool pure)
-      : kernel_(std::move(kernel)), arguments_(std::move(arguments)), pure_(pure) {}
+                std::vector<DavitArgument> arguments, bool pure,
+                std::shared_ptr<const check::CheckedPtxKernel> checked)
+      : kernel_(std::move(kernel)),
+        arguments_(std::move(arguments)),
+        pure_(pure),
+        checked_(std::move(checked)) {}
 
   // With the variables of `sibling`; or if that is null, with new ones.
   absl::StatusOr<std::shared_ptr<PtxExecutable>> WithVariables(const PtxExecutable* sibling) const;
@@ -44,12 +53,15 @@ class PtxExecutable final : public Executable {
   absl::Status Run(absl::string_view name, const Launch& launch, Helpers helpers) const override;
 
  private:
+  struct Storage;
+
   std::vector<std::byte> PackArguments(const Launch& launch) const;
 
   std::shared_ptr<const native::DecodedKernel> kernel_;
   std::vector<DavitArgument> arguments_;
   bool pure_;
-  std::shared_ptr<const Allocation> storage_;
+  std::shared_ptr<const check::CheckedPtxKernel> checked_;  // Or null.
+  std::shared_ptr<const Storage> storage_;
   std::span<std::byte> variables_;  // In `storage_`.
 };
 

@@ -143,6 +143,8 @@ class BlockRunner {
   uint32_t waiting_rounds_ = 0;
 };
 
+}  // namespace
+
 std::optional<Fault> CheckGridLaunch(const Code& code, const GridLaunch& launch) {
   const auto refuse = [&](Fault::Kind kind, absl::string_view what, uint64_t found,
                           absl::string_view relation, uint64_t bound) {
@@ -168,16 +170,18 @@ std::optional<Fault> CheckGridLaunch(const Code& code, const GridLaunch& launch)
   return std::nullopt;
 }
 
-}  // namespace
+uint64_t SharedEnd(const Code& code, const GridLaunch& launch) {
+  return launch.dynamic_shared_bytes == 0
+             ? kReservedSharedBytes + code.static_shared_bytes
+             : code.dynamic_shared_address + launch.dynamic_shared_bytes;
+}
 
 GridState::GridState(const Code& kernel, const GridLaunch& grid_launch)
     : code(kernel),
       launch(grid_launch),
       block_threads(static_cast<uint32_t>(Volume(launch.block))),
       shared_start(code.uses_reserved_shared ? 0 : kReservedSharedBytes),
-      shared_end(launch.dynamic_shared_bytes == 0
-                     ? kReservedSharedBytes + code.static_shared_bytes
-                     : code.dynamic_shared_address + launch.dynamic_shared_bytes),
+      shared_end(SharedEnd(code, launch)),
       arguments(launch.arguments.begin(), launch.arguments.begin() + code.argument_bytes) {}
 
 std::optional<Fault> RunGrid(const DecodedKernel& kernel, const GridLaunch& launch) {

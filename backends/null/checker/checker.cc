@@ -205,6 +205,11 @@ void Checker::DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32
                      [&] { return DescribeDivergentBarrier(elsewhere.has_value()); });
 }
 
+void Checker::OutsideMask(Group& group, SiteId site, uint32_t local, LaneMask mask) {
+  state_->ReportAlone(Kind::kDivergentBarrier, group.At(site, local),
+                      [&] { return DescribeOutsideMask(local % kLanes, mask); });
+}
+
 void Checker::DivisionByZero(Group& group, SiteId site, uint32_t local) {
   state_->ReportAlone(Kind::kDivisionByZero, group.At(site, local),
                       [] { return DescribeDivisionByZero(); });

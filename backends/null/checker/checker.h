@@ -107,6 +107,8 @@ class Checker {
   // `absent` is an invocation that did not come; it waits at `elsewhere`, if that is set.
   void DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32_t absent,
                         std::optional<SiteId> elsewhere);
+  // It runs an instruction for the lanes of `mask`, and is not one of them.
+  void OutsideMask(Group& group, SiteId site, uint32_t local, LaneMask mask);
   void DivisionByZero(Group& group, SiteId site, uint32_t local);
   // `others_wait` if invocations of its workgroup are held back until this one leaves its loop.
   void OutOfSteps(Group& group, SiteId site, uint32_t local, bool others_wait = false);

@@ -160,6 +160,15 @@ Finding DescribeDivergentBarrier(bool waits_elsewhere) {
           .facts = FactsOf({"barrier", "miss"})};
 }
 
+Finding DescribeOutsideMask(uint32_t lane, LaneMask mask) {
+  return {.kind = Kind::kDivergentBarrier,
+          .cause = absl::StrCat("lane ", lane, " joins a warp operation whose mask, 0x",
+                                absl::Hex(mask, absl::kZeroPad8), ", leaves it out"),
+          .remedy = "name in the mask every lane that comes here, or keep the others away",
+          .deeds = {"reached by"},
+          .facts = FactsOf({"barrier"})};
+}
+
 Finding DescribeDivisionByZero() {
   return {.kind = Kind::kDivisionByZero,
           .cause = "integer division by zero",

@@ -18,6 +18,7 @@ Finding DescribeOutOfBounds(Action action, const Element& element);
 Finding DescribeRace(const Race& race, const Element& element);
 Finding DescribeUninitialized(const Element& element, Use use);
 Finding DescribeDivergentBarrier(bool waits_elsewhere);
+Finding DescribeOutsideMask(uint32_t lane, LaneMask mask);
 Finding DescribeDivisionByZero();
 Finding DescribeOutOfSteps(uint64_t budget, bool others_wait);
 Finding DescribeTrap(absl::string_view what);

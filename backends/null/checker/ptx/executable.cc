@@ -1,13 +1,14 @@
 #include "backends/null/checker/ptx/executable.h"
 
-#include "absl/status/status.h"
-#include "base/status.h"
+#include <utility>
+
+#include "backends/null/ptx_executable.h"
 
 namespace davit::null::check {
 
-absl::StatusOr<std::shared_ptr<Executable>> CompileCheckedPtx(
-    const backend::Program& program, std::shared_ptr<Session> /*session*/) {
-  return At(program.name(), absl::UnimplementedError("PTX cannot be checked"));
+absl::StatusOr<std::shared_ptr<Executable>> CompileCheckedPtx(const backend::Program& program,
+                                                              std::shared_ptr<Session> session) {
+  return PtxExecutable::Compile(program, std::move(session));
 }
 
 }  // namespace davit::null::check

@@ -1,4 +1,17 @@
-checked_sources += files('executable.cc')
+checked_sources += files(
+  'barrier_watch.cc',
+  'byte_accesses.cc',
+  'checked_launch.cc',
+  'executable.cc',
+  'memory_watch.cc',
+  'pending_copies.cc',
+  'sites.cc',
+  'step_facts.cc',
+  'step_watch.cc',
+  'value_flow.cc',
+  'watched_step.cc',
+)
+checker_test_sources += files('faults_test.cc', 'order_test.cc', 'values_test.cc')
 
 # Which variable an access means.
 checked_sources += files(

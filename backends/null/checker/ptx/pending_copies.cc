@@ -1,0 +1,43 @@
+#include "backends/null/checker/ptx/pending_copies.h"
+
+#include <algorithm>
+
+namespace davit::null::check {
+namespace {
+
+constexpr uint64_t kCopiedWordBytes = 4;
+
+}  // namespace
+
+void PendingCopies::Start(Copy copy) {
+  Thread& thread = threads_[copy.local];
+  copy.group = thread.commits;
+  thread.copies.push_back(copy);
+  for (uint64_t at = 0; at < copy.bytes; at += kCopiedWordBytes) by_word_[copy.offset + at] = copy;
+}
+
+std::vector<PendingCopies::Copy> PendingCopies::Await(uint32_t local, uint64_t kept) {
+  Thread& thread = threads_[local];
+  const auto end = std::ranges::find_if(
+      thread.copies, [&](const Copy& copy) { return thread.commits - copy.group <= kept; });
+  std::vector<Copy> done(thread.copies.begin(), end);
+  thread.copies.erase(thread.copies.begin(), end);
+  for (const Copy& copy : done) {
+    for (uint64_t at = 0; at < copy.bytes; at += kCopiedWordBytes) {
+      const auto last = by_word_.find(copy.offset + at);
+      if (last == by_word_.end()) continue;
+      if (last->second.local == local && last->second.group == copy.group) by_word_.erase(last);
+    }
+  }
+  return done;
+}
+
+const PendingCopies::Copy* PendingCopies::Find(uint64_t offset, uint32_t bytes) const {
+  for (uint64_t at = offset - offset % kCopiedWordBytes; at < offset + bytes;
+       at += kCopiedWordBytes) {
+    if (const auto found = by_word_.find(at); found != by_word_.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+}  // namespace davit::null::check

@@ -1,0 +1,47 @@
+// What the checker needs to know of each step's instruction, worked out once for a kernel.
+
+#ifndef DAVIT_BACKENDS_NULL_CHECKER_PTX_STEP_FACTS_H_
+#define DAVIT_BACKENDS_NULL_CHECKER_PTX_STEP_FACTS_H_
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "backends/null/checker/terms.h"
+#include "native/executor/code.h"
+
+namespace davit::null::check {
+
+// Which bits of an arithmetic step's result are uninitialised, if some of its sources' are.
+enum class BitFlow : uint8_t {
+  kMixes,  // All of them.
+  kAnd,    // For these two, an initialised bit may decide the result alone.
+  kOr,
+  kXor,
+  kSelects,
+  kMoves,  // The step moves the bits of its first `moved` sources, as the rest say.
+};
+
+struct StepFacts {
+  // Of an access or a fence.
+  Scope scope = Scope::kNone;
+  Order order = Order::kRelaxed;
+  bool is_volatile = false;
+  bool exchanges = false;
+  bool is_signed = false;
+  bool is_small_copy = false;  // One that its thread must wait for.
+
+  bool is_aligned = false;  // A barrier that all must reach at the same instruction.
+  bool is_ballot = false;   // Each lane gives one bit of the result.
+
+  BitFlow flow = BitFlow::kMixes;
+  uint8_t moved = 0;
+  bool divides = false;                     // Integers, by its second source.
+  std::array<uint8_t, 5> source_bits = {};  // Registers may hold anything above these.
+};
+
+std::vector<StepFacts> FindStepFacts(const native::Code& code);
+
+}  // namespace davit::null::check
+
+#endif  // DAVIT_BACKENDS_NULL_CHECKER_PTX_STEP_FACTS_H_
