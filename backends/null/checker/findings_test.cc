@@ -59,6 +59,13 @@ TEST_F(Findings, OutOfBoundsGivesTheIndexTheLengthAndTheInvocation) {
   EXPECT_EQ(finding.sites[0].action, "write");
 }
 
+TEST_F(Findings, AnIndexJustBelowTwoToThe32HasProbablyWrapped) {
+  launch_->OutOfBounds(group_, 20, 0, Action::kRead, {Space::kBuffer, "data", 0xffffffff, 8});
+  EXPECT_EQ(Only().message,
+            "out of bounds read of data[4294967295]: the buffer has 8 elements; an unsigned index "
+            "has probably wrapped below zero, so test it before subtracting");
+}
+
 TEST_F(Findings, ARaceShowsBothAccessesAndIsOneFindingInEitherOrder) {
   const auto access = [&](SiteId site, Action action, uint32_t subgroup, uint64_t word) {
     Accesses accesses = launch_.Words(site, Space::kWorkgroup, action, 1, word);

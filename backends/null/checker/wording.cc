@@ -81,8 +81,11 @@ OwnedFinding FactsOf(std::initializer_list<const char*> actions, const Element& 
 }
 
 const char* RemedyForBounds(const Element& element) {
-  if (element.index && *element.index < 0) {
-    return "the index is negative, or has wrapped around; test it before the access";
+  const int64_t index = element.index.value_or(0);
+  if (index < 0) return "the index is negative, so test it before the access";
+  constexpr int64_t kWrap = int64_t{1} << 32;
+  if (index >= kWrap - (1 << 20) && index < kWrap) {
+    return "an unsigned index has probably wrapped below zero, so test it before subtracting";
   }
   return element.space == Space::kBuffer
              ? "test the index before the access, or give the kernel a larger buffer"
