@@ -16,7 +16,27 @@ struct IntendedFault {
 };
 
 constexpr auto kIntendedFaults = std::to_array<IntendedFault>({
+    // These show the results that Davit defines where Vulkan does not.
     {"*cases/defined.*out_of_bounds", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.batched_loads", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.float_atomic_edges", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.loads_in_loops", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.neighbouring_accesses", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.partial_*", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.wide_accesses", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.wrapping_indices", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"Bindings.AccessesAreCheckedAgainstTheRangeAndNotTheBuffer", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*/Coarsening.ChangesNoResult/*", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"*cases/defined.integer_division", DAVIT_CHECK_DIVISION_BY_ZERO},
+    {"*cases/defined.parameter_divisors", DAVIT_CHECK_DIVISION_BY_ZERO},
+    {"*cases/defined.undefined_integers", DAVIT_CHECK_DIVISION_BY_ZERO},
+    {"*cases/defined.subgroups_after_returns", DAVIT_CHECK_DIVERGENT_BARRIER},
+    {"Indirect.SomeInvocationsMayReturnBeforeABarrier/*", DAVIT_CHECK_DIVERGENT_BARRIER},
+    // A workgroup spins on a `coherent` word that another writes with an atomic.
+    {"*cases/defined.single_pass_scan", DAVIT_CHECK_RACE},
+    // These expect the error that a device gives when it does not check.
+    {"Addresses.OneOutsideEveryBufferIsAnErrorWithItsLine", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"Addresses.AWorkgroupDoesNotWaitForOneThatABadAddressEnded", DAVIT_CHECK_OUT_OF_BOUNDS},
 });
 
 std::string ValueOfVariable(const char* name) {

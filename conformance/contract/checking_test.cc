@@ -108,6 +108,7 @@ TEST_F(Checking, AFaultInASubmissionIsNotHiddenByLaterWork) {
   };
   EXPECT_TRUE(Fails(Code::kFailedPrecondition, submit_both, {"stray.comp:5"}));
   EXPECT_EQ(device_.take_findings().size(), 1U);
+  queue_ = device_.create_queue();
   queue_.run(CommandList().dispatch(pipeline, Shifted(0), {y}));
   EXPECT_EQ(Download(y), Words(4, 7));
 }
