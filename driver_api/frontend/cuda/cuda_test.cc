@@ -179,6 +179,18 @@ TEST_F(CudaFrontEnd, TheTargetChoosesTheBuild) {
   EXPECT_TRUE(alone.contents.globals.empty());
 }
 
+TEST_F(CudaFrontEnd, ACheckedBuildIsNotOptimisedWhateverTheOptionsSay) {
+  const auto program = Must(Try({.text = "__global__ void k(float* x) {\n"
+                                         "  float a[2] = {x[0], x[1]};\n"
+                                         "  x[0] = a[2] * a[0] + a[1];\n"
+                                         "}",
+                                 .options = {"--dopt=on", "-w"}}));
+  EXPECT_THAT(CodeOf(*program).code, Not(HasSubstr("debug")));
+  EXPECT_THAT(CodeOf(*program, {.checked = true}).code,
+              AllOf(HasSubstr("sm_90, debug"), HasSubstr("fma.rn.f32"),
+                    HasSubstr("subscript out of range: 3 a 2 ")));
+}
+
 TEST_F(CudaFrontEnd, AUsersOptionsAreHonouredOrRefused) {
   Save("first.h", "#define VALUE (__cplusplus / 100)");
   const NativeCode code = CodeOf(
