@@ -22,3 +22,4 @@ checked_sources += files(
   'provenance_memory.cc',
   'variables.cc',
 )
+checker_test_sources += files('provenance_test.cc')
