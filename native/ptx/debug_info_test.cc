@@ -83,10 +83,13 @@ k.cu(6): warning #175-D: subscript out of range
    ^
 k.cu(7): warning #175-D: subscript out of range
    s.v[N] = 0;
-   ^
+      ^
+k.cu(8): warning #175-D: subscript out of range
+   sums[N] = 0;
+       ^
 )");
   EXPECT_EQ(ReadBadSubscripts(".version 8.0\n" + comments),
-            (std::vector<BadSubscript>{{"my (1).cu", 4, "a", -1}, {"k.cu", 6, "t"}}));
+            (std::vector<BadSubscript>{{"my (1).cu", 4, "a", -1}, {"k.cu", 6, "t"}, {"k.cu", 8, "sums"}}));
 }
 
 }  // namespace

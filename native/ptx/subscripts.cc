@@ -16,9 +16,13 @@ namespace {
 // Then "line array index file", where an index that is not known is "?".
 constexpr absl::string_view kSubscriptComment = "// subscript out of range: ";
 
-// "a 4" for "a[4] = 0;". Empty if it does not start with an array's name.
-std::string ArrayAndIndex(absl::string_view text) {
+// "a 4" for "a[4] = 0;" with the caret at the name or at the bracket. Empty for a member.
+std::string ArrayAndIndex(absl::string_view line, size_t caret) {
   const auto is_in_name = [](char each) { return absl::ascii_isalnum(each) || each == '_'; };
+  while (caret != 0 && is_in_name(line[caret - 1])) --caret;
+  const absl::string_view before = line.substr(0, caret);
+  if (absl::EndsWith(before, ".") || absl::EndsWith(before, "->")) return "";
+  absl::string_view text = line.substr(caret);
   const absl::string_view array =
       text.substr(0, std::ranges::find_if_not(text, is_in_name) - text.begin());
   text.remove_prefix(array.size());
@@ -43,7 +47,7 @@ std::string CommentOnSubscripts(absl::string_view log) {
     if (place == lines[i] || open == absl::string_view::npos || caret >= lines[i + 1].size()) {
       continue;
     }
-    const std::string subscript = ArrayAndIndex(lines[i + 1].substr(caret));
+    const std::string subscript = ArrayAndIndex(lines[i + 1], caret);
     if (subscript.empty()) continue;
     absl::StrAppend(&comments, kSubscriptComment, place.substr(open + 1), " ", subscript, " ",
                     place.substr(0, open), "\n");

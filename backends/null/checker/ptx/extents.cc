@@ -124,7 +124,7 @@ Element Extents::Describe(Tag tag, uint64_t address, uint64_t bytes, uint64_t sc
     absl::StrAppend(&element.variable, "[", row, "]");
   }
   uint64_t size = ElementBytes(tag);
-  if (size == 0) size = std::max<uint64_t>(scalar_bytes, 1);
+  if (size == 0) size = scalar_bytes != 0 ? scalar_bytes : std::max<uint64_t>(bytes, 1);
   const bool is_inside = extent.Holds(address, bytes);
   const bool is_scalar = !is_allocated && variables_[extent.variable].bytes == size;
   if (is_inside && is_scalar) return element;
