@@ -89,7 +89,8 @@ k.cu(8): warning #175-D: subscript out of range
        ^
 )");
   EXPECT_EQ(ReadBadSubscripts(".version 8.0\n" + comments),
-            (std::vector<BadSubscript>{{"my (1).cu", 4, "a", -1}, {"k.cu", 6, "t"}, {"k.cu", 8, "sums"}}));
+            (std::vector<BadSubscript>{
+                {"my (1).cu", 4, "a", -1}, {"k.cu", 6, "t"}, {"k.cu", 8, "sums"}}));
 }
 
 }  // namespace

@@ -30,8 +30,7 @@ TEST_F(PtxPointers, AnAccessIsHeldToItsOwnVariable) {
   EXPECT_EQ(Stray("st.u32 [%d3+-4], 1;"), "high[-1]");
   EXPECT_EQ(Stray("st.v2.u32 [%d1], {1, 2};"), "words[1]");
   EXPECT_EQ(Stray("cp.async.ca.shared.global [low+16], [%d0], 4; cp.async.wait_all;"), "low[4]");
-  EXPECT_EQ(Stray("cp.async.ca.shared.global [low], [%d0+4], 4; cp.async.wait_all;"),
-            "words[1]");
+  EXPECT_EQ(Stray("cp.async.ca.shared.global [low], [%d0+4], 4; cp.async.wait_all;"), "words[1]");
 }
 
 TEST_F(PtxPointers, ANarrowAddressWrapsRoundToANegativeIndex) {
