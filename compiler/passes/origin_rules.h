@@ -25,6 +25,7 @@ class OriginRules {
       : builder_(builder), shadows_(builder.module().value_count()) {}
 
   void Set(Value value, Shadow shadow) { shadows_[value.id] = shadow; }
+  Shadow ShadowOf(Value value) const;
   Value Origin(Value value);
   Value WholeOrigin(Value value);
   // For an integer or a bool.
@@ -34,7 +35,6 @@ class OriginRules {
   void Follow(const Instruction& instruction);
 
  private:
-  Shadow ShadowOf(Value value) const;
   bool IsClean(Value value) const { return !ShadowOf(value).origin; }
   Value Zero(Type type) { return builder_.Constant(type, 0); }
   Value Ones(Type type) { return builder_.Constant(type, UINT64_MAX); }

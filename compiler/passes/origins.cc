@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/checked.h"
+#include "compiler/analysis/definitions.h"
 #include "compiler/analysis/taint.h"
 #include "compiler/ir/builder.h"
 #include "compiler/ir/checks.h"
@@ -24,6 +25,7 @@ class OriginTracker {
       : module_(module),
         builder_(module),
         tainted_(FindTainted(module)),
+        definitions_(module),
         rules_(builder_),
         receivers_(module.label_count()),
         objects_(module.objects.size()) {}
@@ -64,6 +66,7 @@ class OriginTracker {
   }
 
   void Rewrite(Region& region) {
+    const size_t used_outside = used_.size();
     std::vector<Instruction> body = std::exchange(region.body, {});
     builder_.Fill(region, [&] {
       for (Instruction& instruction : body) {
@@ -72,6 +75,9 @@ class OriginTracker {
         builder_.Append(std::move(instruction));
       }
     });
+    for (; used_.size() > used_outside; used_.pop_back()) {
+      rules_.Set(used_.back().first, used_.back().second);
+    }
   }
 
   // Adds the shadows of those `values` that go to tainted receivers.
@@ -132,6 +138,14 @@ class OriginTracker {
     instruction.operands = {builder_.Bool(true), value, value};
   }
 
+  // One report is enough. Without this, a branch that became a select would give a second.
+  void NoteUse(Value value) {
+    if (!tainted_.values[value.id]) return;
+    used_.emplace_back(value, rules_.ShadowOf(value));
+    rules_.Set(value, {});
+    if (definitions_.ConstantIn(value, Op::kXor)) NoteUse(definitions_.Of(value).operands[0]);
+  }
+
   void Shadow(Instruction& instruction) {
     const Op op = instruction.op;
     if (IsConstruct(op)) {
@@ -142,7 +156,9 @@ class OriginTracker {
     } else if (IsAccess(op)) {
       if (tainted_.objects[instruction.access.object]) ShadowAccess(instruction);
     } else if (op == Op::kOrigin) {
-      Become(instruction, rules_.Origin(instruction.operands[0]));
+      const Value value = instruction.operands[0];
+      Become(instruction, rules_.Origin(value));
+      NoteUse(value);
     } else if (op == Op::kWholeOrigin) {
       Become(instruction, rules_.WholeOrigin(instruction.operands[0]));
     } else if (!instruction.results.empty() && tainted_.values[instruction.result().id]) {
@@ -154,7 +170,10 @@ class OriginTracker {
   Module& module_;
   Builder builder_;
   const Tainted tainted_;
+  const Definitions definitions_;
   OriginRules rules_;
+  // The values that count as defined for the rest of a region, with their shadows outside it.
+  std::vector<std::pair<Value, OriginRules::Shadow>> used_;
   std::vector<Receivers> receivers_;    // By label.
   std::vector<ShadowObjects> objects_;  // By object.
 };
