@@ -161,6 +161,7 @@ if build_tests
       'passes/merge_accesses_test.cc',
       'passes/narrow_test.cc',
       'passes/number_values_test.cc',
+      'passes/origins_test.cc',
       'passes/product_chains_test.cc',
       'passes/promote_test.cc',
       'passes/share_bases_test.cc',

@@ -47,6 +47,15 @@ if build_tests
   )
   test('checker', checker_test, protocol: 'gtest', suite: 'threads', timeout: 120)
 
+  # Through libdavit, which compiles GLSL.
+  checked_spirv_test = executable(
+    'checked_spirv_test',
+    checked_spirv_test_sources,
+    dependencies: [davit_dep, abseil_dep, gtest_main_dep],
+    include_directories: root_include,
+  )
+  test('checked SPIR-V', checked_spirv_test, protocol: 'gtest', depends: null_plugin, timeout: 120)
+
   # On its own, because it forks and replaces operator new.
   compiling_test = executable(
     'compiling_test',

@@ -5,7 +5,8 @@
 //   taint v, o        gives `v`, which is uninitialised if the origin `o` is not zero.
 //   origin v          gives zero, or the origin of some uninitialised value that `v` depends on.
 //                     It is for a use of `v`, which counts as defined from then on.
-//   origin.whole v    is for a `v` that is only kept. It gives zero for an `or` that sets some bits.
+//   origin.whole v    is for a `v` that is only kept. It gives zero for an `or` that sets some
+//   bits.
 //
 // The last three pass through the optimiser, which removes them wherever it can show that a value
 // is defined. TrackOrigins then turns those that are left into arithmetic.

@@ -32,5 +32,24 @@ TEST(FuseMultiplyAdd, FusesAProductThatMayAndHasOneUse) {
     exit $0)");
 }
 
+TEST(FuseMultiplyAdd, CountsNoUseThatOnlyACheckKeepsAlive) {
+  ExpectPass(FuseMultiplyAdd, R"(
+    %x:f32, %y:f32 = load @in[0] within 8
+    %product:f32 = fmul may_fuse %x, %y
+    %sum:f32 = fadd may_fuse %product, %x
+    %unused:i32 = ftou %product
+    check i32(0), true, %unused
+    store @out[0] within 4 %sum
+    exit $0)",
+             R"(
+    %x:f32, %y:f32 = load @in[0] within 8
+    %product:f32 = fmul %x, %y
+    %sum:f32 = fma %x, %y, %x
+    %unused:i32 = ftou %product
+    check i32(0), true, %unused
+    store @out[0] within 4 %sum
+    exit $0)");
+}
+
 }  // namespace
 }  // namespace davit::ir

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "absl/functional/function_ref.h"
 #include "compiler/ir/lanes.h"
 #include "compiler/ir/tiles.h"
 
@@ -138,13 +139,29 @@ OriginRules::Shadow OriginRules::AmongSubgroup(const Instruction& instruction) {
   return Overlaid(shadow, Origin(instruction.operands[1]));
 }
 
-// The uninitialised bits move as the values do.
+// Shadows move as the values do. That is in halves of words, so an origin goes in two parts.
 void OriginRules::FollowTileMove(const Instruction& instruction) {
-  Values bits;
-  for (const Value operand : instruction.operands) bits.push_back(Bits(operand));
-  bits = OnTiles(builder_, instruction.op, bits, instruction.results.size());
-  const Value origin = AmongCluster(AnyOrigin(instruction.operands), kSubgroupLanes);
-  for (size_t i = 0; i < bits.size(); ++i) Set(instruction.results[i], OfBits(bits[i], origin));
+  const auto with = [&](Op op, Value value, uint32_t word) {
+    return builder_.Emit(op, value, builder_.Word(word));
+  };
+  const auto moved = [&](absl::FunctionRef<Value(Value)> shadow_of) {
+    Values shadows;
+    for (const Value operand : instruction.operands) shadows.push_back(shadow_of(operand));
+    return OnTiles(builder_, instruction.op, shadows, instruction.results.size());
+  };
+  const auto in_both_halves = [&](Value part) { return with(Op::kMul, part, 0x10001); };
+  const Values bits = moved([&](Value each) { return Bits(each); });
+  const Values low =
+      moved([&](Value each) { return in_both_halves(with(Op::kAnd, Origin(each), 0xffff)); });
+  const Values high =
+      moved([&](Value each) { return in_both_halves(with(Op::kUShr, Origin(each), 16)); });
+  for (size_t i = 0; i < bits.size(); ++i) {
+    const Value first =
+        builder_.Emit(Op::kOr, with(Op::kShl, high[i], 16), with(Op::kAnd, low[i], 0xffff));
+    const Value second =
+        builder_.Emit(Op::kOr, with(Op::kAnd, high[i], 0xffff0000), with(Op::kUShr, low[i], 16));
+    Set(instruction.results[i], OfBits(bits[i], Either(first, second)));
+  }
 }
 
 // An element depends on one row and one column. Kernels leave those past their data unwritten.

@@ -32,6 +32,7 @@ struct Element {
   std::string variable;  // Empty if it has no name.
   std::optional<int64_t> index;
   std::optional<uint64_t> length;  // The variable's, in the same elements.
+  std::string spelled;  // As the source writes it, if that may be more than `variable[index]`.
 };
 
 // Puts an executor's numbers into words. It is asked only for a finding's first occurrence, and for

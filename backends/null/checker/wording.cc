@@ -56,6 +56,7 @@ const char* DeedOf(Use use) {
 
 // "tile[3]", "total" or "element 3"; or empty.
 std::string Spell(const Element& element) {
+  if (!element.spelled.empty()) return element.spelled;
   if (!element.index) return element.variable;
   if (element.variable.empty()) return absl::StrCat("element ", *element.index);
   return absl::StrCat(element.variable, "[", *element.index, "]");

@@ -19,6 +19,22 @@ namespace davit::null::check {
 using compiler::CheckSite;
 using compiler::Path;
 
+namespace {
+
+// An array of arrays counts as one, row by row.
+int64_t FlatIndex(const Path& path, std::span<const int64_t> indices) {
+  uint64_t flat = 0;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const Path::Subscript& subscript = path.subscripts[i];
+    const bool is_row = i > 0 && subscript.before.empty() &&
+                        path.subscripts[i - 1].into != Path::Subscript::Into::kBuffers;
+    flat = (is_row ? flat * subscript.length.value_or(0) : 0) + static_cast<uint64_t>(indices[i]);
+  }
+  return static_cast<int64_t>(flat);
+}
+
+}  // namespace
+
 CheckedKernel::CheckedKernel(const ir::Module& module, std::vector<CheckSite> its_sites)
     : declarations(module), sites(std::move(its_sites)) {
   for (const ir::ObjectUse& use : ir::FindEffects(module).objects) {
@@ -85,7 +101,7 @@ Element Scene::Subscripted(const CheckSite& site, std::span<const int64_t> indic
   Element element = {.space = SpaceOf(site), .index = indices.back()};
   for (size_t i = 0; i < indices.size() && !subscripts[0].before.empty(); ++i) {
     element.variable += subscripts[i].before;
-    if (i + 1 < indices.size()) absl::StrAppend(&element.variable, "[", indices[i], "]");
+    absl::StrAppend(&element.spelled, subscripts[i].before, "[", indices[i], "]");
   }
   const Path::Subscript& last = subscripts[indices.size() - 1];
   element.length = last.length;
@@ -115,8 +131,10 @@ Element Scene::AtOffset(const CheckSite& site, uint64_t offset) const {
     indices.push_back(static_cast<int64_t>(offset / stride));
     offset %= stride;
   }
-  if (!indices.empty()) return Subscripted(site, indices);
-  return {.space = SpaceOf(site), .variable = path.Start()};
+  if (indices.empty()) return {.space = SpaceOf(site), .variable = path.Start()};
+  Element element = Subscripted(site, indices);
+  element.index = FlatIndex(path, indices);
+  return element;
 }
 
 Element Scene::ElementAt(SiteId number, Space space, uint64_t position) const {

@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "backends/null/checker/spirv/testing.h"
+#include "davit/davit.hpp"
+
+namespace davit {
+namespace {
+
+std::string ExchangeAcross(const std::string& order, int distance) {
+  return absl::StrCat("void main() { data[id] = 1;\n", order, ";\nfresh[id] = data[id ^ ", distance,
+                      "]; }");
+}
+
+TEST_F(CheckedSpirv, ABarrierOrdersBuffersAmongThoseWhoMeetAtIt) {
+  EXPECT_EQ(Found(ExchangeAcross("barrier()", 32)), "");
+  EXPECT_EQ(Found(ExchangeAcross("subgroupBarrier()", 1)), "");
+  EXPECT_EQ(Found(ExchangeAcross("subgroupBarrier()", 32)), "race data 32 @3,1");
+  EXPECT_EQ(Found(ExchangeAcross("memoryBarrier()", 1)), "race data 1 @3,1");
+}
+
+TEST_F(CheckedSpirv, ARaceInAnArrayOfArraysHasAFlatIndex) {
+  EXPECT_EQ(Found(R"(shared uint tile[4][16];
+    void main() { tile[id / 16][id % 16] = id;
+      data[id] = tile[2][5]; })"),
+            "race tile 37 @3,2");
+  EXPECT_THAT(message_, testing::HasSubstr("tile[2][5]"));
+}
+
+TEST_F(CheckedSpirv, SubgroupsThatWriteOneValueDoNotRace) {
+  EXPECT_EQ(Found("shared uint unread; void main() { unread = 7; data[0] = 9; }"), "");
+  EXPECT_EQ(Found("shared uint unread; void main() { unread = id / 32; }"), "race unread @1,1");
+}
+
+TEST_F(CheckedSpirv, AtomicsHaveTheScopeThatTheSourceGives) {
+  const auto add_in = [](const std::string& scope) {
+    return absl::StrCat("void main() { atomicAdd(data[0], 1, ", scope, ", 0, 0); }");
+  };
+  EXPECT_EQ(Found(add_in("gl_ScopeWorkgroup")), "");
+  EXPECT_EQ(Found(add_in("gl_ScopeSubgroup")), "race data 0 @1,1");
+}
+
+TEST_F(CheckedSpirv, AVolatileWordCanBeAFlagButACoherentOneCannot) {
+  const auto wait_on = [](const std::string& qualifier) {
+    return absl::StrCat("layout(binding = 2) ", qualifier, R"( buffer F { uint flag; };
+      void main() { if (id == 64) { data[0] = 1; memoryBarrier(); flag = 1; }
+        if (id == 0) { while (flag == 0) {} memoryBarrier(); fresh[0] = data[0]; } })");
+  };
+  launch_ = {.grid = {2}, .cooperative = true};
+  EXPECT_EQ(Found(wait_on("volatile")), "");
+  EXPECT_THAT(Found(wait_on("coherent")), testing::StartsWith("race flag @2,3"));
+}
+
+TEST_F(CheckedSpirv, TheLastWorkgroupToCountItselfMayReadWhatTheOthersWrote) {
+  launch_.grid = {3};
+  EXPECT_EQ(Found(R"(shared bool last;
+    void main() {
+      fresh[id] = id;
+      memoryBarrierBuffer();
+      barrier();
+      if (id % 64 == 0) last = atomicAdd(data[0], 1) == 2;
+      barrier();
+      memoryBarrierBuffer();
+      if (last) data[id] = fresh[id - 128];
+    })"),
+            "");
+}
+
+TEST_F(CheckedSpirv, ExplainsALoopThatWaitsForItsOwnWorkgroup) {
+  EXPECT_EQ(Found(R"(void main() {
+    if (id == 0) while (atomicOr(data[0], 0) == 0) {}
+    if (id == 32) atomicOr(data[0], 1); })"),
+            "step_budget @2");
+  EXPECT_THAT(message_, testing::HasSubstr("use a barrier"));
+  EXPECT_EQ(Found("void main() { for (uint i = id; i != 0; i += 2) {} }"), "step_budget @1");
+  EXPECT_THAT(message_, testing::Not(testing::HasSubstr("use a barrier")));
+}
+
+TEST_F(CheckedSpirv, AMatrixBelongsToItsWholeSubgroup) {
+  const auto multiply = [](int rows_written, int rows_read) {
+    return Glsl(absl::StrCat("const uint kWritten = ", rows_written, ", kRead = ", rows_read, R"(;
+      shared float16_t halves[256]; shared float sums[2][256];
+      void main() {
+        for (uint i = id; i < 16 * kWritten; i += 64) halves[i] = float16_t(i);
+        barrier();
+        coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> a;
+        coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB> b;
+        coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> c;
+        coopMatLoad(a, halves, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
+        for (int i = 0; i < b.length(); ++i) b[i] = 1.0hf;
+        for (int i = 0; i < c.length(); ++i) c[i] = 0;
+        coopMatStore(coopMatMulAdd(a, b, c), sums[id / 32], 0, 16, gl_CooperativeMatrixLayoutRowMajor);
+        data[id] = uint(sums[id / 32][id % kRead * 16 + id % 16]);
+      })"),
+                "#extension GL_KHR_cooperative_matrix : require");
+  };
+  try {
+    multiply(16, 16);
+  } catch (const Error& error) {
+    GTEST_SKIP() << "this glslang has no cooperative matrices: " << error.what();
+  }
+  EXPECT_EQ(Found(multiply(11, 11)), "");
+  EXPECT_THAT(Found(multiply(11, 12)),
+              testing::MatchesRegex("uninitialized halves 1(7[68]|8.|90) @9,13"));
+}
+
+}  // namespace
+}  // namespace davit
