@@ -26,6 +26,7 @@ constexpr auto kIntendedFaults = std::to_array<IntendedFault>({
     {"*cases/defined.wide_accesses", DAVIT_CHECK_OUT_OF_BOUNDS},
     {"*cases/defined.wrapping_indices", DAVIT_CHECK_OUT_OF_BOUNDS},
     {"Bindings.AccessesAreCheckedAgainstTheRangeAndNotTheBuffer", DAVIT_CHECK_OUT_OF_BOUNDS},
+    {"MatrixMoves.LoadZerosAndDropStoresOutsideTheirBindings", DAVIT_CHECK_OUT_OF_BOUNDS},
     {"*/Coarsening.ChangesNoResult/*", DAVIT_CHECK_OUT_OF_BOUNDS},
     {"*cases/defined.integer_division", DAVIT_CHECK_DIVISION_BY_ZERO},
     {"*cases/defined.parameter_divisors", DAVIT_CHECK_DIVISION_BY_ZERO},
@@ -34,6 +35,8 @@ constexpr auto kIntendedFaults = std::to_array<IntendedFault>({
     {"Indirect.SomeInvocationsMayReturnBeforeABarrier/*", DAVIT_CHECK_DIVERGENT_BARRIER},
     // A workgroup spins on a `coherent` word that another writes with an atomic.
     {"*cases/defined.single_pass_scan", DAVIT_CHECK_RACE},
+    // A loop of atomicCAS takes its first guess from a plain read.
+    {"*/warps.atomics", DAVIT_CHECK_RACE},
     // These expect the error that a device gives when it does not check.
     {"Addresses.OneOutsideEveryBufferIsAnErrorWithItsLine", DAVIT_CHECK_OUT_OF_BOUNDS},
     {"Addresses.AWorkgroupDoesNotWaitForOneThatABadAddressEnded", DAVIT_CHECK_OUT_OF_BOUNDS},

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "conformance/contract/fixture.h"
+#include "conformance/intended_faults.h"
 #include "conformance/native/programs.h"
 #include "conformance/suite.h"
 #include "davit/davit.hpp"
@@ -89,7 +90,7 @@ TEST_F(NativeFaults, AFailedAssertionComesBackWithItsMessage) {
 }
 
 TEST_F(NativeFaults, AnAccessOutsideEveryAllocationIsAnError) {
-  ExpectFault("straying", Code::kOutOfRange);
+  ExpectFault("straying", EveryDeviceChecks() ? Code::kFailedPrecondition : Code::kOutOfRange);
 }
 
 }  // namespace
