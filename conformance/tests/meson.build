@@ -51,6 +51,14 @@ if 'davit_null' in plugin_named
     )
   endforeach
 
+  # What is quick of the suite, which shows that its list of intended faults is true.
+  test(
+    'conformance null checked',
+    conformance,
+    args: ['--backend', 'null', '--check', '--gtest_filter=cases/*:Bindings.*:Addresses.*:NativeFaults.*-*_grid:*_scan'],
+    kwargs: slow,
+  )
+
   foreach name : ['amber', 'cases']
     folder = shared_folder / name
     test(
