@@ -21,10 +21,14 @@ enum Attribute : uint8_t {
   kLocation = 0x02,
   kName = 0x03,
   kByteSize = 0x0b,
+  kLowAddress = 0x11,
+  kHighAddress = 0x12,
   kUpperBound = 0x2f,
   kAbstractOrigin = 0x31,
   kCount = 0x37,
   kType = 0x49,
+  kCallFile = 0x58,
+  kCallLine = 0x59,
 };
 // clang-format off
 enum Form : uint8_t {
@@ -130,11 +134,16 @@ absl::flat_hash_map<uint64_t, Abbreviation> ReadAbbreviations(Cursor cursor) {
   return all;
 }
 
+using LabelLines = absl::flat_hash_map<absl::string_view, uint32_t>;
+
 struct Entry {
   uint64_t tag = 0;
   absl::string_view name;
   uint64_t type = 0;  // These two are places of entries, or zero.
   uint64_t origin = 0;
+  uint64_t low = 0;  // These two are places of the labels round its code.
+  uint64_t high = 0;
+  Location call;
   uint64_t bytes = 0;
   uint64_t count = 0;  // Of a subrange; or of an array, over all its dimensions.
   absl::string_view symbol;
@@ -166,6 +175,21 @@ class Unit {
     return variables;
   }
 
+  std::vector<DebugCall> Calls(const LabelLines& labels) const {
+    const auto line_of = [&](uint64_t place) -> uint32_t {
+      const auto symbol = info_.symbols.find(place);
+      const auto label = symbol == info_.symbols.end() ? labels.end() : labels.find(symbol->second);
+      return label == labels.end() ? 0 : label->second;
+    };
+    std::vector<DebugCall> calls;
+    for (const uint64_t place : inlined_) {
+      const Entry& entry = EntryAt(place);
+      const DebugCall call = {line_of(entry.low), line_of(entry.high), entry.call};
+      if (call.first_line != 0 && call.first_line < call.last_line) calls.push_back(call);
+    }
+    return calls;
+  }
+
  private:
   void ReadEntries(const absl::flat_hash_map<uint64_t, Abbreviation>& abbreviations) {
     uint64_t array = 0;  // The one whose dimensions come next.
@@ -185,6 +209,7 @@ class Unit {
       }
       const bool is_variable = entry.tag == kVariable || entry.tag == kParameter;
       if (is_variable && !entry.symbol.empty()) located_.push_back(place);
+      if (entry.call.line != 0) inlined_.push_back(place);
       entries_[place] = entry;
     }
   }
@@ -195,6 +220,8 @@ class Unit {
       if (attribute == kName) entry.name = text;
       return true;
     }
+    if (attribute == kLowAddress) entry.low = cursor_.place();
+    if (attribute == kHighAddress) entry.high = cursor_.place();
     const std::optional<uint64_t> value = ReadValue(form);
     if (!value) return false;
     if (form == kBlock || form == kBlock1 || form == kBlock2 || form == kBlock4 ||
@@ -203,6 +230,8 @@ class Unit {
       cursor_.Skip(*value);
       return true;
     }
+    if (attribute == kCallFile) entry.call.file = static_cast<uint32_t>(*value);
+    if (attribute == kCallLine) entry.call.line = static_cast<uint32_t>(*value);
     if (attribute == kType) entry.type = *value;
     if (attribute == kAbstractOrigin) entry.origin = *value;
     if (attribute == kByteSize) entry.bytes = *value;
@@ -270,7 +299,30 @@ class Unit {
   uint32_t reference_bytes_ = 0;
   absl::flat_hash_map<uint64_t, Entry> entries_;
   std::vector<uint64_t> located_;
+  std::vector<uint64_t> inlined_;
 };
+
+struct Parts {
+  Section info;
+  Section abbreviations;
+  LabelLines labels;
+};
+
+Parts FindParts(absl::string_view ptx) {
+  Parts parts;
+  if (!absl::StrContains(ptx, ".debug_info")) return parts;
+  for (Tokens tokens(ptx, ""); !tokens.AtEnd();) {
+    const Token token = tokens.Take();
+    if (token.kind == Token::Kind::kName && tokens.Is(":")) parts.labels[token.text] = token.line;
+    if (token.text != ".section") continue;
+    if (tokens.Accept(".debug_info")) {
+      parts.info = ReadSection(tokens);
+    } else if (tokens.Accept(".debug_abbrev")) {
+      parts.abbreviations = ReadSection(tokens);
+    }
+  }
+  return parts;
+}
 
 }  // namespace
 }  // namespace davit::native::dwarf
@@ -278,18 +330,13 @@ class Unit {
 namespace davit::native {
 
 std::vector<DebugVariable> ReadDebugVariables(absl::string_view ptx) {
-  if (!absl::StrContains(ptx, ".debug_info")) return {};
-  dwarf::Section info;
-  dwarf::Section abbreviations;
-  for (Tokens tokens(ptx, ""); !tokens.AtEnd();) {
-    if (tokens.Take().text != ".section") continue;
-    if (tokens.Accept(".debug_info")) {
-      info = dwarf::ReadSection(tokens);
-    } else if (tokens.Accept(".debug_abbrev")) {
-      abbreviations = dwarf::ReadSection(tokens);
-    }
-  }
-  return dwarf::Unit(info, abbreviations).Variables();
+  const dwarf::Parts parts = dwarf::FindParts(ptx);
+  return dwarf::Unit(parts.info, parts.abbreviations).Variables();
+}
+
+std::vector<DebugCall> ReadDebugCalls(absl::string_view ptx) {
+  const dwarf::Parts parts = dwarf::FindParts(ptx);
+  return dwarf::Unit(parts.info, parts.abbreviations).Calls(parts.labels);
 }
 
 }  // namespace davit::native

@@ -1,4 +1,4 @@
-// The variables that a module's DWARF describes.
+// The variables and inlined calls that a module's DWARF describes.
 
 #ifndef DAVIT_NATIVE_PTX_DEBUG_INFO_H_
 #define DAVIT_NATIVE_PTX_DEBUG_INFO_H_
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "native/ptx/module.h"
 
 namespace davit::native {
 
@@ -24,6 +25,17 @@ struct DebugVariable {
 
 // A GPU needs none of it, so damage is no error: this gives what it could read before any.
 std::vector<DebugVariable> ReadDebugVariables(absl::string_view ptx);
+
+// With full debug information a `.loc` has no `inlined_at`, and only this says where code came
+// from.
+struct DebugCall {
+  uint32_t first_line = 0;  // Its code lies between the labels on these lines of the PTX.
+  uint32_t last_line = 0;
+  Location location;
+};
+
+// The calls that were inlined, each before those within it.
+std::vector<DebugCall> ReadDebugCalls(absl::string_view ptx);
 
 }  // namespace davit::native
 

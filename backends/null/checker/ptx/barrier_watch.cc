@@ -62,10 +62,15 @@ bool ReportDifferentCalls(WatchedBlock& watched, const Waiters& first, const Wai
   const auto& ours = first.warp->stacks[first.first()].calls;
   const auto& theirs = other.warp->stacks[lane].calls;
   constexpr auto kStep = &native::ThreadStack::Call::return_step;
-  if (first.step() == other.step() && std::ranges::equal(ours, theirs, {}, kStep, kStep)) {
+  const auto parted = std::ranges::mismatch(ours, theirs, {}, kStep, kStep).in2;
+  if (first.step() == other.step() && ours.size() == theirs.size() && parted == theirs.end()) {
     return false;
   }
-  ReportElsewhere(watched, first, other, lane);
+  // At the same barrier, only the call that led there tells the two apart.
+  const bool names_call = first.step() == other.step() && parted != theirs.end();
+  const WatchedStep there(watched, *other.warp,
+                          names_call ? parted->return_step - 1 : other.step());
+  ReportAbsence(watched, first, there.Local(lane), there.Site(lane));
   return true;
 }
 

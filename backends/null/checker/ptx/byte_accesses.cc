@@ -43,6 +43,14 @@ Origin MovedBytes::OriginOfAll(uint32_t lane, uint32_t offset, uint32_t bytes) c
   return std::ranges::min(std::span(origins_[lane]).subspan(offset, bytes));
 }
 
+LaneMask MovedBytes::PartlyDoubtful() const {
+  LaneMask lanes = 0;
+  for (const uint32_t lane : native::EachLane(doubtful_)) {
+    if (OriginOfAll(lane, 0, bytes_) == kDefined) lanes |= native::LaneBit(lane);
+  }
+  return lanes;
+}
+
 void MovedBytes::Fill(uint32_t lane, std::span<const std::byte> values, uint32_t bytes) {
   values_[lane] = {};
   std::ranges::copy(values, values_[lane].begin());

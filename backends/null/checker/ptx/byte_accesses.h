@@ -32,6 +32,7 @@ class MovedBytes {
     doubtful_ = 0;
   }
   LaneMask doubtful() const { return doubtful_; }
+  LaneMask PartlyDoubtful() const;
 
   // These take up to eight bytes at `offset`. A byte that is partly initialised counts as wholly
   // so, which is what a bit-field needs.

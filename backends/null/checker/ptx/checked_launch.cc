@@ -79,7 +79,7 @@ class LaunchObserver final : public native::Observer, Namer {
 
   void RunStep(const native::Step& step, native::Warp& warp, LaneMask lanes) override {
     const WatchedStep at = Running(warp);
-    if (step.guard != native::kSinkSlot) at.Uses(step.guard, warp.path.lanes, Use::kBranch);
+    if (step.guard != native::kSinkSlot) FlowThroughGuard(at);
     if (lanes == 0) return;
     if ((!checker_.Spend(1) || is_out_of_steps_) && !GoesOnWithoutBudget(at, lanes)) return;
     provenance_.Before(at.index, warp, lanes);

@@ -52,6 +52,8 @@ class WarpDoubts {
 
   // By lane: those of the rows that the executor has saved for recursion.
   PerLane<std::vector<Doubt>> saved;
+  // By lane: what the library function that it is in has branched on.
+  PerLane<Origin> steering = {};
 
  private:
   std::vector<LaneMask> lanes_;                        // Those with any doubt, by row.

@@ -32,7 +32,7 @@ TEST_F(CheckedPtx, AnAlignedBarrierMustBeOneInstructionByOneWayOfCalls) {
         64, 1, ".func meet() { bar.sync 0; //c\n}");
   };
   EXPECT_EQ(in_branches("bar.sync 0"), "divergent_barrier ab");
-  EXPECT_EQ(in_branches("call meet"), "divergent_barrier cc");
+  EXPECT_EQ(in_branches("call meet"), "divergent_barrier cb");
   EXPECT_EQ(in_branches("barrier.sync 0"), "");
   EXPECT_EQ(in_branches("bar.sync 1, 64"), "");
 }
@@ -99,9 +99,19 @@ TEST_F(CheckedPtx, ASiteIsTheInnermostLineThatIsTheUsers) {
   EXPECT_EQ(findings_.at(1).sites.at(0).instruction, "div.u32 x, 1, x");
 }
 
+TEST_F(CheckedPtx, DebugInformationGivesTheLineOfAnInlinedCall) {
+  Check(".loc 1 7 1\nmov.u32 %r4, 0;\n.loc 2 99 1\nbegin:\ndiv.u32 %r9, 1, %r4;\nend:", 1, 1,
+        R"(.file 1 "k.cu" .file 2 "/cuda/include/cooperative_groups.h"
+           .section .debug_abbrev { .b8 1, 29, 0, 17, 1, 18, 1, 88, 11, 89, 11, 0, 0, 0 }
+           .section .debug_info { .b32 26 .b8 2, 0 .b32 0 .b8 8, 1 .b64 begin .b64 end .b8 1, 8 })");
+  EXPECT_EQ(findings_.at(0).sites.at(0).file, "k.cu");
+  EXPECT_EQ(findings_.at(0).sites.at(0).line, 8);
+}
+
 TEST(PtxSites, AHeaderIsTheToolkitsByItsOwnName) {
   EXPECT_TRUE(IsToolkitHeader("/opt/x/include/cooperative_groups/details/sync.h"));
   EXPECT_TRUE(IsToolkitHeader("/cuda/bin/../targets/x86_64-linux/include/cuda_fp16.hpp"));
+  EXPECT_TRUE(IsToolkitHeader("/home/__nv_nvrtc_builtin_header.h"));
   EXPECT_FALSE(IsToolkitHeader("/home/cuda/include/tiles.cuh"));
   EXPECT_FALSE(IsToolkitHeader("src/cuda/sum.cu"));
 }

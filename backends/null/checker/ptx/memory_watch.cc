@@ -35,6 +35,7 @@ Doubt SignExtended(const Doubt& doubt, uint32_t bytes) {
 
 void MemoryWatch::Begin() {
   for (Reached& reached : by_space_) reached.lanes = 0;
+  reserved_.lanes = 0;
   host_ = nullptr;
 }
 
@@ -46,7 +47,10 @@ void MemoryWatch::Add(const WatchedStep& at, uint32_t lane, const native::Resolv
   };
   const uint64_t address = resolved.generic;
   host_ = resolved.host;
-  if (address - native::kSharedWindow < native::kWindowBytes) {
+  if (address - native::kSharedWindow < native::kReservedSharedBytes) {
+    reserved_.lanes |= native::LaneBit(lane);
+    reserved_.positions[lane] = address - native::kSharedWindow;
+  } else if (address - native::kSharedWindow < native::kWindowBytes) {
     add(Space::kWorkgroup, address - native::kSharedWindow);
   } else if (address - native::kLocalWindow < native::kWindowBytes) {
     const uint64_t offset = address - native::kLocalWindow;
@@ -64,6 +68,7 @@ void MemoryWatch::Tell(const WatchedStep& at, const native::Access& access, Lane
   if (at.step.role != native::Role::kCopyAsync || reads) {
     ReportEarlyAccesses(at, shared, reads ? Action::kRead : Action::kWrite, access.bytes);
   }
+  TellOfReserved(at, access);
   switch (at.step.role) {
     case native::Role::kLoad:
       return Load(at, lanes);
@@ -88,6 +93,27 @@ void MemoryWatch::Tell(const WatchedStep& at, const native::Access& access, Lane
   }
 }
 
+// Cooperative groups keeps its scratch there, and uses it in ways that count on the hardware. Only
+// the order that its atomics give is the user's concern.
+void MemoryWatch::TellOfReserved(const WatchedStep& at, const native::Access& access) const {
+  if (reserved_.lanes == 0 || at.facts.scope == Scope::kNone) return;
+  PerLane<Origin> unused;
+  if (access.kind == native::Access::Kind::kLoad) {
+    at.checker.Read(at.group, AccessesOf(at, reserved_, Action::kRead, access.bytes),
+                    unused.data());
+  } else {
+    at.checker.Update(at.group, AccessesOf(at, reserved_, Action::kAtomic, access.bytes),
+                      /*exchanges=*/true, unused.data());
+  }
+}
+
+// An atomic on a byte is a load and a compare-and-swap of its whole word.
+LaneMask MemoryWatch::PartlyWritten(const WatchedStep& at, const Reached& reached) {
+  moved_.Reset(at.step.access.bytes);
+  if (at.facts.compares && at.block.launch.follows_values) moved_.ReadFrom(at, reached);
+  return moved_.PartlyDoubtful();
+}
+
 void MemoryWatch::Read(const WatchedStep& at, uint32_t bytes) {
   moved_.Reset(bytes);
   for (const Reached& reached : by_space_) {
@@ -103,7 +129,8 @@ void MemoryWatch::Load(const WatchedStep& at, LaneMask lanes) {
   const uint32_t element = at.step.access.bytes / at.step.results;
   Read(at, at.step.access.bytes);
   at.ClearResults(lanes);
-  for (const uint32_t lane : native::EachLane(moved_.doubtful())) {
+  const LaneMask excused = at.facts.scope == Scope::kNone ? 0 : moved_.PartlyDoubtful();
+  for (const uint32_t lane : native::EachLane(moved_.doubtful() & ~excused)) {
     for (uint32_t i = 0; i < at.step.results; ++i) {
       const Doubt doubt = moved_.DoubtAt(lane, i * element, element);
       at.doubts.Set(at.step.result(i), lane,
@@ -135,9 +162,10 @@ void MemoryWatch::Update(const WatchedStep& at, LaneMask lanes) {
     if (reached.lanes == 0) continue;
     PerLane<Origin> origins;
     const Accesses accesses = AccessesOf(at, reached, Action::kAtomic, at.step.access.bytes);
+    const LaneMask excused = PartlyWritten(at, reached);
     const LaneMask doubtful =
-        at.checker.Update(at.group, accesses, at.facts.exchanges, origins.data());
-    for (const uint32_t lane : native::EachLane(doubtful)) {
+        at.checker.Update(at.group, accesses, at.facts.exchanges || excused != 0, origins.data());
+    for (const uint32_t lane : native::EachLane(doubtful & ~excused)) {
       for (uint32_t i = 0; i < at.step.results; ++i) {
         at.doubts.Set(at.step.result(i), lane, {UINT64_MAX, origins[lane]});
       }

@@ -26,6 +26,8 @@ class MemoryWatch {
   void FinishTest(const WatchedStep& at);
 
  private:
+  void TellOfReserved(const WatchedStep& at, const native::Access& access) const;
+  LaneMask PartlyWritten(const WatchedStep& at, const Reached& reached);
   void Read(const WatchedStep& at, uint32_t bytes);
   void Write(const WatchedStep& at, uint32_t element) const;
   void Load(const WatchedStep& at, LaneMask lanes);
@@ -39,6 +41,7 @@ class MemoryWatch {
 
   // Constants and the kernel's parameters are left out, as nothing can be wrong with them.
   std::array<Reached, 3> by_space_ = {{{Space::kBuffer}, {Space::kWorkgroup}, {Space::kPrivate}}};
+  Reached reserved_ = {Space::kWorkgroup};
   const std::byte* host_ = nullptr;  // Of the last lane added.
   MovedBytes moved_;
   uint32_t fragment_offset_ = 0;  // Of the next element in its register.

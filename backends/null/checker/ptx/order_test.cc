@@ -87,6 +87,16 @@ TEST_F(CheckedPtx, AMemoryBarrierOrdersThoseThatWaitForIt) {
   EXPECT_EQ(pass(""), "race ab");
 }
 
+TEST_F(CheckedPtx, TheScratchOfCooperativeGroupsOnlyGivesOrder) {
+  EXPECT_EQ(Check(PassWords(R"(mov.u32 %r5, %reserved_smem_offset_1; st.shared.u32 [%r5+4], %r0;
+                               red.release.cta.shared.add.u32 [%r5], 1;
+                               again: ld.acquire.cta.shared.u32 %r6, [%r5];
+                               setp.lt.u32 %p0, %r6, 64; @%p0 bra again;)",
+                            32),
+                  64),
+            "");
+}
+
 TEST_F(CheckedPtx, AnAsynchronousCopyWritesUntilItsThreadWaits) {
   const auto copy = [this](absl::string_view then, int distance) {
     return Check(

@@ -3,38 +3,63 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "native/ptx/debug_info.h"
 #include "native/ptx/place.h"
 
 namespace davit::null::check {
 namespace {
 
-using FileNumbers = absl::flat_hash_set<uint32_t>;
-
-FileNumbers UsersFiles(const native::Module& module) {
-  FileNumbers files;
-  for (const auto& [number, path] : module.files) {
-    if (!IsToolkitHeader(path)) files.insert(number);
+// The user's lines in one module.
+class UsersLines {
+ public:
+  explicit UsersLines(const native::Module& module) : module_(module) {
+    for (const auto& [number, path] : module.files) {
+      if (!IsToolkitHeader(path)) files_.insert(number);
+    }
   }
-  return files;
-}
 
-// Nothing if all of them are the toolkit's.
-const native::Location* InnermostOfUser(const native::Module& module, const FileNumbers& files,
-                                        const native::Instruction& instruction) {
-  if (files.contains(instruction.location.file)) return &instruction.location;
-  for (uint32_t index = instruction.inlined_at; index != native::kNoIndex;) {
-    const native::InlinedCall& call = module.inlined_calls[index];
-    if (files.contains(call.location.file)) return &call.location;
-    index = call.inlined_at;
+  // Null if the instruction is only the toolkit's.
+  const native::Location* Innermost(const native::Instruction& instruction) {
+    if (files_.contains(instruction.location.file)) return &instruction.location;
+    for (uint32_t index = instruction.inlined_at; index != native::kNoIndex;) {
+      const native::InlinedCall& call = module_.inlined_calls[index];
+      if (files_.contains(call.location.file)) return &call.location;
+      index = call.inlined_at;
+    }
+    return module_.files.contains(instruction.location.file) ? CallAround(instruction.line)
+                                                             : nullptr;
   }
-  return nullptr;
-}
+
+ private:
+  const native::Location* CallAround(uint32_t line) {
+    if (!calls_) {
+      calls_.emplace();
+      for (const native::DebugCall& call : native::ReadDebugCalls(*module_.text)) {
+        if (files_.contains(call.location.file)) calls_->emplace(call.first_line, call);
+      }
+    }
+    // Only calls that the compiler has mingled with it can start between a call and its code.
+    constexpr uint32_t kMostSearched = 64;
+    auto call = calls_->lower_bound(line);
+    for (uint32_t searched = 0; call != calls_->begin() && searched < kMostSearched; ++searched) {
+      if ((--call)->second.last_line > line) return &call->second.location;
+    }
+    return nullptr;
+  }
+
+  const native::Module& module_;
+  absl::flat_hash_set<uint32_t> files_;
+  // The user's, by first line. Most kernels need none.
+  std::optional<std::multimap<uint32_t, native::DebugCall>> calls_;
+};
 
 std::string InOneLine(absl::string_view text) {
   return absl::StrJoin(absl::StrSplit(text, absl::ByAnyChar(" \t\r\n;"), absl::SkipEmpty()), " ");
@@ -65,7 +90,8 @@ bool IsToolkitHeader(absl::string_view path) {
                                                              "thrust/",
                                                              "vector_functions"});
   const size_t folder = path.rfind(kFolder);
-  if (folder == absl::string_view::npos) return absl::StartsWith(path, "__nv_nvrtc_builtin");
+  if (absl::EndsWith(path, "__nv_nvrtc_builtin_header.h")) return true;
+  if (folder == absl::string_view::npos) return false;
   const absl::string_view name = path.substr(folder + kFolder.size());
   return std::ranges::any_of(
       kStarts, [name](absl::string_view start) { return absl::StartsWith(name, start); });
@@ -73,15 +99,14 @@ bool IsToolkitHeader(absl::string_view path) {
 
 std::vector<native::Location> FindUsersLines(const native::Code& code) {
   std::vector<native::Location> lines(code.steps.size());
-  absl::flat_hash_map<uint32_t, FileNumbers> files_by_part;
+  absl::flat_hash_map<uint32_t, UsersLines> by_part;
   native::Location last;
   for (size_t step = 0; step < lines.size(); ++step) {
     const auto [instruction, part] = code.sources[step];
     if (instruction == nullptr) continue;
     const native::Module& module = *code.program->part(part).module;
-    const auto [files, is_new] = files_by_part.try_emplace(part);
-    if (is_new) files->second = UsersFiles(module);
-    const native::Location* own = InnermostOfUser(module, files->second, *instruction);
+    const native::Location* own =
+        by_part.try_emplace(part, module).first->second.Innermost(*instruction);
     if (own == nullptr) continue;
     // The compiler gives line zero to what it has moved or merged.
     if (own->line != 0 || own->file != last.file) last = *own;

@@ -38,6 +38,7 @@ StepFacts FactsOfAccess(const native::Instruction& instruction, Scope scope, Ord
           .order = OrderNamedBy(instruction, order),
           .is_volatile = instruction.Has("volatile"),
           .exchanges = instruction.Has("exch"),
+          .compares = instruction.Has("cas"),
           .is_signed = std::ranges::any_of(instruction.modifiers, [](absl::string_view modifier) {
             return native::IsSigned(native::TypeNamed(modifier));
           })};
@@ -90,6 +91,9 @@ StepFacts FactsOfStep(Role role, const native::Instruction& instruction) {
       return FactsOfAccess(instruction, Scope::kNone, Order::kRelaxed);
     case Role::kAtomic:
       return FactsOfAccess(instruction, Scope::kDevice, Order::kRelaxed);
+    case Role::kInitMemoryBarrier:
+      // cuda::pipeline invalidates its barriers when lanes have met only by a shuffle.
+      return {.scope = instruction.Has("inval") ? Scope::kWorkgroup : Scope::kNone};
     case Role::kUpdateMemoryBarrier:
       return FactsOfAccess(instruction, Scope::kWorkgroup, Order::kRelease);
     case Role::kTestMemoryBarrier:
@@ -115,8 +119,11 @@ StepFacts FactsOfStep(Role role, const native::Instruction& instruction) {
 std::vector<StepFacts> FindStepFacts(const native::Code& code) {
   std::vector<StepFacts> facts(code.steps.size());
   for (size_t step = 0; step < facts.size(); ++step) {
-    const native::Instruction* instruction = code.sources[step].instruction;
-    if (instruction != nullptr) facts[step] = FactsOfStep(code.steps[step].role, *instruction);
+    const auto [instruction, part] = code.sources[step];
+    if (instruction == nullptr) continue;
+    const auto& files = code.program->part(part).module->files;
+    facts[step] = FactsOfStep(code.steps[step].role, *instruction);
+    facts[step].is_in_library = !files.empty() && !files.contains(instruction->location.file);
   }
   return facts;
 }

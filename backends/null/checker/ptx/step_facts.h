@@ -28,11 +28,15 @@ struct StepFacts {
   Order order = Order::kRelaxed;
   bool is_volatile = false;
   bool exchanges = false;
+  bool compares = false;
   bool is_signed = false;
   bool is_small_copy = false;  // One that its thread must wait for.
 
   bool is_aligned = false;  // A barrier that all must reach at the same instruction.
   bool is_ballot = false;   // Each lane gives one bit of the result.
+
+  // Of a function with no source lines, in a module that has some: one of the math library's.
+  bool is_in_library = false;
 
   BitFlow flow = BitFlow::kMixes;
   uint8_t moved = 0;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backends/null/checker/ptx/byte_accesses.h"
 #include "native/arithmetic/arithmetic.h"
 #include "native/executor/fragment.h"
 #include "native/executor/role.h"
@@ -180,6 +181,17 @@ void PassDoubts(const WatchedStep& at, uint32_t lane, const std::vector<native::
   }
 }
 
+void SpoilResults(const WatchedStep& at, uint32_t lane, const native::Routine& callee,
+                  uint64_t frame) {
+  Reached reached = {Space::kPrivate, native::LaneBit(lane)};
+  for (const native::FramePlace& result : callee.passing.results) {
+    reached.positions[lane] = frame + result.offset;
+    at.checker.Write(at.group, AccessesOf(at, reached, Action::kWrite, result.bytes),
+                     at.doubts.steering.data());
+  }
+  at.doubts.steering[lane] = kDefined;
+}
+
 }  // namespace
 
 void FlowThroughStep(const WatchedStep& at, LaneMask lanes) {
@@ -212,6 +224,16 @@ void FlowThroughMeeting(WatchedBlock& block, native::Warp& warp, const native::M
   }
 }
 
+void FlowThroughGuard(const WatchedStep& at) {
+  const LaneMask lanes = at.warp.path.lanes & at.doubts.Lanes(at.step.guard);
+  if (!at.facts.is_in_library || at.warp.path.depth == 0) {
+    return at.Uses(at.step.guard, lanes, Use::kBranch);
+  }
+  for (const uint32_t lane : EachLane(lanes)) {
+    at.doubts.steering[lane] = at.Read(at.step.guard, lane).origin;
+  }
+}
+
 void MarkUnwritten(WarpDoubts& doubts, const native::Routine& routine, LaneMask lanes) {
   for (const native::Slot slot : routine.zeroed) {
     for (const uint32_t lane : EachLane(lanes)) {
@@ -241,7 +263,12 @@ void FlowOutOfCall(const WatchedStep& at, LaneMask lanes) {
   for (const uint32_t lane : EachLane(lanes)) {
     const native::ThreadStack::Call& call = at.warp.stacks[lane].calls.back();
     const native::Routine& callee = code.routines[call.routine];
-    PassDoubts(at, lane, callee.passing.results, at.warp.Read(native::kFrameSlot)[lane],
+    const uint64_t frame = at.warp.Read(native::kFrameSlot)[lane];
+    if (at.doubts.steering[lane] != kDefined &&
+        !at.block.launch.facts[call.return_step - 1].is_in_library) {
+      SpoilResults(at, lane, callee, frame);
+    }
+    PassDoubts(at, lane, callee.passing.results, frame,
                code.calls[code.steps[call.return_step - 1].immediate].results, call.caller_frame);
     std::vector<Doubt>& saved = at.doubts.saved[lane];
     for (uint32_t i = call.saved_rows ? callee.rows : 0; i-- > 0; saved.pop_back()) {

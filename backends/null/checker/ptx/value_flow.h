@@ -17,6 +17,10 @@ namespace davit::null::check {
 void FlowThroughStep(const WatchedStep& at, LaneMask lanes);
 void FlowThroughMeeting(WatchedBlock& block, native::Warp& warp, const native::Meeting& meeting);
 
+// A guard is a branch. But a library function such as sinf is arithmetic to its caller, so what it
+// branches on only spoils its result.
+void FlowThroughGuard(const WatchedStep& at);
+
 // Marks the registers that a routine may read before it writes them.
 void MarkUnwritten(WarpDoubts& doubts, const native::Routine& routine, LaneMask lanes);
 void FlowIntoCall(const WatchedStep& at, LaneMask lanes);  // Just after the call.

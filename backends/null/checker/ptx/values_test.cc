@@ -92,6 +92,24 @@ TEST_F(CheckedPtx, EachCallStartsWithAnUninitializedFrame) {
             "uninitialized ab");
 }
 
+TEST_F(CheckedPtx, ABranchInTheMathLibraryOnlySpoilsItsResult) {
+  const auto call = [this](absl::string_view result) {
+    return Check(
+        FromUnwrittenWord(absl::StrCat("call (%r6), sign, (%r4); mov.b32 %r5, ", result, ";")), 1,
+        1, R"(.file 1 "k.cu" .func (.reg .b32 z) sign(.reg .b32 x) { .reg .pred p;
+                            setp.lt.s32 p, x, 0; mov.b32 z, 1; @p mov.b32 z, -1; })");
+  };
+  EXPECT_EQ(call("0"), "");
+  EXPECT_EQ(call("%r6"), "uninitialized ab");
+}
+
+TEST_F(CheckedPtx, AnAtomicOnOneByteMayCarryTheRestOfItsWord) {
+  constexpr absl::string_view kUpdate =
+      "ld.relaxed.cta.shared.u32 %r4, [%r3]; //a\natom.shared.cas.b32 %r9, [%r3], %r4, 1; //b";
+  EXPECT_EQ(Check(absl::StrCat("st.shared.u8 [%r3], 0;", kUpdate)), "");
+  EXPECT_EQ(Check(kUpdate), "uninitialized ab, uninitialized bb");
+}
+
 TEST_F(CheckedPtx, RecursionKeepsEachCallsOwnRegisters) {
   EXPECT_EQ(Check("call (%r9), f, (1);", 1, 1,
                   R"(.func (.reg .b32 z) f(.reg .b32 x) { .reg .pred p; .reg .b32 y;
