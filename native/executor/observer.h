@@ -47,8 +47,9 @@ class Observer {
   // The barrier is complete. Those that wait are still parked, and it still has its counts.
   virtual void Release(Block& block, uint32_t barrier) = 0;
 
-  // The launch's first fault, which ends it.
-  virtual void Fail(Warp& warp, uint32_t lane, Fault::Kind kind, absl::string_view what) = 0;
+  // The launch's first fault, which ends it. `origin` is a file and line: an assertion's own.
+  virtual void Fail(Warp& warp, uint32_t lane, Fault::Kind kind, absl::string_view origin,
+                    absl::string_view what) = 0;
 };
 
 }  // namespace davit::native

@@ -242,7 +242,7 @@ void Warp::FailAt(absl::string_view origin, uint32_t lane, Fault::Kind kind,
                   absl::string_view what) {
   EndTurn(Pause::kFault);
   if (block.fault) return;
-  if (observer != nullptr) observer->Fail(*this, lane, kind, what);
+  if (observer != nullptr) observer->Fail(*this, lane, kind, origin, what);
   block.fault = Fault{kind, absl::StrCat(origin, ": block (", absl::StrJoin(block.id, ", "), "), ",
                                          ThreadName(lane), ": ", what)};
 }

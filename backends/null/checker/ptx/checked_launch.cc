@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
 #include "backends/null/checker/checker.h"
 #include "backends/null/checker/ptx/barrier_watch.h"
 #include "backends/null/checker/ptx/loop_finder.h"
@@ -44,7 +45,8 @@ class LaunchObserver final : public native::Observer, Namer {
  public:
   LaunchObserver(const CheckedPtxKernel& kernel, absl::string_view name,
                  const native::GridLaunch& launch, std::span<const std::span<std::byte>> buffers)
-      : facts_(FactsOfLaunch(kernel, name, launch)),
+      : reports_bounds_(kernel.session->options().reports(Kind::kOutOfBounds)),
+        facts_(FactsOfLaunch(kernel, name, launch)),
         sites_(kernel.decoded->code(), kernel.lines),
         provenance_(kernel.pointers, launch, buffers),
         checker_(*kernel.session, facts_, *this),
@@ -94,7 +96,8 @@ class LaunchObserver final : public native::Observer, Namer {
     for (const uint32_t lane : native::EachLane(lanes)) {
       const native::Resolved resolved = native::Resolve(warp, lane, access, addresses[lane]);
       const bool is_outside =
-          provenance_.Strays(lane, access, resolved.generic) || resolved.host == nullptr;
+          reports_bounds_ &&
+          (provenance_.Strays(lane, access, resolved.generic) || resolved.host == nullptr);
       if (resolved.is_allowed && !is_outside) {
         memory_.Add(at, lane, resolved);
         places[lane] = resolved.host;
@@ -127,9 +130,10 @@ class LaunchObserver final : public native::Observer, Namer {
     WatchRelease(Watched(block), block, barrier);
   }
 
-  void Fail(native::Warp& warp, uint32_t lane, native::Fault::Kind kind,
+  void Fail(native::Warp& warp, uint32_t lane, native::Fault::Kind kind, absl::string_view origin,
             absl::string_view what) override {
     if (is_out_of_steps_) return;
+    if (kind == native::Fault::Kind::kIllegalAddress && !reports_bounds_) return;
     WatchedBlock& watched = Watched(warp.block);
     uint32_t step = warp.path.step - 1;
     if (kind == native::Fault::Kind::kDeadlock) {
@@ -137,7 +141,11 @@ class LaunchObserver final : public native::Observer, Namer {
       step = warp.parked.front().path.step - 1;
     }
     const WatchedStep at(watched, warp, step);
-    checker_.Trap(at.group, at.Site(lane), at.Local(lane), what);
+    const SiteName name = NameOf(at.Site(lane));
+    const bool adds_origin = kind == native::Fault::Kind::kAssertion &&
+                             origin != absl::StrCat(name.file, ":", name.line);
+    checker_.Trap(at.group, at.Site(lane), at.Local(lane),
+                  absl::StrCat(what, adds_origin ? absl::StrCat(", at ", origin) : ""));
   }
 
  private:
@@ -168,6 +176,7 @@ class LaunchObserver final : public native::Observer, Namer {
     return reinterpret_cast<std::byte*>(words.data());
   }
 
+  const bool reports_bounds_;  // Or else such accesses do what they do unchecked.
   const LaunchFacts facts_;
   PtxSites sites_;
   Provenance provenance_;

@@ -7,6 +7,7 @@
 #include "absl/strings/string_view.h"
 #include "backends/null/checker/ptx/sites.h"
 #include "backends/null/checker/ptx/testing.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace davit::null::check {
@@ -63,6 +64,12 @@ TEST_F(CheckedPtx, AnAccessOutOfBoundsIsSkippedButATrapEndsTheLaunch) {
             "out_of_bounds a, out_of_bounds b, out_of_bounds c");
   EXPECT_EQ(words_[0], 5);
   EXPECT_EQ(Check("ld.shared.u32 %r9, [%r3+2]; //a\ntrap;"), "trap a");
+}
+
+TEST_F(CheckedPtx, AnIgnoredAccessOutOfBoundsFailsAsItDoesUnchecked) {
+  options_.Ignore(Kind::kOutOfBounds);
+  EXPECT_THAT(Check("st.global.u32 [%d1+4], 1;"), ::testing::HasSubstr("just past the end"));
+  EXPECT_TRUE(findings_.empty());
 }
 
 TEST_F(CheckedPtx, TheBudgetEndsALaunchInItsOutermostLoop) {

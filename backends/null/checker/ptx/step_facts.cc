@@ -123,7 +123,9 @@ std::vector<StepFacts> FindStepFacts(const native::Code& code) {
     if (instruction == nullptr) continue;
     const auto& files = code.program->part(part).module->files;
     facts[step] = FactsOfStep(code.steps[step].role, *instruction);
-    facts[step].is_in_library = !files.empty() && !files.contains(instruction->location.file);
+    const bool is_in_kernel = code.routines.size() == 1 || step < code.routines[1].entry;
+    facts[step].is_in_library =
+        !is_in_kernel && !files.empty() && !files.contains(instruction->location.file);
   }
   return facts;
 }

@@ -226,9 +226,7 @@ void FlowThroughMeeting(WatchedBlock& block, native::Warp& warp, const native::M
 
 void FlowThroughGuard(const WatchedStep& at) {
   const LaneMask lanes = at.warp.path.lanes & at.doubts.Lanes(at.step.guard);
-  if (!at.facts.is_in_library || at.warp.path.depth == 0) {
-    return at.Uses(at.step.guard, lanes, Use::kBranch);
-  }
+  if (!at.facts.is_in_library) return at.Uses(at.step.guard, lanes, Use::kBranch);
   for (const uint32_t lane : EachLane(lanes)) {
     at.doubts.steering[lane] = at.Read(at.step.guard, lane).origin;
   }
