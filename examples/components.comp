@@ -10,6 +10,7 @@
 // its component.
 
 #version 450
+#extension GL_KHR_memory_scope_semantics : require
 
 layout(local_size_x = 256) in;
 
@@ -18,12 +19,17 @@ layout(binding = 1) coherent buffer Labels { uint labels[]; };
 layout(binding = 2) buffer Changed { uint changed; };
 layout(binding = 3) buffer Rounds { uint rounds; };
 
+// Other invocations lower labels meanwhile, so a plain read would be a race.
+uint Label(uint vertex) {
+  return atomicLoad(labels[vertex], gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
+}
+
 // Halves the path as it goes. Labels only ever fall, so whatever order the invocations run in, a
 // stale one is still a step towards the root.
 uint Root(uint vertex) {
-  uint parent = labels[vertex];
+  uint parent = Label(vertex);
   while (parent < vertex) {
-    const uint above = labels[parent];
+    const uint above = Label(parent);
     if (above < parent) atomicMin(labels[vertex], above);
     vertex = parent;
     parent = above;
@@ -49,6 +55,6 @@ void main() {
 
   for (uint vertex = first; vertex < labels.length(); vertex += stride) {
     const uint root = Root(vertex);
-    if (root < labels[vertex]) atomicMin(labels[vertex], root);
+    if (root < Label(vertex)) atomicMin(labels[vertex], root);
   }
 }
