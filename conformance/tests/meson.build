@@ -67,6 +67,12 @@ if 'davit_null' in plugin_named
       args: ['folder', folder, conformance, '--backend', 'null', folder],
       kwargs: slow,
     )
+    test(
+      'findings in shared ' + name,
+      run_if_present,
+      args: ['folder', folder, python.full_path(), files('shared_findings_test.py'), conformance, folder],
+      kwargs: slow,
+    )
   endforeach
 endif
 
