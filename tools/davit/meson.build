@@ -114,6 +114,7 @@ davit_command = executable(
 if build_tests
   command_tests = executable(
     'command_tests',
+    build_null ? 'bench/kernels/checked_test.cc' : [],
     'bench/measure_test.cc',
     'bench/speed/goals_test.cc',
     build_null ? 'bench/speed/race_test.cc' : [],
@@ -128,7 +129,14 @@ if build_tests
     include_directories: root_include,
     implicit_include_directories: false,
   )
-  test('command', command_tests, depends: plugins, protocol: 'gtest')
+  test(
+    'command',
+    command_tests,
+    env: {'DAVIT_TEST_SOURCES': meson.project_source_root(), 'DAVIT_CACHE_DIR': 'off'},
+    depends: plugins,
+    protocol: 'gtest',
+    timeout: 600,
+  )
   if build_null
     subdir('tests')
   endif
