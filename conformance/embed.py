@@ -19,7 +19,7 @@ def main(output: str, depfile: str, root: str, *names: str) -> None:
         path
         for folder in folders
         for path in folder.iterdir()
-        if path.suffix in (".amber", ".comp", ".cu", ".ptx")
+        if path.suffix in (".amber", ".comp", ".cu", ".hlsl", ".ptx", ".spvasm")
     )
     rows = "".join(
         f'      {{"{path.relative_to(root)}", {literal(path.read_bytes())}}},\n' for path in files

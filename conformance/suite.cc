@@ -8,6 +8,7 @@
 #include "conformance/amber/runner.h"
 #include "conformance/case_files.h"
 #include "conformance/embedded.h"
+#include "conformance/faults/seeded.h"
 #include "conformance/intended_faults.h"
 #include "conformance/native/trial.h"
 #include "conformance/outcome.h"
@@ -124,6 +125,7 @@ void RunSuite(const std::string& backend, Report& report) {
   RegisterCases("", amber::Launching::kDirect);
   RegisterCases("indirect/", amber::Launching::kIndirect);
   RegisterSamples();
+  RegisterSeededFaults();
   testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
   const std::unique_ptr<testing::TestEventListener> printer(
       listeners.Release(listeners.default_result_printer()));

@@ -10,12 +10,10 @@
 
 namespace davit::conformance {
 
-const Program& NativeProgram(const std::string& file, const ProgramOptions& options) {
-  static std::map<std::string, Program> programs;
-  if (programs.contains(file)) return programs.at(file);
+Program CompileOrSkip(std::string_view source, const std::string& file,
+                      const ProgramOptions& options) {
   try {
-    const std::string_view source = EmbeddedText("native/kernels/" + file);
-    return programs.emplace(file, Program::from_source(source, file, options)).first->second;
+    return Program::from_source(source, file, options);
   } catch (const Error& error) {
     const std::string_view message = error.what();
     if (error.code() == Code::kUnavailable) Skip(error.what());
@@ -24,6 +22,14 @@ const Program& NativeProgram(const std::string& file, const ProgramOptions& opti
     }
     throw;
   }
+}
+
+const Program& NativeProgram(const std::string& file, const ProgramOptions& options) {
+  static std::map<std::string, Program> programs;
+  if (!programs.contains(file)) {
+    programs.emplace(file, CompileOrSkip(EmbeddedText("native/kernels/" + file), file, options));
+  }
+  return programs.at(file);
 }
 
 Pipeline NativeContract::BuildPtx(const std::string& stem, const std::string& entry_point,

@@ -5,14 +5,18 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "conformance/contract/fixture.h"
 #include "davit/davit.hpp"
 
 namespace davit::conformance {
 
-// By file name. Each is compiled once for all tests, with the options of the first call. Ends the
-// test as skipped if CUDA C++ needs NVRTC or a header that is not installed.
+// Ends the test as skipped if CUDA C++ needs NVRTC or a header that is not installed.
+Program CompileOrSkip(std::string_view source, const std::string& file,
+                      const ProgramOptions& options);
+
+// The same by file name. Each is compiled once for all tests, with the options of the first call.
 const Program& NativeProgram(const std::string& file, const ProgramOptions& options = {});
 
 // For tests of hand-written PTX.
