@@ -27,6 +27,8 @@ checker_lib = static_library(
 checker_test_sources = files(
   'byte_set_test.cc',
   'findings_test.cc',
+  'race_oracle_test.cc',
+  'races_test.cc',
   'sources_test.cc',
   'values_test.cc',
   'written_test.cc',
