@@ -1,0 +1,1 @@
+"""Times the checker beside Oclgrind. See docs/benchmarks.md."""
