@@ -144,7 +144,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         require_races_found(options.davit, options.languages, folder)
-        rows = [row for each in options.kernel or PROBLEMS for row in measure(each, options, folder)]
+        rows = [
+            row for each in options.kernel or PROBLEMS for row in measure(each, options, folder)
+        ]
     if options.json:
         print(json.dumps([asdict(row) for row in rows]))
         return

@@ -27,7 +27,7 @@ class Checker::State {
   State(Session& owner, const LaunchFacts& launch, const Namer& names)
       : session(owner), namer(names), ledger(owner, launch, names) {
     const auto& [x, y, z] = launch.workgroup_size;
-    if (owner.options().reports(Kind::kRace)) races.emplace(x * y * z, launch.workgroup_bytes);
+    if (owner.options().reports(Kind::kRace)) races.emplace(x * y * z);
     if (owner.options().reports(Kind::kUninitialized)) values.emplace();
   }
 

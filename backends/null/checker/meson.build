@@ -27,6 +27,7 @@ checker_lib = static_library(
 checker_test_sources = files(
   'byte_set_test.cc',
   'findings_test.cc',
+  'race_clock_test.cc',
   'race_oracle_test.cc',
   'races_test.cc',
   'sources_test.cc',

@@ -36,64 +36,85 @@ bool GroupFlags::Matter(Space space, Order order) const {
 
 void GroupFlags::Read(const FlagAccess& access) {
   const Flags& flags = FlagsOf(access.space);
-  const LaneMask lane = LaneMask{1} << access.lane;
-  const ClockKey self = order_.first() + uint64_t{access.subgroup} * kLanes + access.lane;
   const uint64_t end = access.position + access.bytes;
   for (uint64_t word = FlagAt(access.position); word < end; word += kFlagBytes) {
-    const auto found = flags.find(word);
-    if (found == flags.end()) continue;
-    const Flag& flag = found->second;
-    for (const Scope scope : kOrderingScopes) {
-      if (scope > ReachOf(access)) break;
-      const Clock released = Released(access, word, flag, scope);
-      if (Acquires(access.order)) {
-        order_.Learn(access.subgroup, lane, released);
-      } else {
-        order_.LearnAtFence(access.subgroup, lane, scope, released);
-      }
+    if (const auto found = flags.find(word); found != flags.end()) {
+      ReadWord(access, word, found->second);
     }
-    if (!HasSeen(self, access.space, word, flag.written - 1)) {
-      order_.Learn(access.subgroup, lane,
-                   clocks_.Range(KeyOf(access.space, word), kFlagBytes, flag.written));
+  }
+}
+
+void GroupFlags::ReadWord(const FlagAccess& access, uint64_t word, const Flag& flag) {
+  const LaneMask lane = LaneMask{1} << access.lane;
+  const auto take = [&](Scope scope, const Clock& released) {
+    if (Acquires(access.order)) {
+      order_.Learn(access.subgroup, lane, released);
+    } else {
+      order_.LearnAtFence(access.subgroup, lane, scope, released);
     }
+  };
+  const bool from_device = ReachOf(access) == Scope::kDevice;
+  const bool learns_device = from_device && Acquires(access.order);
+  if (from_device) take(Scope::kDevice, flag.device);
+  for (const Scope scope : {Scope::kSubgroup, Scope::kWorkgroup}) {
+    const auto found = narrow_.find(PlaceOf(access, word, scope));
+    if (scope > access.scope || found == narrow_.end()) continue;
+    const Narrow& narrow = found->second;
+    if (narrow.written >= flag.restarted && (narrow.exceeds_device || !learns_device)) {
+      take(scope, narrow.clock);
+    }
+  }
+  const Time seen = learns_device ? flag.released_since : flag.written;
+  if (!HasSeen(InvocationOf(access), access.space, word, seen - 1)) {
+    order_.Learn(access.subgroup, lane, clocks_.Range(KeyOf(access.space, word), kFlagBytes, seen));
   }
 }
 
 bool GroupFlags::Write(const FlagAccess& access) {
   const LaneMask lane = LaneMask{1} << access.lane;
-  const Clock past = Releases(access.order) ? order_.Past(access.subgroup, lane) : nullptr;
-  std::array<Clock, kOrderingScopes.size()> releases;
-  bool any = false;
+  const Clock past = Releases(access.order) ? order_.Past(access.subgroup, lane) : Clock();
+  Released releases;
   for (size_t i = 0; i < releases.size() && kOrderingScopes[i] <= ReachOf(access); ++i) {
     releases[i] = past ? past : order_.Fenced(access.subgroup, lane, kOrderingScopes[i]);
-    any = any || releases[i] != nullptr;
   }
+  const bool any = releases != Released();
 
   Flags& flags = FlagsOf(access.space);
-  const ClockKey self = order_.first() + uint64_t{access.subgroup} * kLanes + access.lane;
   const uint64_t end = access.position + access.bytes;
   for (uint64_t word = FlagAt(access.position); word < end; word += kFlagBytes) {
-    if (!any && !flags.contains(word)) continue;
-    Flag& flag = flags[word];
-    flag.written = clocks_.Tick();
-    // A narrower store leaves the flags beside it alone. As in PTX, so does the releaser's own.
-    if (access.action == Action::kWrite && access.bytes >= kFlagBytes && flag.releaser != self) {
-      flag.device = nullptr;
-      flag.restarted = flag.written;
-    }
-    if (any) flag.releaser = self;
-    for (size_t i = 0; i < releases.size(); ++i) {
-      if (!releases[i]) continue;
-      const Scope scope = kOrderingScopes[i];
-      Clock joined = clocks_.Join(Released(access, word, flag, scope), releases[i]);
-      if (scope == Scope::kDevice) {
-        flag.device = std::move(joined);
-      } else {
-        narrow_[PlaceOf(access, word, scope)] = {std::move(joined), flag.written};
-      }
-    }
+    if (any || flags.contains(word)) WriteWord(access, word, flags[word], releases);
   }
   return any;
+}
+
+void GroupFlags::WriteWord(const FlagAccess& access, uint64_t word, Flag& flag,
+                           const Released& releases) {
+  const Clock& to_device = releases.back();
+  // A narrower store leaves the flags beside it alone. As in PTX, so does the releaser's own.
+  const bool restarts = access.action == Action::kWrite && access.bytes >= kFlagBytes &&
+                        flag.releaser != InvocationOf(access);
+  const bool is_new = std::exchange(flag.written, clocks_.Tick()) == 0;
+  if (restarts) {
+    flag.device = {};
+    flag.restarted = flag.written;
+  }
+  if (is_new || restarts || !to_device || !Releases(access.order)) {
+    flag.released_since = flag.written;
+  }
+  if (releases != Released()) flag.releaser = InvocationOf(access);
+  flag.device = clocks_.Join(flag.device, to_device);
+  for (size_t i = 0; i + 1 < releases.size(); ++i) {
+    if (!releases[i]) continue;
+    Narrow& narrow = narrow_[PlaceOf(access, word, kOrderingScopes[i])];
+    if (narrow.written < flag.restarted) narrow = {};
+    narrow.clock = clocks_.Defer(narrow.clock, releases[i]);
+    narrow.written = flag.written;
+    narrow.exceeds_device = narrow.exceeds_device || releases[i] != to_device;
+  }
+}
+
+ClockKey GroupFlags::InvocationOf(const FlagAccess& access) const {
+  return order_.first() + uint64_t{access.subgroup} * kLanes + access.lane;
 }
 
 // Keys of bytes lie above those of invocations.
@@ -108,14 +129,6 @@ ClockKey GroupFlags::KeyOf(Space space, uint64_t position) const {
 std::pair<ClockKey, uint32_t> GroupFlags::PlaceOf(const FlagAccess& access, uint64_t word,
                                                   Scope scope) const {
   return {KeyOf(access.space, word), scope == Scope::kSubgroup ? access.subgroup + 1 : 0};
-}
-
-Clock GroupFlags::Released(const FlagAccess& access, uint64_t word, const Flag& flag,
-                           Scope scope) const {
-  if (scope == Scope::kDevice) return flag.device;
-  const auto found = narrow_.find(PlaceOf(access, word, scope));
-  if (found == narrow_.end() || found->second.written < flag.restarted) return nullptr;
-  return found->second.clock;
 }
 
 void ForgetFlags(Flags& flags, uint64_t position, uint64_t bytes) {

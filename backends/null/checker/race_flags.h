@@ -3,6 +3,7 @@
 #ifndef DAVIT_BACKENDS_NULL_CHECKER_RACE_FLAGS_H_
 #define DAVIT_BACKENDS_NULL_CHECKER_RACE_FLAGS_H_
 
+#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -31,7 +32,8 @@ struct Flag {
   Clock device;  // What was released to the whole device.
   Time restarted = 0;
   Time written = 0;
-  ClockKey releaser = 0;  // The last.
+  Time released_since = 0;  // `device` holds the flag's own writes from then on.
+  ClockKey releaser = 0;    // The last.
 };
 using Flags = absl::flat_hash_map<uint64_t, Flag>;  // By position.
 
@@ -63,12 +65,17 @@ class GroupFlags {
   struct Narrow {
     Clock clock;
     Time written = 0;
+    bool exceeds_device = false;  // It holds more than was released to the device as well.
   };
+
+  using Released = std::array<Clock, kOrderingScopes.size()>;  // By scope.
 
   ClockKey KeyOf(Space space, uint64_t position) const;
   Flags& FlagsOf(Space space) { return space == Space::kBuffer ? in_buffers_ : in_workgroup_; }
   std::pair<ClockKey, uint32_t> PlaceOf(const FlagAccess& access, uint64_t word, Scope scope) const;
-  Clock Released(const FlagAccess& access, uint64_t word, const Flag& flag, Scope scope) const;
+  ClockKey InvocationOf(const FlagAccess& access) const;
+  void ReadWord(const FlagAccess& access, uint64_t word, const Flag& flag);
+  void WriteWord(const FlagAccess& access, uint64_t word, Flag& flag, const Released& releases);
 
   Clocks& clocks_;
   GroupOrder& order_;

@@ -300,7 +300,7 @@ class RandomProgram {
 
   const Dialect dialect_;
   std::mt19937 random_;
-  RaceDetector detector_{kOracleLocals, 2048};
+  RaceDetector detector_{kOracleLocals};
   std::array<RaceDetector::Group*, kOracleGroups> groups_ = {};
   Oracle oracle_;
   uint32_t steps_ = 0;

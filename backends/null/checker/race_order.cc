@@ -28,7 +28,7 @@ void GroupOrder::Start(ClockKey first) {
 bool GroupOrder::HasLearnt(ClockKey self, ClockKey other, Time time) const {
   const LaneMask lane = LaneMask{1} << (self % kLanes);
   for (const Share& share : shares_[self / kLanes % kMostSubgroups][kLearnt]) {
-    if ((share.lanes & lane) != 0) return Knows(share.clock, other, time);
+    if ((share.lanes & lane) != 0) return share.clock.Knows(other, time);
   }
   return false;
 }
@@ -59,6 +59,7 @@ bool GroupOrder::Barrier(std::span<const LaneMask> arrived, std::span<const Lane
 void GroupOrder::WholeBarrier() {
   barrier_time_ = clocks_.Tick();
   if (!lanes_differ_) return;
+  has_fenced_ = false;
   Views views;
   for (uint32_t subgroup = 0; subgroup < shares_.size(); ++subgroup) {
     // The views of narrower scopes hold only what the barrier has just made known to all.
@@ -70,7 +71,6 @@ void GroupOrder::WholeBarrier() {
   for (uint32_t subgroup = 0; subgroup < shares_.size(); ++subgroup) {
     Scatter(views, subgroup, LanesOf(subgroup));
   }
-  has_fenced_ = views[FencedView(Scope::kDevice)] != nullptr;
   lanes_differ_ = false;
 }
 
@@ -168,9 +168,8 @@ Clock GroupOrder::BarrierEvents(uint32_t subgroup) {
 }
 
 // Most relaxed atomics have no fence after them, so what they read is joined only on demand.
-Clock GroupOrder::Combine(size_t view, const Clock& widespread, const Clock& other) {
-  if (view >= AwaitedView(Scope::kSubgroup)) return clocks_.Defer(other, widespread);
-  return clocks_.Join(widespread, other);
+Clock GroupOrder::Combine(size_t view, const Clock& a, const Clock& b) {
+  return view >= AwaitedView(Scope::kSubgroup) ? clocks_.Defer(a, b) : clocks_.Join(a, b);
 }
 
 Clock GroupOrder::Joined(size_t view, uint32_t subgroup, LaneMask lanes) {
@@ -207,10 +206,10 @@ void GroupOrder::Add(size_t view, uint32_t subgroup, LaneMask lanes, const Clock
   LaneMask rest = lanes;
   for (const Share& share : shares) {
     if ((share.lanes & lanes) == 0) continue;
-    add({share.lanes & lanes, Combine(view, clock, share.clock), share.own});
+    add({share.lanes & lanes, Combine(view, share.clock, clock), share.own});
     rest &= ~share.lanes;
   }
-  if (rest != 0) add({rest, Combine(view, clock, nullptr), 0});
+  if (rest != 0) add({rest, Combine(view, {}, clock), 0});
   Remove(view, subgroup, lanes);
   shares.insert(shares.end(), added.begin(), added.end());
   has_clocks_ = true;
@@ -225,7 +224,7 @@ void GroupOrder::Gather(Views& views, uint32_t subgroup, LaneMask lanes) {
 
 void GroupOrder::Scatter(const Views& views, uint32_t subgroup, LaneMask lanes) {
   for (size_t view = 0; view < kViews; ++view) Add(view, subgroup, lanes, views[view]);
-  has_fenced_ = has_fenced_ || views[FencedView(Scope::kDevice)] != nullptr;
+  for (const Scope scope : kOrderingScopes) has_fenced_ = has_fenced_ || views[FencedView(scope)];
 }
 
 }  // namespace davit::null::check

@@ -102,7 +102,7 @@ class GroupOrder {
   LaneMask LanesOf(uint32_t subgroup) const;
   Clock OwnEvents(uint32_t subgroup, LaneMask lanes, Time time);
   Clock BarrierEvents(uint32_t subgroup);
-  Clock Combine(size_t view, const Clock& widespread, const Clock& other);
+  Clock Combine(size_t view, const Clock& a, const Clock& b);
   Clock Joined(size_t view, uint32_t subgroup, LaneMask lanes);
   void Remove(size_t view, uint32_t subgroup, LaneMask lanes);
   void Add(size_t view, uint32_t subgroup, LaneMask lanes, const Clock& clock);

@@ -218,21 +218,34 @@ void Probe::Record(const Visit& visit, LaneMask lanes, Sheet& sheet, Witness fir
   }
 }
 
-// Puts a witness in a cell, in place of those that it follows.
+// Puts a witness in a cell, in place of those that it stands for.
 void Probe::Keep(Sheet& sheet, uint32_t cell, Witness witness, ClockKey self) const {
-  uint32_t kept = 0;
-  for (uint32_t plane = 0; plane < sheet.planes(); ++plane) {
-    const Witness other = std::exchange(sheet.plane(plane)[cell], 0);
-    if (other == 0) break;
-    if (order_.Follows(self, sheet.InvocationOf(other), sheet.StampOf(other).time)) continue;
-    sheet.plane(kept++)[cell] = other;
-  }
+  // An atomic of a narrow scope conflicts with a distant access, though not with a near one that
+  // follows it. So while there is room, an atomic stands only for what its subgroup has done.
+  const bool only_near = !IsPlainKind(kind_) && most_witnesses_ > kNestedWitnesses;
+  uint32_t kept = DropFollowed(sheet, cell, self, only_near);
+  if (only_near && kept == most_witnesses_) kept = DropFollowed(sheet, cell, self, false);
   if (kept == most_witnesses_) {
     if (const uint32_t plane = PlaneToTake(sheet, cell, self)) sheet.plane(plane)[cell] = witness;
     return;
   }
   if (kept == sheet.planes()) sheet.AddPlane();
   sheet.plane(kept)[cell] = witness;
+}
+
+// Gives how many witnesses are left.
+uint32_t Probe::DropFollowed(Sheet& sheet, uint32_t cell, ClockKey self, bool only_near) const {
+  uint32_t kept = 0;
+  for (uint32_t plane = 0; plane < sheet.planes(); ++plane) {
+    const Witness witness = std::exchange(sheet.plane(plane)[cell], 0);
+    if (witness == 0) break;
+    const ClockKey other = sheet.InvocationOf(witness);
+    if ((only_near && ScopeBetween(self, other) > Scope::kSubgroup) ||
+        !order_.Follows(self, other, sheet.StampOf(witness).time)) {
+      sheet.plane(kept++)[cell] = witness;
+    }
+  }
+  return kept;
 }
 
 }  // namespace davit::null::check

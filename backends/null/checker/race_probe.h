@@ -54,6 +54,7 @@ class Probe {
   bool KeepsValue(uint32_t lane, uint64_t position) const;
   void Record(const Visit& visit, LaneMask lanes, Sheet& sheet, Witness first);
   void Keep(Sheet& sheet, uint32_t cell, Witness witness, ClockKey self) const;
+  uint32_t DropFollowed(Sheet& sheet, uint32_t cell, ClockKey self, bool only_near) const;
 
   const Accesses& accesses_;
   const GroupOrder& order_;

@@ -75,8 +75,7 @@ class RaceDetector::State {
   std::vector<Group*> idle;
 };
 
-RaceDetector::RaceDetector(uint32_t workgroup_invocations, uint64_t /*workgroup_bytes*/)
-    : state_(std::make_unique<State>()) {
+RaceDetector::RaceDetector(uint32_t workgroup_invocations) : state_(std::make_unique<State>()) {
   if (workgroup_invocations > kMostInvocations) {
     throw std::length_error("the checker takes workgroups of at most 1024 invocations");
   }

@@ -30,7 +30,7 @@ class RaceDetector {
  public:
   class Group;  // Its state for one workgroup.
 
-  RaceDetector(uint32_t workgroup_invocations, uint64_t workgroup_bytes);
+  explicit RaceDetector(uint32_t workgroup_invocations);
   ~RaceDetector();
 
   // The result lasts until End. Each call starts a new workgroup, in no order with any other.

@@ -90,7 +90,7 @@ class Races : public testing::Test {
     }
   }
 
-  RaceDetector detector_{64, 1 << 21};
+  RaceDetector detector_{64};
   Space space_ = Space::kBuffer;
   SiteId site_ = 0;
   std::map<uint64_t, RaceDetector::Group*> groups_;
@@ -174,6 +174,12 @@ TEST_F(Races, AtomicsRaceWithPlainAccessesInEitherOrder) {
   EXPECT_TRUE(Update(kSecondGroup, Order::kRelaxed));
   for (int i = 0; i < 3; ++i) EXPECT_FALSE(Update(kFirst, Order::kRelaxed));
   EXPECT_TRUE(Read(kFirst, kFlag));
+}
+
+TEST_F(Races, ANearAtomicDoesNotHideADistantOneFromANarrowScope) {
+  Update(kSecondGroup, Order::kRelease);
+  Update(kFirst, Order::kAcquire);
+  EXPECT_TRUE(Update(kNextLane, Order::kRelaxed, kFlag, Scope::kWorkgroup));
 }
 
 TEST_F(Races, AtomicsRaceOutsideEitherOnesScope) {
@@ -303,11 +309,21 @@ TEST_F(Races, LookingBackTakesLittleForEachWorkgroup) {
 }
 
 TEST_F(Races, AGridWideBarrierDoesNotCompareAllPairsOfWorkgroups) {
-  constexpr uint64_t kGroups = 1024;
+  constexpr uint64_t kGroups = 512;
   MeetTwice(kGroups);
   EXPECT_TRUE(races_.empty());
-  EXPECT_LT(detector_.clock_merges(), kGroups * 500);
+  EXPECT_LT(detector_.clock_merges(), kGroups * 450);
   EXPECT_LT(detector_.peak_bytes(), kGroups * 16384);
+}
+
+TEST_F(Races, FlagsThatHaveHeardTheSameShareTheirClocks) {
+  constexpr uint64_t kGroups = 1024;
+  for (uint64_t group = 0; group < kGroups; ++group) {
+    Update({group, 0}, Order::kAcquireRelease, kFlag + group % 3 * 4);
+    Update({group, 0}, Order::kAcquireRelease, kFlag + group % 5 * 4);
+    End(group);
+  }
+  EXPECT_LT(detector_.clock_merges(), kGroups * 150);
 }
 
 TEST_F(Races, BarriersAloneMakeNoClocksAndLittleShadow) {
