@@ -170,18 +170,14 @@ std::optional<Fault> CheckGridLaunch(const Code& code, const GridLaunch& launch)
   return std::nullopt;
 }
 
-uint64_t SharedEnd(const Code& code, const GridLaunch& launch) {
-  return launch.dynamic_shared_bytes == 0
-             ? kReservedSharedBytes + code.static_shared_bytes
-             : code.dynamic_shared_address + launch.dynamic_shared_bytes;
-}
-
 GridState::GridState(const Code& kernel, const GridLaunch& grid_launch)
     : code(kernel),
       launch(grid_launch),
       block_threads(static_cast<uint32_t>(Volume(launch.block))),
       shared_start(code.uses_reserved_shared ? 0 : kReservedSharedBytes),
-      shared_end(SharedEnd(code, launch)),
+      shared_end(launch.dynamic_shared_bytes == 0
+                     ? kReservedSharedBytes + code.static_shared_bytes
+                     : code.dynamic_shared_address + launch.dynamic_shared_bytes),
       arguments(launch.arguments.begin(), launch.arguments.begin() + code.argument_bytes) {}
 
 std::optional<Fault> RunGrid(const DecodedKernel& kernel, const GridLaunch& launch) {

@@ -22,8 +22,6 @@ namespace davit::native {
 
 // Why a launch cannot start, if there is a reason.
 std::optional<Fault> CheckGridLaunch(const Code& code, const GridLaunch& launch);
-// The first shared address that its blocks may not use.
-uint64_t SharedEnd(const Code& code, const GridLaunch& launch);
 
 // What all the host threads of one launch share.
 struct GridState {

@@ -49,7 +49,6 @@ struct LaunchFacts {
   absl::string_view kernel;
   std::array<uint64_t, 3> grid = {1, 1, 1};
   std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
-  uint64_t workgroup_bytes = 0;  // Offsets into workgroup memory are below this.
   const Sources* sources = nullptr;
 };
 

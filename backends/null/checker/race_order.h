@@ -48,6 +48,7 @@ class GroupOrder {
   ClockKey first() const { return first_; }
   // The workgroup's events before this come before all that it does from now on.
   Time barrier_time() const { return barrier_time_; }
+  Time subgroup_time(uint32_t subgroup) const { return subgroup_times_[subgroup]; }  // Likewise.
 
   // Whether what `other` did at `time` comes before what `self`, of this workgroup, does now.
   bool Follows(ClockKey self, ClockKey other, Time time) const {

@@ -137,7 +137,7 @@ void Probe::Run(const Visit& visit) {
   Sheet& sheet = *page.sheets[kind_];
   if (sheet.latest() < horizon_) sheet.Clear();
   const Witness first = sheet.Open(stamp_, visit.shift) + accesses_.subgroup * kLanes;
-  Record(visit, visit.lanes, sheet, first);
+  Record(visit, sheet, first);
 }
 
 bool Probe::MayRace(const Sheet& sheet) const {
@@ -199,23 +199,42 @@ bool Probe::KeepsValue(uint32_t lane, uint64_t position) const {
 }
 
 // `first` is the witness of the subgroup's first lane.
-void Probe::Record(const Visit& visit, LaneMask lanes, Sheet& sheet, Witness first) {
+void Probe::Record(const Visit& visit, Sheet& sheet, Witness first) {
   const bool rivals_itself = ((kRivalKinds[kind_] >> kind_) & 1) != 0;
   const int shift = sheet.shift();
   const uint32_t count = visit.bytes >> shift;
-  for (; lanes != 0; lanes &= lanes - 1) {
+  Witness* front = sheet.plane(0);
+  for (LaneMask lanes = visit.lanes; lanes != 0; lanes &= lanes - 1) {
     const uint32_t lane = std::countr_zero(lanes);
+    const uint32_t start = visit.offsets[lane] >> shift;
     bool checked = !rivals_itself;
-    for (uint32_t i = 0; i < count; ++i) {
-      const uint32_t cell = (visit.offsets[lane] >> shift) + i;
-      if (sheet.plane(0)[cell] == 0) {
-        sheet.plane(0)[cell] = first + lane;
+    for (uint32_t cell = start; cell < start + count; ++cell) {
+      if (front[cell] == 0) {
+        front[cell] = first + lane;
         continue;
       }
       if (!std::exchange(checked, true)) Check(visit, LaneMask{1} << lane, sheet, kind_);
+      if (IsCovered(sheet, cell)) continue;
       Keep(sheet, cell, first + lane, first_lane_ + lane);
+      front = sheet.plane(0);
     }
   }
+}
+
+// Whether the cell is full, and whatever follows its witnesses will follow this subgroup's lanes.
+// That is the usual state of data that many read.
+inline bool Probe::IsCovered(const Sheet& sheet, uint32_t cell) const {
+  if (most_witnesses_ != kNestedWitnesses || sheet.planes() != kNestedWitnesses) return false;
+  const Witness a = sheet.plane(0)[cell];
+  const Witness b = sheet.plane(1)[cell];
+  if (b == 0) return false;
+  const Stamp& stamp = sheet.StampOf(a);
+  if (stamp.group != sheet.StampOf(b).group) return true;
+  // Neither follows the other, so no barrier that both take lies between them.
+  if (stamp.group != stamp_.group || stamp.time < order_.barrier_time()) return false;
+  if ((a ^ b) % kMostInvocations >= kLanes) return true;
+  return a % kMostInvocations / kLanes == accesses_.subgroup &&
+         stamp.time >= order_.subgroup_time(accesses_.subgroup);
 }
 
 // Puts a witness in a cell, in place of those that it stands for.

@@ -52,7 +52,8 @@ class Probe {
   bool Report(const Visit& visit, uint32_t lane, uint32_t cell, const Sheet& sheet, size_t kind,
               Witness witness);
   bool KeepsValue(uint32_t lane, uint64_t position) const;
-  void Record(const Visit& visit, LaneMask lanes, Sheet& sheet, Witness first);
+  void Record(const Visit& visit, Sheet& sheet, Witness first);
+  bool IsCovered(const Sheet& sheet, uint32_t cell) const;
   void Keep(Sheet& sheet, uint32_t cell, Witness witness, ClockKey self) const;
   uint32_t DropFollowed(Sheet& sheet, uint32_t cell, ClockKey self, bool only_near) const;
 

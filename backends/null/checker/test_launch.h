@@ -27,7 +27,6 @@ class TestLaunch final : public Namer {
                  {.kernel = "k.comp",
                   .grid = {4, 3, 2},
                   .workgroup_size = {16, 8, 8},
-                  .workgroup_bytes = 8192,
                   .sources = &sources_},
                  *this) {
     sources_.Add("k.comp", "  first();\n  second();\n  third();\n");

@@ -37,7 +37,6 @@ LaunchFacts FactsOfLaunch(const CheckedPtxKernel& kernel, absl::string_view name
   return {.kernel = name,
           .grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
           .workgroup_size = launch.block,
-          .workgroup_bytes = native::SharedEnd(kernel.decoded->code(), launch),
           .sources = &kernel.sources};
 }
 

@@ -37,7 +37,6 @@ class CheckedSpirvExecutable final : public Executable {
     const LaunchFacts facts = {.kernel = name,
                                .grid = launch.grid,
                                .workgroup_size = kernel_.declarations.workgroup_size,
-                               .workgroup_bytes = scene.workgroup_bytes(),
                                .sources = &sources_};
     Checker checker(*session_, facts, scene);
     const absl::Status ran = RunObserved(code_, launch, [&](uint64_t workgroup) {
