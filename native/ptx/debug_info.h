@@ -12,16 +12,24 @@
 
 namespace davit::native {
 
-// A variable of the source that lies in memory. A size that is not known is zero.
+// A variable of the source that lies in memory. A size that is not known is zero. What a pointer
+// parameter points to counts as one if it has padding, under the parameter's symbol.
 struct DebugVariable {
   std::string name;
-  absl::string_view symbol;  // The PTX variable that it is, or is part of. It points into the text.
+  std::string symbol;  // The PTX variable that it is, or is part of.
   uint64_t offset = 0;
   uint64_t bytes = 0;
   uint64_t element_bytes = 0;  // Of the innermost array's; zero if it is no array.
+  // The bytes of an element that a copy may move although nothing has written them: those in no
+  // member, in bit fields, and outside any one member of a union. Empty if there are none.
+  std::vector<bool> padding;
 
   bool operator==(const DebugVariable&) const = default;
 };
+
+inline bool IsPadding(const std::vector<bool>& padding, uint64_t offset) {
+  return !padding.empty() && padding[offset % padding.size()];
+}
 
 // A GPU needs none of it, so damage is no error: this gives what it could read before any.
 std::vector<DebugVariable> ReadDebugVariables(absl::string_view ptx);

@@ -26,6 +26,8 @@ constexpr absl::string_view kDebugSections = R"(
   .b8 7, 52, 0, 49, 19, 2, 10, 0, 0
   .b8 8, 38, 0, 73, 19, 0, 0
   .b8 9, 15, 0, 73, 19, 0, 0
+  .b8 10, 19, 1, 11, 11, 0, 0
+  .b8 11, 13, 0, 73, 19, 56, 10, 0, 0
   .b8 0
 }
 .section .debug_info {
@@ -39,13 +41,17 @@ constexpr absl::string_view kDebugSections = R"(
   /* 41 */ .b8 5, 109, 0 .b32 19 .b8 9, 3 .b64 table
   /* 58 */ .b8 7 .b32 34 .b8 12, 3 .b64 __local_depot0 .b8 35, 128, 1
   /* 76 */ .b8 5, 114, 0 .b32 12 .b8 2, 144, 1
+  /* 86 */ .b8 10, 8, 11 .b32 12 .b8 2, 35, 0, 11 .b32 12 .b8 2, 35, 4, 0
+  /*105 */ .b8 5, 115, 0 .b32 86 .b8 9, 3 .b64 pair
   .b8 0
 })";
 
 TEST(DebugInfo, GivesTheVariablesThatLieInMemory) {
-  EXPECT_EQ(
-      ReadDebugVariables(kDebugSections),
-      (std::vector<DebugVariable>{{"m", "table", 0, 30, 2}, {"p", "__local_depot0", 128, 8}}));
+  EXPECT_EQ(ReadDebugVariables(kDebugSections),
+            (std::vector<DebugVariable>{
+                {"m", "table", 0, 30, 2},
+                {"p", "__local_depot0", 128, 8},
+                {"s", "pair", 0, 8, 0, {false, false, true, true, false, false, true, true}}}));
 }
 
 TEST(DebugInfo, ATypeThatIsMadeOfItselfHasNoSize) {

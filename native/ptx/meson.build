@@ -21,5 +21,5 @@ native_sources += files(
   'fold.cc',
 )
 native_tests += files('describe_test.cc', 'fold_test.cc')
-native_sources += files('debug_info.cc', 'subscripts.cc')
+native_sources += files('debug_info.cc', 'dwarf.cc', 'subscripts.cc')
 native_tests += files('debug_info_test.cc')

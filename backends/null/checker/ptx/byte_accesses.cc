@@ -74,7 +74,10 @@ void MovedBytes::ReadFrom(const WatchedStep& at, const Reached& reached) {
   for (uint32_t offset = 0; offset < bytes_; ++offset) {
     const LaneMask lanes =
         bytes_ == 1 ? accesses.lanes : at.checker.Read(at.group, accesses, origins.data());
-    for (const uint32_t lane : native::EachLane(lanes)) SetOrigin(lane, offset, origins[lane]);
+    for (const uint32_t lane : native::EachLane(lanes)) {
+      if (at.block.launch.provenance.IsPadding(lane, positions[lane])) continue;
+      SetOrigin(lane, offset, origins[lane]);
+    }
     for (uint64_t& position : positions) ++position;
   }
 }

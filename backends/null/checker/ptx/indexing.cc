@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 
 namespace davit::null::check {
@@ -14,13 +13,6 @@ namespace {
 using native::Instruction;
 using native::kNoIndex;
 using OperandKind = native::Operand::Kind;
-
-// `.target sm_90, debug`.
-bool IsCompiledForDebugging(const native::Module& module) {
-  const absl::string_view text = *module.text;
-  const size_t end = module.target_name.data() + module.target_name.size() - text.data();
-  return absl::StartsWith(text.substr(end), ", debug");
-}
 
 // Of `[%SP + offset]`.
 std::optional<int64_t> OffsetInDepot(const native::Function& function, const Instruction& access) {

@@ -1,6 +1,7 @@
 #include "backends/null/checker/ptx/provenance.h"
 
 #include "native/executor/role.h"
+#include "native/ptx/debug_info.h"
 
 namespace davit::null::check {
 namespace {
@@ -210,6 +211,16 @@ Element Provenance::Meant(uint32_t lane, const native::Access& access, uint64_t 
   if (tag == kUntagged) tag = extents_.Nearest(address);
   if (tag != kUntagged) address = Unwrapped(extents_[tag], access, address);
   return extents_.Describe(tag, address, access.bytes, ScalarBytesOf(*step_));
+}
+
+bool Provenance::IsPadding(uint32_t lane, uint64_t position) const {
+  const Extent& extent = extents_[addresses_[lane]];
+  if (extent.variable == native::kNoIndex) return false;
+  const bool is_in_window = extent.space == Space::kWorkgroup || extent.space == Space::kPrivate;
+  const uint64_t offset =
+      position - (is_in_window ? extent.start % native::kWindowBytes : extent.start);
+  return offset < extent.bytes &&
+         native::IsPadding(plan_.variables.all()[extent.variable].padding, offset);
 }
 
 Element Provenance::ElementAt(uint32_t step, uint64_t address) const {

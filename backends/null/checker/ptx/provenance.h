@@ -56,6 +56,9 @@ class Provenance {
   // What such an access means, or one that the executor refuses.
   Element Meant(uint32_t lane, const native::Access& access, uint64_t address) const;
 
+  // Whether a byte that such an access reads is no part of any value. `position` is as in Accesses.
+  bool IsPadding(uint32_t lane, uint64_t position) const;
+
   // What an access of `step` has reached, at any time before.
   Element ElementAt(uint32_t step, uint64_t address) const;
 

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/abi_bridge.h"
+#include "base/checked.h"
 #include "native/demangle.h"
 #include "native/executor/frame_layout.h"
 #include "native/executor/reach.h"
@@ -41,6 +42,12 @@ bool IsDepot(const native::Variable& variable) {
 
 }  // namespace
 
+bool IsCompiledForDebugging(const native::Module& module) {
+  const absl::string_view text = *module.text;
+  const size_t end = module.target_name.data() + module.target_name.size() - text.data();
+  return absl::StartsWith(text.substr(end), ", debug");
+}
+
 bool IsDepotRegister(const native::Function& function, const native::Operand& operand) {
   if (operand.kind != native::Operand::Kind::kRegister) return false;
   const absl::string_view name = function.registers[operand.index].name;
@@ -56,20 +63,12 @@ bool TakesLocalAddress(const native::Function& function, const native::Instructi
 PtxVariables::PtxVariables(const native::Code& code, std::span<const DavitArgument> arguments,
                            const DavitBindingPlan& plan)
     : program_(*code.program) {
-  for (size_t position = 0; position < arguments.size(); ++position) {
-    const DavitArgument& argument = arguments[position];
-    if (argument.kind != DAVIT_ARGUMENT_BINDING) continue;
-    const DavitBinding binding =
-        argument.source < plan.binding_count ? plan.bindings[argument.source] : DavitBinding{};
-    std::string name(OrEmpty(binding.name));
-    if (name.empty()) name = absl::StrCat("parameter ", position);
-    by_argument_[argument.offset] = all_.size();
-    all_.push_back({.name = std::move(name),
-                    .offset = argument.source,
-                    .element_bytes = binding.element_size});
-  }
   native::Reach reach = native::FindReach(program_, KernelCallable(code));
   callables_ = std::move(reach.callables);
+  for (uint32_t position = 0; position < arguments.size(); ++position) {
+    const DavitArgument& argument = arguments[position];
+    if (argument.kind == DAVIT_ARGUMENT_BINDING) AddBinding(position, argument, plan);
+  }
   for (uint32_t index = 0; index < program_.statics().size(); ++index) {
     const native::LinkedProgram::Static& each = program_.statics()[index];
     const native::Space space = each.variable->space;
@@ -99,18 +98,36 @@ std::span<const native::DebugVariable> PtxVariables::Describe(uint32_t part,
   return described->second[symbol];
 }
 
+void PtxVariables::AddBinding(uint32_t position, const DavitArgument& argument,
+                              const DavitBindingPlan& plan) {
+  const DavitBinding binding =
+      argument.source < plan.binding_count ? plan.bindings[argument.source] : DavitBinding{};
+  by_argument_[argument.offset] = all_.size();
+  all_.push_back({.name = std::string(OrEmpty(binding.name)),
+                  .offset = argument.source,
+                  .element_bytes = binding.element_size});
+  if (all_.back().name.empty()) all_.back().name = absl::StrCat("parameter ", position);
+  const native::LinkedProgram::Callable& kernel = CallableOf(0);
+  const std::string symbol = absl::StrCat(kernel.function->name, "_param_", position);
+  for (const native::DebugVariable& each : Describe(kernel.part, symbol)) {
+    all_.back().padding = each.padding;
+  }
+}
+
 void PtxVariables::AddStatic(uint32_t index, PtxVariable::Home home, uint64_t offset,
                              uint32_t routine) {
   const native::LinkedProgram::Static& found = program_.statics()[index];
   const native::Variable& variable = *found.variable;
   // Compilers declare every array and struct as bytes.
   uint64_t element_bytes = variable.type == native::Type::kB8 ? 0 : native::BytesOf(variable.type);
+  std::vector<bool> padding;
   for (const native::DebugVariable& each : Describe(found.part, variable.name)) {
+    padding = each.padding;
     element_bytes = each.element_bytes != 0 ? each.element_bytes : each.bytes;
   }
   by_static_[index] = all_.size();
-  all_.push_back(
-      {home, SourceNameOfVariable(variable.name), offset, variable.bytes, element_bytes, routine});
+  all_.push_back({home, SourceNameOfVariable(variable.name), offset, variable.bytes, element_bytes,
+                  routine, std::move(padding)});
 }
 
 void PtxVariables::AddFrame(uint32_t routine) {
@@ -140,6 +157,12 @@ void PtxVariables::AddDepot(uint32_t routine, const native::Variable& depot, uin
     // Variables that are never alive at once may share a place.
     if (each.bytes >= starts[each.offset].bytes) starts[each.offset] = each;
   }
+  // What is not described there is the compiler's own, and may hold a copy of any struct.
+  const bool has_temporaries = IsCompiledForDebugging(*program_.part(callable.part).module);
+  if (has_temporaries) {
+    starts[0];
+    for (const auto& [start, described] : starts) starts[SaturatingAdd(start, described.bytes)];
+  }
   starts.erase(starts.lower_bound(depot.bytes), starts.end());
   const auto first = static_cast<uint32_t>(all_.size());
   uint64_t taken = 0;
@@ -151,7 +174,8 @@ void PtxVariables::AddDepot(uint32_t routine, const native::Variable& depot, uin
         described.bytes == 0 ? next - start : std::min(described.bytes, depot.bytes - start);
     all_.push_back({PtxVariable::Home::kFrame, described.name, offset + start, bytes,
                     described.element_bytes != 0 ? described.element_bytes : described.bytes,
-                    routine});
+                    routine, described.padding});
+    if (has_temporaries && described.name.empty()) all_.back().padding = {true};
     taken = start + bytes;
   }
   depots_.back() = {offset, depot.bytes, first, static_cast<uint32_t>(all_.size())};

@@ -29,6 +29,7 @@ struct PtxVariable {
   uint64_t bytes = 0;          // Each launch sets those of a binding and of dynamic shared memory.
   uint64_t element_bytes = 0;  // Zero if it is not known; `bytes` if it is no array.
   uint32_t routine = 0;        // Whose frame it is in.
+  std::vector<bool> padding;   // As in native::DebugVariable.
 };
 
 // Its results are indices into all(), or native::kNoIndex.
@@ -59,8 +60,9 @@ class PtxVariables {
   uint32_t InDepot(uint32_t routine, uint64_t offset) const;
 
  private:
-  using Described = absl::flat_hash_map<absl::string_view, std::vector<native::DebugVariable>>;
+  using Described = absl::flat_hash_map<std::string, std::vector<native::DebugVariable>>;
 
+  void AddBinding(uint32_t position, const DavitArgument& argument, const DavitBindingPlan& plan);
   void AddStatic(uint32_t index, PtxVariable::Home home, uint64_t offset, uint32_t routine = 0);
   void AddFrame(uint32_t routine);
   void AddDepot(uint32_t routine, const native::Variable& depot, uint64_t offset);
@@ -75,6 +77,8 @@ class PtxVariables {
   absl::flat_hash_map<uint64_t, uint32_t> by_argument_;
 };
 
+// Whether it has `.target sm_90, debug` or the like, and so is not optimised.
+bool IsCompiledForDebugging(const native::Module& module);
 // Whether it is %SP or %SPL, in which the compiler keeps the address of the depot.
 bool IsDepotRegister(const native::Function& function, const native::Operand& operand);
 // Whether it is `add.u64 pointer, %SP, offset`, which is how the compiler takes the address of a

@@ -9,6 +9,7 @@
 #include "backends/null/checker/checker.h"
 #include "backends/null/checker/ptx/doubts.h"
 #include "backends/null/checker/ptx/pending_copies.h"
+#include "backends/null/checker/ptx/provenance.h"
 #include "backends/null/checker/ptx/sites.h"
 #include "backends/null/checker/ptx/step_facts.h"
 #include "backends/null/checker/terms.h"
@@ -20,6 +21,7 @@ namespace davit::null::check {
 struct WatchedLaunch {
   Checker& checker;
   PtxSites& sites;
+  const Provenance& provenance;
   const std::vector<StepFacts>& facts;
   bool follows_values;  // False if uninitialised ones are not reported.
 };
