@@ -119,10 +119,6 @@ Element Extents::Describe(Tag tag, uint64_t address, uint64_t bytes, uint64_t sc
   const bool is_allocated = extent.variable == native::kNoIndex;
   element.variable =
       is_allocated ? absl::StrCat("malloc(", extent.bytes, ")") : variables_[extent.variable].name;
-  if (extent.whole != kUntagged) {
-    const uint64_t row = (extent.start - extents_[extent.whole].start) / extent.bytes;
-    absl::StrAppend(&element.variable, "[", row, "]");
-  }
   uint64_t size = ElementBytes(tag);
   if (size == 0) size = scalar_bytes != 0 ? scalar_bytes : std::max<uint64_t>(bytes, 1);
   const bool is_inside = extent.Holds(address, bytes);
@@ -131,6 +127,10 @@ Element Extents::Describe(Tag tag, uint64_t address, uint64_t bytes, uint64_t sc
   const uint64_t offset = address - extent.start;
   element.index = IndexAt(!is_inside && offset < extent.bytes ? extent.bytes : offset, size);
   element.length = extent.bytes / size;
+  if (extent.whole != kUntagged) {
+    const uint64_t row = (extent.start - extents_[extent.whole].start) / extent.bytes;
+    element.spelled = absl::StrCat(element.variable, "[", row, "][", *element.index, "]");
+  }
   return element;
 }
 
