@@ -135,6 +135,20 @@ std::vector<DebugVariable> ReadDebugVariables(absl::string_view ptx) {
   return variables;
 }
 
+DebugRegisters ReadDebugRegisters(absl::string_view ptx) {
+  const dwarf::Entries entries = dwarf::ReadEntries(ptx);
+  const DebugTypes types(entries);
+  DebugRegisters registers;
+  uint32_t function = 0;
+  for (const auto& [place, entry] : entries) {
+    if (entry.tag == dwarf::kFunction && entry.first_line != 0) function = entry.first_line;
+    const dwarf::Entry& declared = entry.origin == 0 ? entry : types.At(entry.origin);
+    for (const std::string& name : entry.registers)
+      registers[function].emplace(name, declared.name);
+  }
+  return registers;
+}
+
 std::vector<DebugCall> ReadDebugCalls(absl::string_view ptx) {
   std::vector<DebugCall> calls;
   for (const auto& [place, entry] : dwarf::ReadEntries(ptx)) {

@@ -4,6 +4,7 @@
 #define DAVIT_NATIVE_PTX_DEBUG_INFO_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,12 @@ inline bool IsPadding(const std::vector<bool>& padding, uint64_t offset) {
 
 // A GPU needs none of it, so damage is no error: this gives what it could read before any.
 std::vector<DebugVariable> ReadDebugVariables(absl::string_view ptx);
+
+// The source's variables by the names of the registers that hold them, for those that move among
+// several. The outer key is the line in the PTX of the label with which their function's code
+// starts.
+using DebugRegisters = std::map<uint32_t, std::map<std::string, std::string>>;
+DebugRegisters ReadDebugRegisters(absl::string_view ptx);
 
 // With full debug information a `.loc` has no `inlined_at`, and only this says where code came
 // from.

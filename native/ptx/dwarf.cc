@@ -39,10 +39,12 @@ enum Form : uint8_t {
 };
 // clang-format on
 constexpr uint64_t kOpAddress = 0x03;
+constexpr uint64_t kOpRegister = 0x90;
 constexpr uint64_t kOpPlusConstant = 0x23;
 
 // These bound the work on a file that is made to cost much.
 constexpr size_t kMostAttributes = 64;
+constexpr size_t kMostLocations = 256;
 constexpr size_t kLongestName = 4096;
 
 struct Section {
@@ -66,7 +68,8 @@ Section ReadSection(Tokens& tokens) {
       const absl::string_view symbol = tokens.Take().text;
       if (tokens.Accept(":")) continue;
       section.symbols[section.bytes.size()] = symbol;
-      if (tokens.Accept("+") || tokens.Accept("-")) tokens.Take();
+      if (tokens.Accept("+") && tokens.Is(Token::Kind::kNumber)) value = ReadInteger(tokens);
+      if (tokens.Accept("-")) tokens.Take();
     } else {
       value = ReadInteger(tokens);
     }
@@ -136,6 +139,7 @@ absl::flat_hash_map<uint64_t, Abbreviation> ReadAbbreviations(Cursor cursor) {
 struct Parts {
   Section info;
   Section abbreviations;
+  Section locations;
   absl::flat_hash_map<absl::string_view, uint32_t> labels;  // With their lines.
 };
 
@@ -150,9 +154,30 @@ Parts FindParts(absl::string_view ptx) {
       parts.info = ReadSection(tokens);
     } else if (tokens.Accept(".debug_abbrev")) {
       parts.abbreviations = ReadSection(tokens);
+    } else if (tokens.Accept(".debug_loc")) {
+      parts.locations = ReadSection(tokens);
     }
   }
   return parts;
+}
+
+// The registers in the list of locations at `offset`. The number of one spells its name.
+std::vector<std::string> ReadRegisters(const Section& locations, uint64_t offset) {
+  std::vector<std::string> names;
+  Cursor cursor(locations.bytes);
+  cursor.Skip(offset);
+  for (size_t i = 0; i < kMostLocations && locations.symbols.contains(cursor.place()); ++i) {
+    cursor.Skip(2 * sizeof(uint64_t));
+    const uint64_t bytes = cursor.Fixed(2);
+    if (Cursor block = cursor; block.Fixed(1) == kOpRegister) {
+      std::string& name = names.emplace_back();
+      for (uint64_t number = block.Leb128(); number != 0; number >>= 8) {
+        name.insert(name.begin(), static_cast<char>(number));
+      }
+    }
+    cursor.Skip(bytes);
+  }
+  return names;
 }
 
 class EntryReader {
@@ -212,6 +237,7 @@ class EntryReader {
       cursor_.Skip(*value);
       return true;
     }
+    if (attribute == kLocation) entry.registers = ReadRegisters(parts_.locations, *value);
     if (attribute == kCallFile) entry.call.file = static_cast<uint32_t>(*value);
     if (attribute == kCallLine) entry.call.line = static_cast<uint32_t>(*value);
     if (attribute == kType) entry.type = *value;

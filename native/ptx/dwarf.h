@@ -45,6 +45,7 @@ struct Entry {
   uint64_t offset = 0;       // A member's too.
   uint32_t first_line = 0;   // Of the labels round its code, in the PTX.
   uint32_t last_line = 0;
+  std::vector<std::string> registers;  // Of a variable that moves among several.
   Location call;
 };
 

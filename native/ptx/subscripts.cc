@@ -36,21 +36,32 @@ std::string ArrayAndIndex(absl::string_view line, size_t caret) {
 
 }  // namespace
 
-std::string CommentOnSubscripts(absl::string_view log) {
+std::vector<CompilerWarning> FindWarnings(absl::string_view log, uint32_t number) {
   const std::vector<absl::string_view> lines = absl::StrSplit(log, '\n');
-  std::string comments;
-  // A warning is "file(line): ...", then the source line, and then a caret under the array.
+  const std::string mark = absl::StrCat("): warning #", number, "-D: ");
+  std::vector<CompilerWarning> warnings;
+  // A warning is "file(line): ...", then the source line, and then a caret.
   for (size_t i = 0; i + 2 < lines.size(); ++i) {
-    const absl::string_view place = lines[i].substr(0, lines[i].find("): warning #175-D:"));
+    const absl::string_view place = lines[i].substr(0, lines[i].find(mark));
     const size_t open = place.rfind('(');
     const size_t caret = lines[i + 2].find('^');
-    if (place == lines[i] || open == absl::string_view::npos || caret >= lines[i + 1].size()) {
-      continue;
+    uint32_t line = 0;
+    if (place != lines[i] && open != absl::string_view::npos && caret < lines[i + 1].size() &&
+        absl::SimpleAtoi(place.substr(open + 1), &line)) {
+      warnings.push_back({place.substr(0, open), line, lines[i].substr(place.size() + mark.size()),
+                          lines[i + 1], caret});
     }
-    const std::string subscript = ArrayAndIndex(lines[i + 1], caret);
+  }
+  return warnings;
+}
+
+std::string CommentOnSubscripts(absl::string_view log) {
+  std::string comments;
+  for (const CompilerWarning& warning : FindWarnings(log, 175)) {
+    const std::string subscript = ArrayAndIndex(warning.source, warning.caret);
     if (subscript.empty()) continue;
-    absl::StrAppend(&comments, kSubscriptComment, place.substr(open + 1), " ", subscript, " ",
-                    place.substr(0, open), "\n");
+    absl::StrAppend(&comments, kSubscriptComment, warning.line, " ", subscript, " ", warning.file,
+                    "\n");
   }
   return comments;
 }

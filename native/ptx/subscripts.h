@@ -4,6 +4,7 @@
 #ifndef DAVIT_NATIVE_PTX_SUBSCRIPTS_H_
 #define DAVIT_NATIVE_PTX_SUBSCRIPTS_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +16,18 @@ namespace davit::native {
 
 // NVRTC gives these warnings only with this option.
 inline constexpr const char* kWarnOfSubscripts = "--diag-warn=175";
+
+// It points into the log.
+struct CompilerWarning {
+  absl::string_view file;
+  uint32_t line = 0;
+  absl::string_view message;
+  absl::string_view source;  // The line, with an indent of the log's own.
+  size_t caret = 0;          // Within `source`.
+};
+
+// Those with that number in NVRTC's log.
+std::vector<CompilerWarning> FindWarnings(absl::string_view log, uint32_t number);
 
 struct BadSubscript {
   std::string file;

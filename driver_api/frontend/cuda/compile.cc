@@ -16,6 +16,7 @@
 #include "driver_api/frontend/cuda/log.h"
 #include "driver_api/frontend/cuda/options.h"
 #include "driver_api/frontend/cuda/probes.h"
+#include "driver_api/frontend/cuda/unset.h"
 #include "driver_api/frontend/stored.h"
 #include "native/ptx/subscripts.h"
 
@@ -112,6 +113,21 @@ bool CudaCompiler::Relax(absl::string_view log) {
   return files.has_value();
 }
 
+// If the changed source does not compile, `result` stays.
+void CudaCompiler::KeepUnsetVariables(const std::vector<std::string>& probed, NvrtcResult& result) {
+  std::optional<std::vector<SourceFile>> files =
+      skips_host_functions_ ? WithoutHostFunctions(package_.files) : package_.files;
+  if (files) files = WithUnsetVariablesInMemory(*std::move(files), result.log);
+  if (!files) return;
+  std::vector<SourceFile> unchanged = std::exchange(files_, FilesForNvrtc(nvrtc_, *files));
+  // The first name goes into symbols, which must stay those of the plan.
+  files_[0].path = unchanged[0].path;
+  ++FrontEndCounts().source_compiles;
+  absl::StatusOr<NvrtcResult> again = nvrtc_.Run(JobFor(probed));
+  files_ = std::move(unchanged);
+  if (again.ok() && again->compiled) result.ptx = std::move(again->ptx);
+}
+
 CudaOutput CudaCompiler::OutputFrom(NvrtcResult result) const {
   CudaOutput output = {FinishPtx(result.ptx, package_, IsForDebugging()), std::move(result.cubin),
                        std::move(result.log)};
@@ -140,7 +156,10 @@ absl::StatusOr<CudaOutput> CudaCompiler::Compile(std::vector<std::string> kernel
     absl::StatusOr<NvrtcResult> result = nvrtc_.Run(JobFor(kernels));
     DAVIT_RETURN_IF_ERROR(At(package_.files[0].path, result.status()));
     absl::StrReplaceAll({{files_[0].path, package_.files[0].path}}, &result->log);
-    if (result->compiled) return OutputFrom(*std::move(result));
+    if (result->compiled) {
+      if (build_.checked) KeepUnsetVariables(kernels, *result);
+      return OutputFrom(*std::move(result));
+    }
     if (DropFailedProbes(result->log, kernels)) continue;
     if (IsClearer(result->log, clearest_log)) clearest_log = result->log;
     if (!Relax(result->log)) return ErrorFromLog(clearest_log, package_);

@@ -34,6 +34,7 @@ template <class... _Types> struct __davit_describe<void(_Types...)> {
                                   __davit_pointee<_Types>::__bytes>...> __type;
 };
 template <class _List> __device__ char __davit_probe;
+template <class _Type> __device__ constexpr _Type& __davit_in_memory(_Type& __it) { return __it; }
 #endif
 )";
 

@@ -9,6 +9,7 @@
 
 #include "backends/common/program.h"
 #include "backends/null/checker/ptx/provenance.h"
+#include "backends/null/checker/ptx/register_names.h"
 #include "backends/null/checker/ptx/sites.h"
 #include "backends/null/checker/ptx/step_facts.h"
 #include "backends/null/checker/session.h"
@@ -29,7 +30,8 @@ struct CheckedPtxKernel {
         lines(FindUsersLines(decoded->code())),
         facts(FindStepFacts(decoded->code())),
         pointers(decoded->code(), {program.kernel.arguments, program.kernel.argument_count},
-                 program.plan) {}
+                 program.plan),
+        registers(decoded->code(), pointers.variables) {}
 
   const std::shared_ptr<const native::DecodedKernel> decoded;
   const std::shared_ptr<Session> session;
@@ -37,6 +39,7 @@ struct CheckedPtxKernel {
   const std::vector<native::Location> lines;  // By step.
   const std::vector<StepFacts> facts;         // Likewise.
   const PointerPlan pointers;
+  const RegisterNames registers;
 };
 
 }  // namespace davit::null::check

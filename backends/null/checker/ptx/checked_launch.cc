@@ -49,8 +49,9 @@ class LaunchObserver final : public native::Observer, Namer {
         sites_(kernel.decoded->code(), kernel.lines),
         provenance_(kernel.pointers, launch, buffers),
         checker_(*kernel.session, facts_, *this),
-        launch_{checker_, sites_, provenance_, kernel.facts,
-                kernel.session->options().reports(Kind::kUninitialized)} {}
+        launch_{checker_,     sites_,
+                provenance_,  kernel.registers,
+                kernel.facts, kernel.session->options().reports(Kind::kUninitialized)} {}
 
   absl::Status Finish() && { return std::move(checker_).Finish(); }
 

@@ -20,6 +20,7 @@ checked_sources += files(
   'pointer_rules.cc',
   'provenance.cc',
   'provenance_memory.cc',
+  'register_names.cc',
   'variables.cc',
 )
 checker_test_sources += files('provenance_test.cc')

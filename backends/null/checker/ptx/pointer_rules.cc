@@ -109,9 +109,7 @@ std::vector<PointerRule> FindPointerRules(const native::Code& code, const PtxVar
     if (!bad.contains(part)) bad[part] = native::ReadBadSubscripts(*module.text);
     const Indexing indexing(variables, routine, module, bad[part]);
     const PointerRuleFinder finder(variables, routine, indexing);
-    const bool is_last = routine + 1 == code.routines.size();
-    const size_t end = is_last ? code.steps.size() : code.routines[routine + 1].entry;
-    for (size_t step = rules.size(); step < end; ++step) {
+    for (size_t step = rules.size(); step < EndOfRoutine(code, routine); ++step) {
       rules.push_back(finder.Find(code.steps[step], code.sources[step].instruction));
     }
   }

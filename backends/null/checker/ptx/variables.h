@@ -77,6 +77,12 @@ class PtxVariables {
   absl::flat_hash_map<uint64_t, uint32_t> by_argument_;
 };
 
+// One past its last step.
+inline uint32_t EndOfRoutine(const native::Code& code, uint32_t routine) {
+  const bool is_last = routine + 1 == code.routines.size();
+  return is_last ? code.steps.size() : code.routines[routine + 1].entry;
+}
+
 // Whether it has `.target sm_90, debug` or the like, and so is not optimised.
 bool IsCompiledForDebugging(const native::Module& module);
 // Whether it is %SP or %SPL, in which the compiler keeps the address of the depot.

@@ -5,7 +5,8 @@ namespace davit::null::check {
 Doubt WatchedStep::Read(native::Slot slot, uint32_t lane) const {
   Doubt doubt = doubts.Get(slot, lane);
   if (doubt.origin != Doubt::kUnwritten) return doubt;
-  doubt.origin = checker.UnwrittenValue(group, Site(lane), Local(lane), "");
+  doubt.origin = checker.UnwrittenValue(group, Site(lane), Local(lane),
+                                        block.launch.registers.Of(index, slot));
   return doubt;
 }
 

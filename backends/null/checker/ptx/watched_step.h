@@ -10,6 +10,7 @@
 #include "backends/null/checker/ptx/doubts.h"
 #include "backends/null/checker/ptx/pending_copies.h"
 #include "backends/null/checker/ptx/provenance.h"
+#include "backends/null/checker/ptx/register_names.h"
 #include "backends/null/checker/ptx/sites.h"
 #include "backends/null/checker/ptx/step_facts.h"
 #include "backends/null/checker/terms.h"
@@ -22,6 +23,7 @@ struct WatchedLaunch {
   Checker& checker;
   PtxSites& sites;
   const Provenance& provenance;
+  const RegisterNames& registers;
   const std::vector<StepFacts>& facts;
   bool follows_values;  // False if uninitialised ones are not reported.
 };
