@@ -70,9 +70,10 @@ struct CheckSite {
   bool has_outermost = true;   // Whether that operand says where the access goes.
   bool shares_bounds = false;  // With the scalar before, which stands for both.
   uint32_t bytes = 0;
-  uint32_t subscripts = 0;  // How many are operands.
-  uint32_t buffer = 0;      // Its object's position in an array of buffers.
-  ir::Access access;        // For a subscript, only its object.
+  uint32_t subscripts = 0;                // How many are operands.
+  uint32_t buffer = 0;                    // Its object's position in an array of buffers.
+  ir::Access access;                      // For a subscript, only its object.
+  ir::Space space = ir::Space::kPrivate;  // That object's, before any pass made it a table.
   std::shared_ptr<const Path> path;
   ir::Location location;
   std::shared_ptr<const std::string> instruction;

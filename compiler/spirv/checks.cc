@@ -32,6 +32,7 @@ uint32_t Checks::Number(Site site) {
     description_ = std::make_shared<const std::string>(
         instruction_ != nullptr ? context_.binary().Describe(*instruction_) : "");
   }
+  site.space = context_.module().objects[site.access.object].space;
   site.location = builder_.location();
   site.instruction = description_;
   sites_.push_back(std::move(site));
@@ -48,8 +49,9 @@ void Checks::CheckUse(ir::Value value, Site::Use use) {
 }
 
 ir::Values Checks::Undefined(ir::Values scalars) {
-  const ir::Value origin = ir::CheckForOrigin(builder_, Number({.kind = Site::Kind::kUnwritten}),
-                                              builder_.Bool(true), {builder_.Word(0)});
+  const ir::Value origin =
+      ir::CheckForOrigin(builder_, Number({.kind = Site::Kind::kUnwritten, .access = lifetimes_}),
+                         builder_.Bool(true), {builder_.Word(0)});
   for (ir::Value& scalar : scalars) scalar = ir::Taint(builder_, scalar, origin);
   return scalars;
 }
@@ -67,6 +69,10 @@ void Checks::CheckDivisor(Id divisor) {
   for (uint32_t i = 0; i < scalars.size(); ++i) {
     const ir::Value zero = builder_.Constant(builder_.TypeOf(scalars[i]), 0);
     ir::Value is_zero = builder_.Emit(ir::Op::kEq, scalars[i], zero);
+    // What is uninitialised reads as zero, and is reported where the quotient is used.
+    const ir::Value origin = ir::OriginOf(builder_, scalars[i], ir::Op::kWholeOrigin);
+    is_zero =
+        builder_.Emit(ir::Op::kAnd, is_zero, builder_.Emit(ir::Op::kEq, origin, builder_.Word(0)));
     if (is_matrix) {
       is_zero = builder_.Emit(ir::Op::kAnd, is_zero, IsWithinMatrix(builder_, type.tiling, i));
     }

@@ -152,6 +152,7 @@ class ModuleChecker {
     PipelineOptions realistic;
     for (const auto& [id, value] : values) realistic.constants.emplace_back(id, value);
     Compile(program, realistic, finding);
+    checking_.create_pipeline(program, realistic);
     try {
       if (!values.empty()) Compile(program, {}, finding);
     } catch (const std::exception& error) {
@@ -170,6 +171,7 @@ class ModuleChecker {
   }
 
   const Device null_ = Device::open("null");
+  const Device checking_ = Device::open("null", {.check = CheckOptions{}});
   const Backend cuda_ = Backend::open("cuda");
   conformance::Ptxas ptxas_;
 };

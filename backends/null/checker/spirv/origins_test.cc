@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cstdint>
@@ -25,6 +26,7 @@ TEST_F(CheckedSpirv, AnArrayOfConstantsIsNoTableWhereItIsWrittenOnlySometimes) {
   EXPECT_EQ(Found(R"(void main() { uint a[12]; if (id != 7) a[3] = 1;
     fresh[id] = a[data[3]]; })"),
             "uninitialized a 3 @2,2");
+  EXPECT_THAT(message_, testing::HasSubstr("private"));
 }
 
 TEST_F(CheckedSpirv, ABranchThatBecomesASelectIsOneFinding) {
@@ -32,6 +34,11 @@ TEST_F(CheckedSpirv, ABranchThatBecomesASelectIsOneFinding) {
     if (!flag) x = id;
     data[id] = x; })"),
             "uninitialized flag @2,2");
+}
+
+TEST_F(CheckedSpirv, AnUnwrittenDivisorIsNotTakenForZero) {
+  EXPECT_EQ(Found("void main() { uint count; data[id] = id / count; }"),
+            "uninitialized count @1,1");
 }
 
 TEST_F(CheckedSpirv, CopiesAndValuesThatAreNotChosenAreNoUse) {

@@ -35,6 +35,12 @@ int64_t FlatIndex(const Path& path, std::span<const int64_t> indices) {
 
 }  // namespace
 
+Space SpaceOf(const CheckSite& site) {
+  if (ir::IsDeviceMemory(site.space)) return Space::kBuffer;
+  if (site.space == ir::Space::kWorkgroup) return Space::kWorkgroup;
+  return site.space == ir::Space::kPrivate ? Space::kPrivate : Space::kConstant;
+}
+
 CheckedKernel::CheckedKernel(const ir::Module& module, std::vector<CheckSite> its_sites)
     : declarations(module), sites(std::move(its_sites)) {
   for (const ir::ObjectUse& use : ir::FindEffects(module).objects) {
@@ -54,28 +60,17 @@ Scene::Scene(const CheckedKernel& kernel, const Launch& launch)
     placed[site.access.object] = true;
     const ir::Object& object = ObjectOf(site);
     Range& range = ranges_[site.access.object];
-    if (object.space == ir::Space::kBuffer && object.slot < launch.buffers.size()) {
+    if (site.space == ir::Space::kBuffer && object.slot < launch.buffers.size()) {
       const std::span<std::byte> bytes = launch.buffers[object.slot];
       range = {.start = reinterpret_cast<uintptr_t>(bytes.data()), .size = bytes.size()};
-    } else if (object.space == ir::Space::kWorkgroup) {
+    } else if (site.space == ir::Space::kWorkgroup) {
       range = {.start = workgroup_bytes_,
                .size = object.size.value_or(launch.dynamic_shared_bytes)};
       workgroup_bytes_ = RoundUp(SaturatingAdd(workgroup_bytes_, range.size), 16);
-    } else if (object.space == ir::Space::kPrivate) {
+    } else if (site.space == ir::Space::kPrivate) {
       range.size = object.size.value_or(0);
     }
   }
-}
-
-Space Scene::SpaceOf(const CheckSite& site) const {
-  const ir::Space space = ObjectOf(site).space;
-  if (ir::IsDeviceMemory(space)) return Space::kBuffer;
-  if (space == ir::Space::kWorkgroup) return Space::kWorkgroup;
-  return space == ir::Space::kPrivate ? Space::kPrivate : Space::kConstant;
-}
-
-bool Scene::IsAddressed(const CheckSite& site) const {
-  return ObjectOf(site).space == ir::Space::kAddressed;
 }
 
 std::optional<Scene::Range> Scene::FindBuffer(uint64_t address, uint64_t bytes) {

@@ -18,6 +18,11 @@
 
 namespace davit::null::check {
 
+Space SpaceOf(const compiler::CheckSite& site);
+inline bool IsAddressed(const compiler::CheckSite& site) {
+  return site.space == ir::Space::kAddressed;
+}
+
 // What checking needs of a kernel, besides its steps.
 struct CheckedKernel {
   CheckedKernel(const ir::Module& module, std::vector<compiler::CheckSite> its_sites);
@@ -45,8 +50,6 @@ class Scene final : public Namer {
   const Range& RangeOf(const compiler::CheckSite& site) const {
     return ranges_[site.access.object];
   }
-  Space SpaceOf(const compiler::CheckSite& site) const;
-  bool IsAddressed(const compiler::CheckSite& site) const;
   // The buffer that has all of these bytes, which stays until the launch ends.
   std::optional<Range> FindBuffer(uint64_t address, uint64_t bytes);
 

@@ -43,6 +43,25 @@ int64_t SubscriptOperand(const CheckCall& call, size_t operand, bool is_signed, 
                                                                : static_cast<int64_t>(bits);
 }
 
+// Of an i32 or an i64.
+PerLane<uint64_t> WideLanesOf(const CheckCall& call, size_t operand, uint32_t subgroup) {
+  PerLane<uint64_t> wide;
+  if (call.BytesOf(operand) == sizeof(uint64_t)) {
+    std::memcpy(wide.data(), call.LanesOf(operand, subgroup), sizeof(wide));
+  } else {
+    PerLane<uint32_t> words;
+    std::memcpy(words.data(), call.LanesOf(operand, subgroup), sizeof(words));
+    std::ranges::copy(words, wide.begin());
+  }
+  return wide;
+}
+
+LaneMask LanesBelowLimit(const PerLane<uint64_t>& values, uint64_t limit) {
+  LaneMask below = 0;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) below |= (values[lane] < limit ? 1U : 0U) << lane;
+  return below;
+}
+
 // There must be one.
 uint32_t FirstInvocationOf(std::span<const LaneMask> lanes) {
   uint32_t subgroup = 0;
@@ -120,39 +139,45 @@ LaneMask Watcher::Locate(const Part& part, PerLane<uint64_t>& positions) {
   const auto& [call, site, subgroup, lanes] = part;
   const ir::Access& access = site.access;
   const Scene::Range range = scene_.RangeOf(site);
-  const bool is_addressed = scene_.IsAddressed(site);
   const uint64_t limit = ir::IndexLimit(range.size, access.stride, access.extent);
-  // An index into workgroup memory may have wrapped.
-  const bool may_wrap = site.has_outermost && scene_.SpaceOf(site) == Space::kWorkgroup;
-  const bool is_unbound =
-      !is_addressed && range.size == 0 && !scene_.kernel().accessed[access.object];
-  LaneMask inside = lanes;
-  for (LaneMask left = lanes; left != 0; left &= left - 1) {
-    const uint32_t lane = std::countr_zero(left);
-    const uint64_t index = call.Get(kIndexOperand, subgroup, lane);
-    positions[lane] = range.start + index * access.stride + access.offset;
-    if (is_addressed ? scene_.FindBuffer(positions[lane], site.bytes).has_value()
-                     : index < limit && (!may_wrap || call.Get(kOutermostOperand, subgroup, lane) <
-                                                          range.size)) {
-      continue;
-    }
-    inside ^= LaneMask{1} << lane;
-    if ((site.shares_bounds && !is_addressed) || is_unbound || site.path == nullptr) continue;
-    const std::optional<size_t> position = site.path->Outermost();
-    const bool is_signed = position && site.path->subscripts[*position].is_signed;
-    const int64_t outermost = SubscriptOperand(call, kOutermostOperand, is_signed, subgroup, lane);
-    checker_.OutOfBounds(group_, call.site(), subgroup * kLanes + lane,
-                         kSiteActions[static_cast<size_t>(site.action)],
-                         scene_.Outside(site, index, outermost));
+  const PerLane<uint64_t> indices = WideLanesOf(call, kIndexOperand, subgroup);
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    positions[lane] = range.start + indices[lane] * access.stride + access.offset;
   }
-  return inside;
+  LaneMask inside = IsAddressed(site) ? 0 : LanesBelowLimit(indices, limit);
+  // An index into workgroup memory may have wrapped.
+  if (site.has_outermost && site.space == ir::Space::kWorkgroup) {
+    inside &= LanesBelowLimit(WideLanesOf(call, kOutermostOperand, subgroup), range.size);
+  }
+  for (LaneMask left = lanes & ~inside; left != 0; left &= left - 1) {
+    const uint32_t lane = std::countr_zero(left);
+    if (IsAddressed(site) && scene_.FindBuffer(positions[lane], site.bytes)) {
+      inside |= LaneMask{1} << lane;
+    } else {
+      ReportOutside(part, lane);
+    }
+  }
+  return lanes & inside;
+}
+
+void Watcher::ReportOutside(const Part& part, uint32_t lane) {
+  const auto& [call, site, subgroup, lanes] = part;
+  const bool is_unbound =
+      scene_.RangeOf(site).size == 0 && !scene_.kernel().accessed[site.access.object];
+  if (site.path == nullptr || (!IsAddressed(site) && (site.shares_bounds || is_unbound))) return;
+  const std::optional<size_t> position = site.path->Outermost();
+  const bool is_signed = position && site.path->subscripts[*position].is_signed;
+  const int64_t outermost = SubscriptOperand(call, kOutermostOperand, is_signed, subgroup, lane);
+  checker_.OutOfBounds(group_, call.site(), subgroup * kLanes + lane,
+                       kSiteActions[static_cast<size_t>(site.action)],
+                       scene_.Outside(site, call.Get(kIndexOperand, subgroup, lane), outermost));
 }
 
 void Watcher::CheckAccess(const Part& part) {
   const compiler::CheckSite& site = part.site;
-  PerLane<uint64_t> positions = {};
+  PerLane<uint64_t> positions;
   Accesses accesses = {.site = part.call.site(),
-                       .space = scene_.SpaceOf(site),
+                       .space = SpaceOf(site),
                        .action = kSiteActions[static_cast<size_t>(site.action)],
                        .scope = kSiteScopes[static_cast<size_t>(site.scope)],
                        .order = kSiteOrders[static_cast<size_t>(site.order)],

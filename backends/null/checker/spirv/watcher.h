@@ -38,6 +38,7 @@ class Watcher final : public Observer {
   void CheckLane(const Part& part, uint32_t lane);
   // Gives the lanes that are in bounds, and their positions. Reports the others.
   LaneMask Locate(const Part& part, PerLane<uint64_t>& positions);
+  void ReportOutside(const Part& part, uint32_t lane);
   void CheckAccess(const Part& part);
   void CheckWrite(const Part& part, Accesses& accesses);
   void CheckBarrier(const CheckCall& call);
