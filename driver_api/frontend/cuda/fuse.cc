@@ -18,13 +18,12 @@
 namespace davit::driver {
 namespace {
 
-using native::Instruction;
 using native::Operand;
 
 constexpr uint32_t kMostFusedUses = 4;
 
 // With a rounding modifier, which --fmad=false gives, it may not be fused.
-bool MayFuse(const Instruction& instruction, absl::string_view opcode) {
+bool MayFuse(const native::Instruction& instruction, absl::string_view opcode) {
   const absl::string_view rest = instruction.name.substr(instruction.opcode.size());
   return instruction.opcode == opcode && instruction.guard == native::kNoIndex &&
          (rest == ".f32" || rest == ".ftz.f32" || rest == ".f64") &&
@@ -32,7 +31,7 @@ bool MayFuse(const Instruction& instruction, absl::string_view opcode) {
 }
 
 // The optimiser leaves other differences to the GPU's assembler.
-bool IsFusableSum(const Instruction& instruction) {
+bool IsFusableSum(const native::Instruction& instruction) {
   if (!MayFuse(instruction, "sub")) return MayFuse(instruction, "add");
   const bool is_double = instruction.modifiers.back() == "f64";
   return instruction.operands[2].kind ==
@@ -45,7 +44,7 @@ std::string NegatedText(const Operand& constant) {
              : absl::StrFormat("0d%016X", constant.bits ^ uint64_t{1} << 63);
 }
 
-std::vector<absl::string_view> OperandTexts(const Instruction& instruction) {
+std::vector<absl::string_view> OperandTexts(const native::Instruction& instruction) {
   return absl::StrSplit(instruction.text.substr(instruction.name.size()), absl::ByAnyChar(", \t;"),
                         absl::SkipEmpty());
 }
@@ -78,7 +77,7 @@ class Fuser {
       : function_(function),
         values_(function.registers.size()),
         uses_(function.instructions.size()) {
-    for (const Instruction& instruction : function.instructions) {
+    for (const native::Instruction& instruction : function.instructions) {
       if (!HasResult(instruction)) continue;
       ForEachRegisterIn(instruction.operands[0], [&](uint32_t each) { ++values_[each].writes; });
     }
@@ -92,7 +91,7 @@ class Fuser {
 
   // Empty if it takes in no product.
   std::string FusedText(uint32_t index) const {
-    const Instruction& sum = function_.instructions[index];
+    const native::Instruction& sum = function_.instructions[index];
     if (!IsFusableSum(sum)) return "";
     const Value* left = FusableProduct(index, 1);
     const Value* right = FusableProduct(index, 2);
@@ -119,7 +118,7 @@ class Fuser {
     bool has_others = false;
   };
 
-  static bool HasResult(const Instruction& instruction) {
+  static bool HasResult(const native::Instruction& instruction) {
     return !instruction.operands.empty() && instruction.operands[0].kind != Operand::Kind::kAddress;
   }
 
@@ -128,7 +127,7 @@ class Fuser {
   }
 
   void Survey(uint32_t index) {
-    const Instruction& instruction = function_.instructions[index];
+    const native::Instruction& instruction = function_.instructions[index];
     const std::vector<Operand>& operands = instruction.operands;
     const bool defines =
         !operands.empty() && operands[0].kind == Operand::Kind::kRegister && IsFixed(operands[0]);
@@ -157,7 +156,7 @@ class Fuser {
 
   // Null if that operand of the sum is none.
   const Value* FusableProduct(uint32_t index, size_t side) const {
-    const Instruction& sum = function_.instructions[index];
+    const native::Instruction& sum = function_.instructions[index];
     if (sum.operands[side].kind != Operand::Kind::kRegister) return nullptr;
     const Value& value = values_[sum.operands[side].index];
     if (value.product >= index) return nullptr;
