@@ -90,6 +90,7 @@ struct BenchArguments {
   bool quick = false;
   std::optional<std::string> chart;
   std::vector<std::string> compile_child;  // The kernels, in a process that `compile` started.
+  std::string first_result_child;          // The kernel, in one that `first-result` started.
   std::string startup_child;  // The kernel's file, in a process that `pipeline-disk` started.
 };
 

@@ -146,6 +146,7 @@ Json ToJson(const Finding& finding) {
 
 Json ToJson(const Measurement& row) {
   Json json = {{"name", row.name}, {"work", row.work}, {"baseline", row.baseline}};
+  if (!row.missing.empty()) json["missing"] = row.missing;
   json["samples"] = row.samples;
   json["seconds"] = row.seconds;
   json["baseline_seconds"] = row.baseline_seconds ? Json(*row.baseline_seconds) : Json();
@@ -170,23 +171,24 @@ Json ToJson(const Goal& goal) {
     json[goal.bound == Goal::Bound::kAtLeast ? "at_least" : "at_most"] = goal.target;
   }
   json["met"] = ToJson(goal.IsMet());
+  if (!goal.missing.empty()) json["missing"] = goal.missing;
   return json;
+}
+
+Json ToJson(const Timing& timing) {
+  if (timing.state == Timing::State::kMeasured) {
+    return {{"seconds", timing.seconds}, {"spread", timing.spread}, {"samples", timing.samples}};
+  }
+  return {{timing.state == Timing::State::kFailed ? "failed" : "absent", timing.reason}};
 }
 
 Json ToJson(const SpeedReport& report, const KernelResult& kernel) {
   Json columns = Json::object();
   for (const Column column : kColumns) {
     const Timing& timing = kernel[column];
-    if (timing.state == Timing::State::kMeasured) {
-      columns[ColumnName(column)] = {
-          {"seconds", timing.seconds},
-          {"spread", timing.spread},
-          {"samples", timing.samples},
-          {"share_of_ceiling", ToJson(report.Share(kernel, timing.seconds))}};
-    } else if (!timing.reason.empty()) {
-      const char* state = timing.state == Timing::State::kFailed ? "failed" : "absent";
-      columns[ColumnName(column)][state] = timing.reason;
-    }
+    if (!timing.Seconds() && timing.reason.empty()) continue;
+    Json& json = columns[ColumnName(column)] = ToJson(timing);
+    if (timing.Seconds()) json["share_of_ceiling"] = ToJson(report.Share(kernel, timing.seconds));
   }
   constexpr std::array kCeilings = {"bandwidth", "float32", "tensor"};
   return {{"name", kernel.name},
@@ -197,7 +199,19 @@ Json ToJson(const SpeedReport& report, const KernelResult& kernel) {
           {"columns", columns},
           {"against_nvcc", ToJson(kernel.AgainstNvcc())},
           {"against_vulkan", ToJson(kernel.AgainstVulkan())},
-          {"cost_of_checks", ToJson(kernel.CostOfChecks())}};
+          {"cost_of_checks", ToJson(kernel.CostOfChecks())},
+          {"gain_of_two_threads", ToJson(kernel.GainOfTwoThreads())}};
+}
+
+Json ToJson(const FirstResult& kernel) {
+  const auto race = [&](Timing FirstResultTiming::* part, std::optional<double> speed) {
+    return Json{{"davit", ToJson(kernel.davit.*part)},
+                {"vulkan", ToJson(kernel.vulkan.*part)},
+                {"speed_ratio", ToJson(speed)}};
+  };
+  return {{"name", kernel.name},
+          {"from_start", race(&FirstResultTiming::from_start, kernel.SpeedFromStart())},
+          {"once_open", race(&FirstResultTiming::once_open, kernel.SpeedOnceOpen())}};
 }
 
 Json ToJson(const CompileRace& race) {
@@ -231,6 +245,10 @@ Json ToJson(const SpeedReport& report) {
           {"float32_operations_per_second", ToJson(report.float32_operations_per_second)},
           {"results", results},
           {"goals", ToJsonArray(GoalsOf(report))}};
+}
+
+Json ToJson(const FirstResultReport& report) {
+  return {{"results", ToJsonArray(report.kernels)}, {"goals", ToJsonArray(GoalsOf(report))}};
 }
 
 Json ToJson(const CompileReport& report) {
@@ -327,6 +345,7 @@ void PrintBenchJson(const Device& device, const BenchReport& report) {
          {"device", ToJson(device.info())},
          {"kernels", report.kernels ? ToJson(*report.kernels) : Json()},
          {"compile", report.compiles ? ToJson(*report.compiles) : Json()},
+         {"first_result", report.first_results ? ToJson(*report.first_results) : Json()},
          {"results", ToJsonArray(report.rows)},
          {"failures", ToJsonArray(report.failures)}});
 }

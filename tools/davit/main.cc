@@ -199,6 +199,7 @@ void AddBench(CLI::App& app, BenchArguments& arguments) {
   command.add_flag("--quick", arguments.quick, "Check the results, with one rough sample a row");
   command.add_option("--chart", arguments.chart, "Draw the kernels' speeds")->type_name("FILE.svg");
   command.add_option("--compile-child", arguments.compile_child)->delimiter(',')->group("");
+  command.add_option("--first-result-child", arguments.first_result_child)->group("");
   command.add_option("--startup-child", arguments.startup_child)->group("");
   command.add_option("NAME", arguments.names, "The benchmarks to run (default: all)")
       ->type_name("");

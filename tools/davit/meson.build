@@ -71,6 +71,7 @@ davit_command = executable(
   'bench/raw_cuda.cc',
   'bench/speed/ceilings.cc',
   'bench/speed/compile_time.cc',
+  'bench/speed/first_result.cc',
   'bench/speed/launchers.cc',
   'bench/speed/rival.cc',
   'bench/speed/suite.cc',

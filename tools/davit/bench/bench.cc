@@ -20,6 +20,7 @@
 #include "tools/davit/bench/measure.h"
 #include "tools/davit/bench/speed/chart.h"
 #include "tools/davit/bench/speed/compile_time.h"
+#include "tools/davit/bench/speed/first_result.h"
 #include "tools/davit/bench/speed/suite.h"
 #include "tools/davit/bench/speed/table.h"
 #include "tools/davit/bench/startup.h"
@@ -35,10 +36,12 @@ namespace {
 
 constexpr const char* kKernelsGroup = "kernels";
 constexpr const char* kCompileGroup = "compile";
+constexpr const char* kFirstResultGroup = "first-result";
 
 struct Selection {
   std::vector<BenchKernel> kernels;
   std::vector<BenchKernel> compiles;
+  std::vector<BenchKernel> first_results;
   std::vector<Benchmark> rows;
 };
 
@@ -63,6 +66,7 @@ Selection Select(const std::vector<std::string>& names) {
   if (names.empty()) {
     return {{kernels.begin(), kernels.end()},
             {kernels.begin(), kernels.end()},
+            {kernels.begin(), kernels.end()},
             {rows.begin(), rows.end()}};
   }
   Selection chosen;
@@ -70,12 +74,15 @@ Selection Select(const std::vector<std::string>& names) {
     const auto is_kernel = [&](const BenchKernel& kernel) {
       return name == kKernelsGroup || name == kernel.name;
     };
-    const auto is_compile = [&](const BenchKernel& kernel) {
-      return Selects(name, absl::StrCat(kCompileGroup, "/", kernel.name));
+    const auto is_in = [&](const char* group) {
+      return [&name, group](const BenchKernel& kernel) {
+        return Selects(name, absl::StrCat(group, "/", kernel.name));
+      };
     };
     const auto is_row = [&](const Benchmark& row) { return Selects(name, row.name); };
     if (!SelectFrom(kernels, is_kernel, chosen.kernels) &&
-        !SelectFrom(kernels, is_compile, chosen.compiles) &&
+        !SelectFrom(kernels, is_in(kCompileGroup), chosen.compiles) &&
+        !SelectFrom(kernels, is_in(kFirstResultGroup), chosen.first_results) &&
         !SelectFrom(rows, is_row, chosen.rows)) {
       throw UsageError("there is no benchmark \"" + name + "\"; there are\n" +
                        DescribeBenchmarks());
@@ -94,9 +101,10 @@ bool IsCapable(const Device& device, const char* benchmark, const char* capabili
 // Gives nothing for a row that the device does not have.
 std::optional<Measurement> RunBenchmark(const Benchmark& benchmark, const Trial& trial) {
   if (benchmark.reach == Benchmark::Reach::kOnlyCuda && !trial.on_cuda()) return std::nullopt;
+  if (benchmark.reach == Benchmark::Reach::kOnlyNull && !trial.on_null()) return std::nullopt;
   if (!IsCapable(trial.device, benchmark.name, benchmark.capability)) return std::nullopt;
   Measurement row = benchmark.run(trial);
-  const bool has_target = trial.on_cuda() || benchmark.reach == Benchmark::Reach::kTargetEverywhere;
+  const bool has_target = trial.on_cuda() || benchmark.reach != Benchmark::Reach::kTargetOnCuda;
   if (has_target) row.target = benchmark.target;
   return row;
 }
@@ -120,7 +128,7 @@ std::vector<std::string> MeasurementCells(const Measurement& row) {
           FormatRatio(Ratio(row.seconds, base)),
           row.target ? FormatTarget(*row.target) : "-",
           FormatVerdict(row.MeetsTarget()),
-          row.baseline};
+          row.missing.empty() ? row.baseline : FormatMissing(row.missing)};
 }
 
 void PrintMeasurements(const std::vector<Measurement>& measurements) {
@@ -147,6 +155,14 @@ BenchReport RunSelection(const Device& device, const Selection& chosen,
           MeasureCompiles(device, backend, chosen.compiles, arguments.quick, failures);
     });
   }
+  if (!chosen.first_results.empty() && info.name == "null") {
+    NoteFailure(kFirstResultGroup, failures, [&] {
+      report.first_results =
+          MeasureFirstResults(device, backend, chosen.first_results, arguments.quick, failures);
+    });
+  } else if (!chosen.first_results.empty() && !arguments.names.empty()) {
+    PrintNote(absl::StrCat(kFirstResultGroup, " is skipped: it needs --backend null"));
+  }
   for (const Benchmark& benchmark : chosen.rows) {
     const Trial trial = {device, backend, benchmark.name, {.quick = arguments.quick}};
     NoteFailure(benchmark.name, failures, [&] {
@@ -165,6 +181,10 @@ void PrintBenchTables(const Device& device, const BenchReport& report) {
   if (report.compiles) {
     std::cout << '\n';
     PrintCompileReport(*report.compiles);
+  }
+  if (report.first_results) {
+    std::cout << '\n';
+    PrintFirstResultReport(*report.first_results);
   }
   if (!report.rows.empty()) {
     std::cout << '\n';
@@ -189,6 +209,7 @@ std::string DescribeBenchmarks() {
   add(kKernelsGroup, "each of these kernels, against nvcc and Vulkan");
   for (const BenchKernel& kernel : AllBenchKernels()) add(kernel.name, kernel.summary);
   add(kCompileGroup, "compiling them with every cache off; compile/KERNEL takes one");
+  add(kFirstResultGroup, "on null, their first result in a new process; first-result/KERNEL too");
   for (const Benchmark& benchmark : AllBenchmarks()) add(benchmark.name, benchmark.summary);
   return absl::StrJoin(lines, "\n");
 }
@@ -200,6 +221,10 @@ void BenchCommand(const BenchArguments& arguments) {
   }
   if (!arguments.compile_child.empty()) {
     RunCompileChild(arguments.backend, arguments.compile_child);
+    return;
+  }
+  if (!arguments.first_result_child.empty()) {
+    RunFirstResultChild(arguments.backend, arguments.first_result_child);
     return;
   }
   const Selection chosen = Select(arguments.names);

@@ -14,6 +14,7 @@ namespace davit::cli {
 struct BenchReport {
   std::optional<SpeedReport> kernels;
   std::optional<CompileReport> compiles;
+  std::optional<FirstResultReport> first_results;
   std::vector<Measurement> rows;
   std::vector<FailedRow> failures;
 };

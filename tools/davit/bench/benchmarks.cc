@@ -12,6 +12,7 @@
 #include "tools/davit/bench/measure.h"
 #include "tools/davit/bench/memory.h"
 #include "tools/davit/bench/raw_cuda.h"
+#include "tools/davit/bench/speed/rival.h"
 #include "tools/davit/bench/startup.h"
 #include "tools/davit/bench/twin.h"
 #include "tools/davit/bench/workload.h"
@@ -59,6 +60,20 @@ Measurement LaunchInContext(const Trial& trial) {
   const RawDevice device(OrdinalOf(trial));
   const RawDevice::Scope scope(device);
   return BareLaunch<kPattern, kKind>(trial);
+}
+
+Measurement WaitAgainstVulkan(const Trial& trial) {
+  const Workload workload = SaxpyOfBytes(kKiB);
+  const auto davit = QueueContender(trial.device, workload, Pattern::kWaitEach);
+  const Rival rival = FindRival(trial.device);
+  if (!rival.info) {
+    Measurement row = Race(trial, workload, davit, nullptr);
+    row.missing = rival.absence;
+    return row;
+  }
+  const Device vulkan = Device::open(rival.backend());
+  return Race(trial, workload, davit,
+              QueueContender(vulkan, workload, Pattern::kWaitEach, rival.info->name));
 }
 
 template <ChainStyle kStyle>
@@ -173,6 +188,8 @@ constexpr auto kBenchmarks = std::to_array<Benchmark>({
      kLaunchTarget},
     {"launch-wait/no-context", "from a thread with no CUDA context", BareLaunch<Pattern::kWaitEach>,
      kLaunchTarget, nullptr, Reach::kOnlyCuda},
+    {"launch-wait/vulkan", "on null, against a Vulkan driver on the processor", WaitAgainstVulkan,
+     Target{1 / 5.0}, nullptr, Reach::kOnlyNull},
     {"native-queued", "a launch of PTX among many, with one wait after the last",
      LaunchInContext<Pattern::kQueued, KernelKind::kNative>, kLaunchTarget, DAVIT_CAP_PTX},
     {"native-queued/no-context", "from a thread with no CUDA context",

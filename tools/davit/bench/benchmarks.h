@@ -16,6 +16,7 @@ namespace davit::cli {
 // What a row is given.
 struct Trial {
   bool on_cuda() const { return device.backend().info().name == "cuda"; }
+  bool on_null() const { return device.backend().info().name == "null"; }
 
   const Device& device;
   std::string backend;  // Opens the same device in another process.
@@ -28,6 +29,7 @@ struct Benchmark {
     kTargetOnCuda,      // Elsewhere the row has another baseline, and no target.
     kTargetEverywhere,  // Its baseline is the same on every backend.
     kOnlyCuda,          // Elsewhere there is no such row.
+    kOnlyNull,          // Likewise.
   };
 
   const char* name;  // "GROUP", or "GROUP/VARIANT".

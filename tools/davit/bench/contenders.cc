@@ -30,8 +30,8 @@ void EndRepeat() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 class DavitOnDevice : public Contender {
  public:
   DavitOnDevice(const Device& device, const Workload& workload, Pipeline pipeline,
-                const LaunchPlan& launch, Pattern pattern)
-      : Contender("Davit"),
+                const LaunchPlan& launch, Pattern pattern, std::string name = "Davit")
+      : Contender(std::move(name)),
         pipeline_(std::move(pipeline)),
         queue_(device.create_queue()),
         waits_each_(pattern == Pattern::kWaitEach) {
@@ -183,10 +183,11 @@ Pipeline PipelineFor(const Device& device, const Workload& workload,
 }
 
 std::unique_ptr<Contender> QueueContender(const Device& device, const Workload& workload,
-                                          Pattern pattern) {
+                                          Pattern pattern, std::string name) {
   Pipeline pipeline = PipelineFor(device, workload);
   const LaunchPlan launch = LaunchFor(pipeline, workload);
-  return std::make_unique<DavitOnDevice>(device, workload, std::move(pipeline), launch, pattern);
+  return std::make_unique<DavitOnDevice>(device, workload, std::move(pipeline), launch, pattern,
+                                         std::move(name));
 }
 
 std::unique_ptr<Contender> NativeContender(const Device& device, const Workload& workload,

@@ -56,7 +56,7 @@ Pipeline PipelineFor(const Device& device, const Workload& workload,
                      const PipelineOptions& options = {});
 
 std::unique_ptr<Contender> QueueContender(const Device& device, const Workload& workload,
-                                          Pattern pattern);
+                                          Pattern pattern, std::string name = "Davit");
 // Davit runs the workload's kernel from small_twins.ptx.
 std::unique_ptr<Contender> NativeContender(const Device& device, const Workload& workload,
                                            Pattern pattern);

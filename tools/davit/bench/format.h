@@ -29,6 +29,10 @@ inline const char* FormatVerdict(std::optional<bool> met) {
   return *met ? "yes" : "NO";
 }
 
+inline std::string FormatMissing(const std::string& reason) {
+  return "the baseline is missing: " + reason;
+}
+
 }  // namespace davit::cli
 
 #endif  // DAVIT_TOOLS_DAVIT_BENCH_FORMAT_H_

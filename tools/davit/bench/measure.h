@@ -52,6 +52,7 @@ struct Measurement {
   double seconds = 0;
   std::optional<double> baseline_seconds;
   std::optional<Target> target;
+  std::string missing{};  // Why there is no baseline, where that is known.
 };
 
 // A row that gave no figure.

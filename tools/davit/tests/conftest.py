@@ -3,6 +3,7 @@
 DAVIT_TEST_COMMAND  the command (default: davit on the path)
 DAVIT_TEST_KERNELS  the example kernels (default: ../share/davit/examples from the command)
 DAVIT_TEST_HOSTS    the built example hosts; their tests are skipped without it
+DAVIT_TEST_LAVAPIPE lavapipe's manifest; the test of the benchmark against it is skipped without it
 """
 
 import json

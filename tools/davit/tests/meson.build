@@ -23,6 +23,10 @@ test_environment = {
 if build_examples
   test_environment += {'DAVIT_TEST_HOSTS': meson.project_build_root() / 'examples'}
 endif
+# A sanitizer would report the driver's own leaks and races.
+if build_vulkan and get_option('b_sanitize') == 'none'
+  test_environment += {'DAVIT_TEST_LAVAPIPE': lavapipe_manifest}
+endif
 test(
   'command-line',
   test_python,

@@ -1,6 +1,7 @@
 """davit bench. Its figures are never judged here."""
 
 import json
+import os
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +13,7 @@ KERNELS = {
 }  # fmt: skip
 ROWS = [
     "launch-queued", "launch-queued/no-context", "launch-wait", "launch-wait/no-context",
-    "native-queued", "native-queued/no-context", "native-wait",
+    "launch-wait/vulkan", "native-queued", "native-queued/no-context", "native-wait",
     "list", "list/updated", "fixpoint", "dispatch", "dispatch/64KiB", "dispatch/1MiB", "batch",
     "upload", "download", "allocate", "pipeline-disk",
     "cache-hit", "cache-hit/4KiB", "cache-hit/2MiB",
@@ -34,6 +35,7 @@ def test_bench_checks_and_reports_every_row(davit, backend):
         name
         for name in ROWS
         if (backend == "cuda" or "no-context" not in name)
+        and (backend == "null" or "vulkan" not in name)
         and (name not in NEEDS or NEEDS[name] in capabilities)
     ]
     assert report["failures"] == []
@@ -42,18 +44,23 @@ def test_bench_checks_and_reports_every_row(davit, backend):
     for kernel in report["kernels"]["results"]:
         columns = kernel["columns"]
         assert ("nvcc" in columns) == ("general" in columns) == (backend == "cuda")
+        assert ("one_thread" in columns) == ("two_threads" in columns) == (backend == "null")
         if kernel["ceiling"] == "tensor" and "cooperative_matrix" not in capabilities:
             assert "cooperative_matrix" in columns["davit"]["absent"]
             continue
         assert columns["fast_math"]["seconds"] > 0
         cost = columns["davit"]["seconds"] / columns["unchecked"]["seconds"]
         assert kernel["cost_of_checks"] == pytest.approx(cost)
+    if backend == "null":
+        assert {kernel["name"] for kernel in report["first_result"]["results"]} == KERNELS
+    else:
+        assert report["first_result"] is None
     for part in ("kernels", "compile"):
         assert {goal["met"] for goal in report[part]["goals"]} == {None}
     for row in report["results"]:
         if row["baseline"] != "missing":
             assert row["speed_ratio"] == pytest.approx(row["baseline_seconds"] / row["seconds"])
-        if target := row["target"]:
+        if (target := row["target"]) and row["baseline"] != "missing":
             limit = target["time_ratio"] * row["baseline_seconds"] + target["plus_seconds"]
             assert row["target_met"] == (row["seconds"] <= limit)
         else:
@@ -64,8 +71,60 @@ def test_bench_checks_and_reports_every_row(davit, backend):
 
 
 def test_bench_runs_only_what_is_named(davit):
-    lines = davit("bench launch-wait").stdout.decode().splitlines()
-    assert [line.split()[0] for line in lines[2:]] == ["NAME", "launch-wait"]
+    lines = davit("bench launch-queued").stdout.decode().splitlines()
+    assert [line.split()[0] for line in lines[2:]] == ["NAME", "launch-queued"]
+
+
+AGAINST_LAVAPIPE = "bench --quick saxpy first-result/saxpy launch-wait/vulkan"
+
+
+def test_without_lavapipe_each_goal_of_null_says_why_its_baseline_is_missing(davit):
+    report = davit.json(AGAINST_LAVAPIPE + " --json")
+    (row,) = report["results"]
+    assert (row["baseline"], row["target_met"]) == ("missing", None)
+    assert "vulkan" in row["missing"].lower()
+    goals = report["kernels"]["goals"] + report["first_result"]["goals"]
+    assert {goal["name"]: (goal["at_least"], goal.get("missing")) for goal in goals} == {
+        "vulkan/mean": (0.7, row["missing"]),
+        "saxpy/vulkan": (1, row["missing"]),
+        "threads/mean": (1.7, None),
+        "first-result/mean": (5, row["missing"]),
+        "first-result/once-open": (5, row["missing"]),
+    }
+    text = davit(AGAINST_LAVAPIPE).stdout.decode()
+    assert text.count(f"the baseline is missing: {row['missing']}") == 6
+
+
+def test_null_is_timed_against_lavapipe(davit, monkeypatch):
+    manifest = os.environ.get("DAVIT_TEST_LAVAPIPE")
+    if not manifest:
+        pytest.skip("DAVIT_TEST_LAVAPIPE does not name lavapipe's manifest")
+    monkeypatch.setenv("VK_DRIVER_FILES", manifest)
+    monkeypatch.setenv("VK_ICD_FILENAMES", manifest)
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")
+    report = davit.json(AGAINST_LAVAPIPE + " --json")
+    goals = report["kernels"]["goals"] + report["first_result"]["goals"]
+    (saxpy,), (first,) = report["kernels"]["results"], report["first_result"]["results"]
+    seconds = {name: column["seconds"] for name, column in saxpy["columns"].items()}
+    speed = min(seconds["vulkan_robust"], seconds["vulkan_unchecked"]) / seconds["davit"]
+    start, opened = (
+        first[part]["vulkan"]["seconds"] / first[part]["davit"]["seconds"]
+        for part in ("from_start", "once_open")
+    )
+    assert {goal["name"]: goal["value"] for goal in goals} == pytest.approx(
+        {
+            "vulkan/mean": speed,
+            "saxpy/vulkan": speed,
+            "threads/mean": seconds["one_thread"] / seconds["two_threads"],
+            "first-result/mean": start,
+            "first-result/once-open": opened,
+        }
+    )
+    assert {goal["met"] for goal in goals} == {None}
+    (row,) = report["results"]
+    assert row["baseline"] == report["kernels"]["vulkan_device"]
+    assert row["target"] == {"time_ratio": 0.2, "plus_seconds": 0}
+    assert row["target_met"] == (row["seconds"] <= 0.2 * row["baseline_seconds"])
 
 
 def test_a_kernel_is_shown_against_its_ceiling_without_vulkan(davit):

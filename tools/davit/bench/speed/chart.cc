@@ -47,12 +47,12 @@ std::vector<Bar> BarsOf(const SpeedReport& report, const Panel& panel) {
   std::vector<Bar> bars;
   std::vector<std::optional<double>> values;
   for (const KernelResult& kernel : report.kernels) {
-    if (kernel.ceiling == Ceiling::kTensor) continue;
+    if (!report.IsInMeans(kernel)) continue;
     bars.push_back({kernel.name, values.emplace_back(panel.figure(kernel))});
   }
   if (values.size() > 1) bars.push_back({"geometric mean", GeometricMean(values), true});
   for (const KernelResult& kernel : report.kernels) {
-    if (kernel.ceiling == Ceiling::kTensor) bars.push_back({kernel.name, panel.figure(kernel)});
+    if (!report.IsInMeans(kernel)) bars.push_back({kernel.name, panel.figure(kernel)});
   }
   return bars;
 }
@@ -61,7 +61,9 @@ std::vector<Panel> PanelsOf(const SpeedReport& report) {
   std::vector<Panel> panels = {
       {"Speed against nvcc -O3", "Davit's defaults, against the kernel in CUDA C++",
        &KernelResult::AgainstNvcc},
-      {"Speed against the Vulkan driver", "Davit with fast_math, on the same SPIR-V",
+      {"Speed against the Vulkan driver",
+       report.on_null ? "Davit's defaults, on the same SPIR-V"
+                      : "Davit with fast_math, on the same SPIR-V",
        &KernelResult::AgainstVulkan}};
   std::erase_if(panels, [&](const Panel& panel) {
     return std::ranges::none_of(report.kernels, [&](const KernelResult& kernel) {

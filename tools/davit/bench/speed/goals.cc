@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "tools/davit/bench/format.h"
 #include "tools/davit/console.h"
 
@@ -49,7 +50,7 @@ Figures FiguresOf(const SpeedReport& report,
                   std::optional<double> (KernelResult::*figure)() const) {
   Figures figures(report.is_judged && report.has_every_kernel);
   for (const KernelResult& kernel : report.kernels) {
-    if (kernel.ceiling != Ceiling::kTensor) figures.Add(kernel.name, (kernel.*figure)());
+    if (report.IsInMeans(kernel)) figures.Add(kernel.name, (kernel.*figure)());
   }
   return figures;
 }
@@ -86,6 +87,46 @@ void AddGoalsOfKernel(const SpeedReport& report, const KernelResult& kernel,
   }
 }
 
+// Completes `goal` with the mean speed of the kernels that Vulkan can run, and names the others.
+template <typename Result>
+Goal MeanWhereVulkanRuns(const std::vector<Result>& kernels,
+                         std::optional<double> (Result::*speed)() const, Goal goal) {
+  Figures figures(goal.is_judged);
+  std::vector<std::string> left_out;
+  for (const Result& kernel : kernels) {
+    if (kernel.VulkanAbsence().empty()) {
+      figures.Add(kernel.name, (kernel.*speed)());
+    } else {
+      left_out.push_back(kernel.name);
+    }
+  }
+  goal = figures.Mean(goal.name, goal.summary, goal.bound, goal.target);
+  if (left_out.empty()) return goal;
+  if (left_out.size() == kernels.size()) {
+    goal.missing = kernels.front().VulkanAbsence();
+  } else {
+    absl::StrAppend(&goal.summary, "; Vulkan cannot run ", absl::StrJoin(left_out, ", "));
+  }
+  return goal;
+}
+
+std::vector<Goal> GoalsOfNull(const SpeedReport& report) {
+  std::vector<Goal> goals = {
+      MeanWhereVulkanRuns(report.kernels, &KernelResult::AgainstVulkan,
+                          {"vulkan/mean", "speed with default options against Vulkan", std::nullopt,
+                           Bound::kAtLeast, 0.7, report.is_judged && report.has_every_kernel})};
+  for (const KernelResult& kernel : report.kernels) {
+    if (kernel.ceiling != Ceiling::kBandwidth) continue;
+    goals.push_back({kernel.name + "/vulkan", "the same, for a kernel that memory limits",
+                     kernel.AgainstVulkan(), Bound::kAtLeast, 1, report.is_judged,
+                     kernel.VulkanAbsence()});
+  }
+  const Figures threads = FiguresOf(report, &KernelResult::GainOfTwoThreads);
+  goals.push_back(
+      threads.Mean("threads/mean", "speed on two threads against one", Bound::kAtLeast, 1.7));
+  return goals;
+}
+
 std::string FormatBound(const Goal& goal) {
   if (goal.bound == Bound::kNone) return "-";
   return absl::StrFormat("%s %gx", goal.bound == Bound::kAtLeast ? ">=" : "<=", goal.target);
@@ -111,6 +152,7 @@ std::optional<double> GeometricMean(std::span<const std::optional<double>> value
 }
 
 std::vector<Goal> GoalsOf(const SpeedReport& report) {
+  if (report.on_null) return GoalsOfNull(report);
   const Figures nvcc = FiguresOf(report, &KernelResult::AgainstNvcc);
   const Figures checks = FiguresOf(report, &KernelResult::CostOfChecks);
   const Figures vulkan = FiguresOf(report, &KernelResult::AgainstVulkan);
@@ -131,11 +173,23 @@ std::vector<Goal> GoalsOf(const CompileReport& report) {
   return goals;
 }
 
+std::vector<Goal> GoalsOf(const FirstResultReport& report) {
+  const auto mean = [&](const char* name, const char* summary, auto speed) {
+    return MeanWhereVulkanRuns(report.kernels, speed,
+                               {name, summary, std::nullopt, Bound::kAtLeast, 5, report.is_judged});
+  };
+  return {mean("first-result/mean", "speed to the first result against Vulkan",
+               &FirstResult::SpeedFromStart),
+          mean("first-result/once-open", "the same, without opening the device",
+               &FirstResult::SpeedOnceOpen)};
+}
+
 void PrintGoals(std::span<const Goal> goals) {
   std::vector<std::vector<std::string>> rows = {{"GOAL", "VALUE", "TARGET", "MET", "MEANING"}};
   for (const Goal& goal : goals) {
     rows.push_back({goal.name, FormatRatio(goal.value), FormatBound(goal),
-                    FormatVerdict(goal.IsMet()), goal.summary});
+                    FormatVerdict(goal.IsMet()),
+                    goal.missing.empty() ? goal.summary : FormatMissing(goal.missing)});
   }
   PrintTable(rows);
 }

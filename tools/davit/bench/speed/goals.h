@@ -26,14 +26,17 @@ struct Goal {
   double target = 0;
   // False where the target is not meant for the run, or the value leaves out a kernel.
   bool is_judged = false;
+  std::string missing{};  // Why there is no baseline, where that is why there is no value.
 };
 
 // Of the values that are there. Empty if none is.
 std::optional<double> GeometricMean(std::span<const std::optional<double>> values);
 
-// Kernels on tensor cores stay out of the means and the minima.
+// On a GPU, kernels on tensor cores stay out of the means and the minima. On `null`, those that
+// Vulkan cannot run stay out of the means against it.
 std::vector<Goal> GoalsOf(const SpeedReport& report);
 std::vector<Goal> GoalsOf(const CompileReport& report);
+std::vector<Goal> GoalsOf(const FirstResultReport& report);
 
 void PrintGoals(std::span<const Goal> goals);
 

@@ -16,6 +16,7 @@ namespace davit::cli {
 namespace {
 
 using testing::DoubleEq;
+using testing::Field;
 using testing::HasSubstr;
 using testing::Optional;
 
@@ -92,6 +93,62 @@ TEST(Goals, OfCompilesAreTimesAgainstVulkanAndTheDriver) {
   ExpectGoal(report, "first/mean", 2, false);
   ExpectGoal(report, "first/passes", 3, false);
   EXPECT_EQ(GoalNamed(report, "later/mean").value, std::nullopt);
+}
+
+// `null` takes 1 s with its defaults and on two threads. Without `vulkan`, Vulkan cannot run it.
+KernelResult ResultOnNull(const char* name, Ceiling ceiling, std::optional<double> vulkan,
+                          double one_thread) {
+  KernelResult result = ResultOf(name, ceiling, {1, 0.25, 0.25});
+  result.meets_vulkan = Column::kDavit;
+  result[Column::kVulkanRobust] = vulkan ? Timing::Of({*vulkan}) : Timing{.reason = "no room"};
+  result[Column::kOneThread] = Timing::Of({one_thread});
+  result[Column::kTwoThreads] = Timing::Of({1});
+  return result;
+}
+
+SpeedReport ReportOnNull() {
+  return {.on_null = true,
+          .is_judged = true,
+          .has_every_kernel = true,
+          .kernels = {ResultOnNull("saxpy", Ceiling::kBandwidth, 0.5, 1),
+                      ResultOnNull("gemm", Ceiling::kTensor, 2, 1),
+                      ResultOnNull("scan", Ceiling::kBandwidth, std::nullopt, 8)}};
+}
+
+TEST(Goals, OfNullAreOfTheKernelsThatVulkanCanRun) {
+  const SpeedReport report = ReportOnNull();
+  ExpectGoal(report, "vulkan/mean", 1, true);
+  ExpectGoal(report, "saxpy/vulkan", 0.5, false);
+  ExpectGoal(report, "threads/mean", 2, true);
+  EXPECT_THAT(GoalNamed(report, "vulkan/mean").summary, HasSubstr("cannot run scan"));
+  EXPECT_EQ(GoalNamed(report, "scan/vulkan").missing, "no room");
+  EXPECT_THAT(GoalsOf(report),
+              testing::ElementsAre(Field(&Goal::target, 0.7), Field(&Goal::target, 1),
+                                   Field(&Goal::target, 1), Field(&Goal::target, 1.7)));
+}
+
+TEST(Goals, OfNullHaveNoVerdictIfEitherSideFailedAKernel) {
+  for (const Column column : {Column::kDavit, Column::kVulkanRobust}) {
+    SpeedReport report = ReportOnNull();
+    report.kernels[0][column] = {Timing::State::kFailed, "its result is wrong"};
+    ExpectGoal(report, "vulkan/mean", 2, std::nullopt);
+  }
+}
+
+TEST(Goals, OfFirstResultsAreSpeedsWithAndWithoutOpeningTheDevice) {
+  const auto times = [](double from_start, double once_open) {
+    return FirstResultTiming{Timing::Of({from_start}), Timing::Of({once_open})};
+  };
+  const Timing absent = {.reason = "no driver"};
+  FirstResultReport report = {.is_judged = true,
+                              .kernels = {{"gemm", times(2, 1), {absent, absent}},
+                                          {"saxpy", times(2, 1), times(8, 2)},
+                                          {"scan", times(2, 1), times(32, 8)}}};
+  ExpectGoal(report, "first-result/mean", 8, true);
+  ExpectGoal(report, "first-result/once-open", 4, false);
+  report.kernels.resize(1);
+  EXPECT_EQ(GoalNamed(report, "first-result/mean").missing, "no driver");
+  EXPECT_EQ(GoalNamed(report, "first-result/mean").IsMet(), std::nullopt);
 }
 
 TEST(Chart, ShowsWhatWasMeasured) {

@@ -148,12 +148,20 @@ class CublasProduct final : public OnStream {
 
 }  // namespace
 
-Program ShaderFor(const Device& device, const BenchKernel& kernel) {
+void RequireCapability(const Device& device, const BenchKernel& kernel) {
   if (kernel.capability != nullptr && !device.has(kernel.capability)) {
     throw Error(Code::kUnimplemented, absl::StrCat("the device lacks \"", kernel.capability, "\""));
   }
+}
+
+Program ShaderOf(const BenchKernel& kernel) {
   const std::string file = absl::StrCat(kernel.name, ".comp");
   return Program::from_source(EmbeddedFile(file), file);
+}
+
+Program ShaderFor(const Device& device, const BenchKernel& kernel) {
+  RequireCapability(device, kernel);
+  return ShaderOf(kernel);
 }
 
 Pipeline CompileShader(const Device& device, const Program& shader,

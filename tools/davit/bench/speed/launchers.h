@@ -18,6 +18,9 @@ namespace davit::cli {
 // These throw an Error with Code::kUnimplemented if the device, the build or the machine lacks
 // what they need.
 
+void RequireCapability(const Device& device, const BenchKernel& kernel);
+Program ShaderOf(const BenchKernel& kernel);
+// Both of those.
 Program ShaderFor(const Device& device, const BenchKernel& kernel);
 // A Vulkan device also lacks room for a shader that is past its limits, which may be low.
 Pipeline CompileShader(const Device& device, const Program& shader,

@@ -8,8 +8,8 @@ namespace davit::cli {
 
 const char* ColumnName(Column column) {
   constexpr std::array<const char*, kColumns.size()> kNames = {
-      "davit",         "unchecked",        "fast_math", "nvcc",
-      "vulkan_robust", "vulkan_unchecked", "cublas",    "general"};
+      "davit",  "unchecked", "fast_math",  "nvcc",       "vulkan_robust", "vulkan_unchecked",
+      "cublas", "general",   "one_thread", "two_threads"};
   return kNames[static_cast<size_t>(column)];
 }
 
@@ -28,10 +28,20 @@ std::optional<double> Ratio(std::optional<double> top, std::optional<double> bot
   return *top / *bottom;
 }
 
+std::optional<double> Timing::Seconds() const {
+  if (state != State::kMeasured) return std::nullopt;
+  return seconds;
+}
+
 std::optional<double> KernelResult::Seconds(Column column) const {
-  const Timing& timing = (*this)[column];
-  if (timing.state != Timing::State::kMeasured) return std::nullopt;
-  return timing.seconds;
+  return (*this)[column].Seconds();
+}
+
+std::string KernelResult::VulkanAbsence() const {
+  const Timing& robust = (*this)[Column::kVulkanRobust];
+  const bool is_absent = robust.state == Timing::State::kAbsent &&
+                         (*this)[Column::kVulkanUnchecked].state == Timing::State::kAbsent;
+  return is_absent ? robust.reason : "";
 }
 
 std::optional<double> KernelResult::VulkanSeconds() const {
@@ -46,11 +56,15 @@ std::optional<double> KernelResult::AgainstNvcc() const {
 }
 
 std::optional<double> KernelResult::AgainstVulkan() const {
-  return Ratio(VulkanSeconds(), Seconds(Column::kFastMath));
+  return Ratio(VulkanSeconds(), Seconds(meets_vulkan));
 }
 
 std::optional<double> KernelResult::CostOfChecks() const {
   return Ratio(Seconds(Column::kDavit), Seconds(Column::kUnchecked));
+}
+
+std::optional<double> KernelResult::GainOfTwoThreads() const {
+  return Ratio(Seconds(Column::kOneThread), Seconds(Column::kTwoThreads));
 }
 
 std::optional<double> SpeedReport::Share(const KernelResult& kernel,
@@ -69,6 +83,18 @@ std::optional<double> CompileRace::TimeRatio() const {
 std::optional<double> CompileRace::PassesAgainstDriver() const {
   if (!davit || !davit->driver_seconds) return std::nullopt;
   return (davit->seconds - *davit->driver_seconds) / *davit->driver_seconds;
+}
+
+std::optional<double> FirstResult::SpeedFromStart() const {
+  return Ratio(vulkan.from_start.Seconds(), davit.from_start.Seconds());
+}
+
+std::optional<double> FirstResult::SpeedOnceOpen() const {
+  return Ratio(vulkan.once_open.Seconds(), davit.once_open.Seconds());
+}
+
+std::string FirstResult::VulkanAbsence() const {
+  return vulkan.from_start.state == Timing::State::kAbsent ? vulkan.from_start.reason : "";
 }
 
 }  // namespace davit::cli

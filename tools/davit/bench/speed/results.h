@@ -28,10 +28,14 @@ enum class Column : uint8_t {
   kVulkanUnchecked,
   kCublas,
   kGeneral,  // What kDavit runs until it has code for the shape of the launch.
+  // kDavit on `null`, with DAVIT_THREADS at 1 and at 2.
+  kOneThread,
+  kTwoThreads,
 };
 inline constexpr std::array kColumns = {
     Column::kDavit,        Column::kUnchecked,       Column::kFastMath, Column::kNvcc,
-    Column::kVulkanRobust, Column::kVulkanUnchecked, Column::kCublas,   Column::kGeneral};
+    Column::kVulkanRobust, Column::kVulkanUnchecked, Column::kCublas,   Column::kGeneral,
+    Column::kOneThread,    Column::kTwoThreads};
 
 const char* ColumnName(Column column);
 
@@ -41,6 +45,9 @@ struct Timing {
 
   // `samples` are in seconds, and there is at least one.
   static Timing Of(std::vector<double> samples);
+
+  // Empty unless it was measured.
+  std::optional<double> Seconds() const;
 
   State state = State::kAbsent;
   std::string reason{};  // Why it is absent or failed. Empty where the column does not apply.
@@ -59,17 +66,23 @@ struct KernelResult {
   std::optional<double> Seconds(Column column) const;
   // Of the faster of Vulkan's two columns.
   std::optional<double> VulkanSeconds() const;
+  // Why Vulkan cannot run the kernel. Empty if it ran, or failed.
+  std::string VulkanAbsence() const;
 
-  // Speeds, so above 1 Davit is the faster. Vulkan is met with the freedom that it takes itself.
+  // Speeds, so above 1 Davit is the faster.
   std::optional<double> AgainstNvcc() const;
   std::optional<double> AgainstVulkan() const;
   // The time with bounds checks divided by the time without.
   std::optional<double> CostOfChecks() const;
+  // The time on one thread divided by the time on two.
+  std::optional<double> GainOfTwoThreads() const;
 
   std::string name;
   std::string description{};
   Ceiling ceiling = Ceiling::kBandwidth;
   double work = 0;
+  // A GPU meets Vulkan with the freedom that Vulkan takes itself, and `null` with its defaults.
+  Column meets_vulkan = Column::kFastMath;
   uint32_t launches = 0;  // In a sample.
   std::array<Timing, kColumns.size()> timings{};
 };
@@ -77,10 +90,15 @@ struct KernelResult {
 struct SpeedReport {
   // The kernel's rate, if it takes `seconds`, as a share of its ceiling's.
   std::optional<double> Share(const KernelResult& kernel, std::optional<double> seconds) const;
+  // A kernel on tensor cores has goals of its own, except on `null`.
+  bool IsInMeans(const KernelResult& kernel) const {
+    return on_null || kernel.ceiling != Ceiling::kTensor;
+  }
 
   std::string device{};
   std::string vulkan_device{};  // Empty if there is none.
-  // Whether the goals are meant for this run: CUDA on a GPU, at full size.
+  bool on_null = false;         // Which has other columns and other goals.
+  // Whether the goals are meant for this run: `cuda` on a GPU, or `null`, at full size.
   bool is_judged = false;
   bool has_every_kernel = false;
   std::optional<double> copy_bytes_per_second{};
@@ -119,6 +137,29 @@ struct CompileReport {
   bool is_judged = false;
   bool has_every_kernel = false;
   std::vector<CompileResult> kernels{};
+};
+
+// From valid SPIR-V to a result on the host, in a new process. Both have the same state.
+struct FirstResultTiming {
+  Timing from_start{};  // With loading the backend and opening the device.
+  Timing once_open{};   // Without.
+};
+
+struct FirstResult {
+  // Vulkan's time divided by Davit's.
+  std::optional<double> SpeedFromStart() const;
+  std::optional<double> SpeedOnceOpen() const;
+  // As in KernelResult.
+  std::string VulkanAbsence() const;
+
+  std::string name;
+  FirstResultTiming davit{};
+  FirstResultTiming vulkan{};
+};
+
+struct FirstResultReport {
+  bool is_judged = false;  // With every kernel, and every sample.
+  std::vector<FirstResult> kernels{};
 };
 
 }  // namespace davit::cli

@@ -24,6 +24,9 @@ Rival FindRival(const Device& device) {
       DeviceInfo info = vulkan.device_info(ordinal);
       if (IsSameHardware(device.info(), info)) return {.info = std::move(info)};
     }
+    if (device.info().kind == DeviceKind::kCpu) {
+      return {.absence = "no Vulkan device runs on the processor; install lavapipe"};
+    }
     return {.absence = "no Vulkan device is the same hardware as " + device.info().name};
   } catch (const Error& error) {
     return {.absence = error.what()};

@@ -50,22 +50,39 @@ void Stage::UploadInputs() const {
   }
 }
 
-void Stage::Poison() const {
-  CommandList commands;
+void Stage::AddPoison(CommandList& commands) const {
   for (size_t index = 0; index < buffers_.size(); ++index) {
     if (problem_->buffers[index].role != BufferRole::kOutput) continue;
     commands.fill(buffers_[index], UINT32_MAX);
   }
+}
+
+void Stage::AddZeroing(CommandList& commands, uint32_t launches) const {
+  for (size_t index = 0; index < buffers_.size(); ++index) {
+    const CaseBuffer& buffer = problem_->buffers[index];
+    if (buffer.role != BufferRole::kAccumulator) continue;
+    commands.fill(buffers_[index].range(0, StrideOf(buffer) * launches), uint32_t{0});
+  }
+}
+
+void Stage::Poison() const {
+  CommandList commands;
+  AddPoison(commands);
   queue_.run(commands);
+}
+
+void Stage::LaunchOnce(Launcher& launcher) {
+  CommandList pending;
+  AddPoison(pending);
+  AddZeroing(pending, 1);
+  launcher.Launch(queue_, pending, OperandsOf(0));
+  queue_.run(pending);
+  last_launch_ = 0;
 }
 
 double Stage::Time(Launcher& launcher, uint32_t launches) {
   CommandList pending;
-  for (size_t index = 0; index < buffers_.size(); ++index) {
-    const CaseBuffer& buffer = problem_->buffers[index];
-    if (buffer.role != BufferRole::kAccumulator) continue;
-    pending.fill(buffers_[index].range(0, StrideOf(buffer) * (launches + 1)), uint32_t{0});
-  }
+  AddZeroing(pending, launches + 1);
   launcher.Launch(queue_, pending, OperandsOf(0));
   pending.timestamp(timestamps_.range(0, sizeof(uint64_t)));
   for (uint32_t launch = 1; launch <= launches; ++launch) {

@@ -48,6 +48,8 @@ class Stage {
   double Time(Launcher& launcher, uint32_t launches);
   // Does all of that but the launches, so that what a queue does only once has been done.
   void Rehearse();
+  // One submission that poisons the outputs and launches, with no timestamps, and the wait for it.
+  void LaunchOnce(Launcher& launcher);
   // Repeats the launch until the device has the code that it will keep for it.
   void ReachSteadyState(Launcher& launcher);
   // What the last launch left in each binding that is no input.
@@ -56,6 +58,8 @@ class Stage {
  private:
   // Each launch of a sample has accumulators of its own, so that all are zeroed before it is timed.
   Operands OperandsOf(uint32_t launch) const;
+  void AddPoison(CommandList& commands) const;
+  void AddZeroing(CommandList& commands, uint32_t launches) const;
 
   const Device* device_;
   const KernelCase* problem_;

@@ -56,13 +56,14 @@ bool IsVulkanColumn(Column column) {
   return column == Column::kVulkanRobust || column == Column::kVulkanUnchecked;
 }
 
-// The same GPU again, as a device that compiles no kernel for the shape of its launches.
-Device OpenWithGeneralCode(const Device& device) {
-  const char* const setting = std::getenv(kSpecializeVariable);
-  const absl::Cleanup restore = [before = std::string(setting == nullptr ? "" : setting)] {
-    setenv(kSpecializeVariable, before.c_str(), /*overwrite=*/1);
+// The same hardware again, as a device that finds `value` in the environment's `variable`.
+Device OpenAgainWith(const Device& device, const char* variable, const char* value) {
+  const char* const setting = std::getenv(variable);
+  const absl::Cleanup restore = [variable,
+                                 before = std::string(setting == nullptr ? "" : setting)] {
+    setenv(variable, before.c_str(), /*overwrite=*/1);
   };
-  setenv(kSpecializeVariable, "off", /*overwrite=*/1);
+  setenv(variable, value, /*overwrite=*/1);
   return Device::open(device.backend(), {.ordinal = device.info().ordinal});
 }
 
@@ -71,21 +72,30 @@ class Suite {
   Suite(const Device& device, bool quick)
       : device_(device),
         rival_(FindRival(device)),
-        on_cuda_(device.backend().info().name == "cuda") {
+        on_cuda_(device.backend().info().name == "cuda"),
+        on_null_(device.backend().info().name == "null") {
     if (!quick) scale_ = device.info().kind == DeviceKind::kCpu ? Scale::kCpu : Scale::kGpu;
-    if (on_cuda_) general_ = OpenWithGeneralCode(device);
+    if (on_cuda_)
+      variants_.emplace(Column::kGeneral, OpenAgainWith(device, kSpecializeVariable, "off"));
+    if (on_null_) {
+      variants_.emplace(Column::kOneThread, OpenAgainWith(device, "DAVIT_THREADS", "1"));
+      variants_.emplace(Column::kTwoThreads, OpenAgainWith(device, "DAVIT_THREADS", "2"));
+    }
   }
 
   Scale scale() const { return scale_; }
 
   SpeedReport BlankReport() const {
-    return {.device = device_.info().name,
-            .vulkan_device = rival_.info ? rival_.info->name : "",
-            .is_judged = on_cuda_ && scale_ == Scale::kGpu};
+    return {
+        .device = device_.info().name,
+        .vulkan_device = rival_.info ? rival_.info->name : "",
+        .on_null = on_null_,
+        .is_judged = (on_cuda_ && scale_ == Scale::kGpu) || (on_null_ && scale_ == Scale::kCpu)};
   }
 
   KernelResult Run(const BenchKernel& kernel, const KernelCase& problem) {
     KernelResult result = {kernel.name, problem.description, kernel.ceiling, problem.work};
+    if (on_null_) result.meets_vulkan = Column::kDavit;
     std::map<const Device*, Stage> stages;
     std::vector<Entrant> entrants;
     for (const Column column : kColumns) {
@@ -104,12 +114,13 @@ class Suite {
  private:
   bool Applies(Column column, const BenchKernel& kernel) const {
     if (column == Column::kNvcc || column == Column::kGeneral) return on_cuda_;
+    if (column == Column::kOneThread || column == Column::kTwoThreads) return on_null_;
     if (column != Column::kCublas) return true;
     return on_cuda_ && scale_ == Scale::kGpu && kernel.ceiling == Ceiling::kTensor;
   }
 
   const Device& DeviceOf(Column column) {
-    if (column == Column::kGeneral) return *general_;
+    if (variants_.contains(column)) return variants_.at(column);
     if (!IsVulkanColumn(column)) return device_;
     if (!rival_.info) throw Error(Code::kUnimplemented, rival_.absence);
     if (!vulkan_) vulkan_ = Device::open(rival_.backend());
@@ -131,8 +142,9 @@ class Suite {
   const Device& device_;
   Rival rival_;
   bool on_cuda_;
+  bool on_null_;
   Scale scale_ = Scale::kTiny;
-  std::optional<Device> general_;
+  std::map<Column, Device> variants_;  // For the columns that differ in a setting of the device.
   std::optional<Device> vulkan_;
 };
 

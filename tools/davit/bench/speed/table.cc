@@ -1,6 +1,7 @@
 #include "tools/davit/bench/speed/table.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <iostream>
 #include <map>
 #include <optional>
@@ -24,29 +25,45 @@ std::string FormatRate(std::optional<double> per_second, Ceiling ceiling) {
                          ceiling == Ceiling::kBandwidth ? "GB/s" : "GFLOP/s");
 }
 
-// `seconds` may be those of a better column than `column`.
-std::string TimeCell(const KernelResult& kernel, Column column, std::optional<double> seconds) {
-  const bool failed = !seconds && kernel[column].state == Timing::State::kFailed;
+// `seconds` may be those of a better column than that of `timing`.
+std::string TimeCell(const Timing& timing, std::optional<double> seconds) {
+  const bool failed = !seconds && timing.state == Timing::State::kFailed;
   return failed ? "FAILED" : FormatSeconds(seconds);
 }
 
-std::vector<std::string> KernelCells(const SpeedReport& report, const KernelResult& kernel) {
-  const auto time = [&](Column column) { return TimeCell(kernel, column, kernel.Seconds(column)); };
+struct HeadedCell {
+  enum class Where : uint8_t { kEverywhere, kOnNull, kElsewhere };
+
+  const char* heading;
+  std::string text;
+  Where where = Where::kEverywhere;
+};
+
+std::vector<HeadedCell> KernelCells(const SpeedReport& report, const KernelResult& kernel) {
+  using Where = HeadedCell::Where;
+  const auto time = [&](Column column) { return TimeCell(kernel[column], kernel.Seconds(column)); };
   const std::optional<double> seconds = kernel.Seconds(Column::kDavit);
-  return {kernel.name,
-          time(Column::kDavit),
-          time(Column::kGeneral),
-          time(Column::kUnchecked),
-          time(Column::kFastMath),
-          time(Column::kNvcc),
-          TimeCell(kernel, Column::kVulkanRobust, kernel.VulkanSeconds()),
-          FormatRatio(kernel.AgainstNvcc()),
-          FormatRatio(kernel.AgainstVulkan()),
-          FormatRatio(kernel.CostOfChecks()),
-          FormatRate(Ratio(kernel.work, seconds), kernel.ceiling),
-          FormatPercent(report.Share(kernel, seconds)),
-          FormatPercent(std::ranges::max(kernel.timings, {}, &Timing::spread).spread),
-          kernel.description};
+  std::vector<HeadedCell> cells = {
+      {"KERNEL", kernel.name},
+      {"DAVIT", time(Column::kDavit)},
+      {"GENERAL", time(Column::kGeneral), Where::kElsewhere},
+      {"UNCHECKED", time(Column::kUnchecked)},
+      {"FAST_MATH", time(Column::kFastMath)},
+      {"ONE_THREAD", time(Column::kOneThread), Where::kOnNull},
+      {"TWO_THREADS", time(Column::kTwoThreads), Where::kOnNull},
+      {"NVCC", time(Column::kNvcc), Where::kElsewhere},
+      {"VULKAN", TimeCell(kernel[Column::kVulkanRobust], kernel.VulkanSeconds())},
+      {"VS_NVCC", FormatRatio(kernel.AgainstNvcc()), Where::kElsewhere},
+      {"VS_VULKAN", FormatRatio(kernel.AgainstVulkan())},
+      {"THREADS", FormatRatio(kernel.GainOfTwoThreads()), Where::kOnNull},
+      {"CHECKS", FormatRatio(kernel.CostOfChecks())},
+      {"RATE", FormatRate(Ratio(kernel.work, seconds), kernel.ceiling)},
+      {"CEILING", FormatPercent(report.Share(kernel, seconds))},
+      {"SPREAD", FormatPercent(std::ranges::max(kernel.timings, {}, &Timing::spread).spread)},
+      {"WORK", kernel.description}};
+  const Where hidden = report.on_null ? Where::kElsewhere : Where::kOnNull;
+  std::erase_if(cells, [&](const HeadedCell& cell) { return cell.where == hidden; });
+  return cells;
 }
 
 void PrintCeilings(const SpeedReport& report) {
@@ -77,10 +94,12 @@ void AddCompileCells(const CompileRace& race, std::vector<std::string>& cells) {
 }  // namespace
 
 void PrintSpeedReport(const SpeedReport& report) {
-  std::vector<std::vector<std::string>> rows = {
-      {"KERNEL", "DAVIT", "GENERAL", "UNCHECKED", "FAST_MATH", "NVCC", "VULKAN", "VS_NVCC",
-       "VS_VULKAN", "CHECKS", "RATE", "CEILING", "SPREAD", "WORK"}};
-  for (const KernelResult& kernel : report.kernels) rows.push_back(KernelCells(report, kernel));
+  std::vector<std::vector<std::string>> rows(1);
+  for (const HeadedCell& cell : KernelCells(report, {})) rows.front().emplace_back(cell.heading);
+  for (const KernelResult& kernel : report.kernels) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const HeadedCell& cell : KernelCells(report, kernel)) row.push_back(cell.text);
+  }
   PrintTable(rows);
   std::cout << '\n';
   PrintCeilings(report);
@@ -98,6 +117,23 @@ void PrintCompileReport(const CompileReport& report) {
   for (const CompileResult& kernel : report.kernels) {
     AddCompileCells(kernel.later,
                     rows.emplace_back(std::vector<std::string>{kernel.name, "later"}));
+  }
+  PrintTable(rows);
+  std::cout << '\n';
+  PrintGoals(GoalsOf(report));
+}
+
+void PrintFirstResultReport(const FirstResultReport& report) {
+  const auto time = [](const Timing& timing) { return TimeCell(timing, timing.Seconds()); };
+  std::vector<std::vector<std::string>> rows = {{"FIRST_RESULT", "DAVIT", "VULKAN", "SPEED",
+                                                 "DAVIT_OPEN", "VULKAN_OPEN", "SPEED_OPEN",
+                                                 "NOTE"}};
+  for (const FirstResult& kernel : report.kernels) {
+    const std::string absence = kernel.VulkanAbsence();
+    rows.push_back({kernel.name, time(kernel.davit.from_start), time(kernel.vulkan.from_start),
+                    FormatRatio(kernel.SpeedFromStart()), time(kernel.davit.once_open),
+                    time(kernel.vulkan.once_open), FormatRatio(kernel.SpeedOnceOpen()),
+                    absence.empty() ? "-" : FormatMissing(absence)});
   }
   PrintTable(rows);
   std::cout << '\n';

@@ -9,6 +9,7 @@ namespace davit::cli {
 
 void PrintSpeedReport(const SpeedReport& report);
 void PrintCompileReport(const CompileReport& report);
+void PrintFirstResultReport(const FirstResultReport& report);
 
 // Says once for each reason which columns are absent, on standard error.
 void NoteAbsences(const SpeedReport& report);
