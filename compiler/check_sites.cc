@@ -17,7 +17,8 @@ uint64_t SiteNumberOf(const ir::Module& module, const ir::Instruction& check) {
 }
 
 // Returns the instructions in the region, outside any inner loop.
-uint32_t WeighRegion(ir::Module& module, const CheckSites& sites, ir::Region& region) {
+uint32_t WeighRegion(ir::Module& module, const CheckSites& sites, ir::Region& region,
+                     uint32_t outer_loops) {
   const auto is_repeat = [&](const ir::Instruction& each) {
     return each.op == ir::Op::kCheck &&
            sites[SiteNumberOf(module, each)].kind == CheckSite::Kind::kRepeat;
@@ -29,12 +30,17 @@ uint32_t WeighRegion(ir::Module& module, const CheckSites& sites, ir::Region& re
     ir::Instruction& instruction = region.body[position];
     if (instruction.op != ir::Op::kCheck && ir::FormOf(instruction.op) != ir::Form::kOrigin)
       ++weight;
-    for (ir::Region& inner : instruction.regions) weight += WeighRegion(module, sites, inner);
+    for (ir::Region& inner : instruction.regions) {
+      weight += WeighRegion(module, sites, inner, outer_loops + (repeats ? 1 : 0));
+    }
     if (repeats && is_repeat(instruction)) last = position;
   }
   // A loop's own is its last. The others are from loops that were unrolled.
   ir::EraseInOrder(region, [&](size_t position, ir::Instruction& each) {
-    if (position == last) each.operands.push_back(module.Constant(ir::Type::kI32, weight));
+    if (position == last) {
+      each.operands.push_back(module.Constant(ir::Type::kI32, weight));
+      each.operands.push_back(module.Constant(ir::Type::kI32, outer_loops));
+    }
     return position != last && is_repeat(each);
   });
   return repeats ? 0 : weight;
@@ -50,7 +56,25 @@ std::optional<size_t> Path::Outermost() const {
 }
 
 void WeighLoops(ir::Module& module, const CheckSites& sites) {
-  WeighRegion(module, sites, module.body);
+  WeighRegion(module, sites, module.body, /*outer_loops=*/0);
+}
+
+// Whatever a loaded value can affect takes its origin too.
+void MarkIdleReads(ir::Module& module, CheckSites& sites) {
+  std::vector<bool> is_used(module.value_count());
+  ir::ForEachInstruction(module.body, [&](const ir::Instruction& instruction) {
+    for (const ir::Value operand : instruction.operands) is_used[operand.id] = true;
+  });
+  ir::ForEachInstruction(module.body, [&](ir::Instruction& check) {
+    if (check.op != ir::Op::kCheck || check.results.empty() || is_used[check.result().id]) return;
+    CheckSite site = sites[SiteNumberOf(module, check)];
+    if (site.kind != CheckSite::Kind::kRead || site.part.empty() || site.is_volatile) return;
+    // Other copies of the instruction may keep the old site.
+    site.kind = CheckSite::Kind::kIdleRead;
+    check.operands[0] = module.Constant(ir::Type::kI32, sites.size());
+    check.results.clear();
+    sites.push_back(std::move(site));
+  });
 }
 
 void RenumberSites(ir::Module& module, CheckSites& sites) {

@@ -43,17 +43,20 @@ struct Path {
 struct CheckSite {
   // Each comment gives the operands after the condition, and the result.
   enum class Kind : uint8_t {
-    kSubscript,        // (the subscripts up to one that is out of range)
-    kUnwritten,        // (index) -> origin. A private variable is read before any write.
-    kRead,             // (index, outermost subscript) -> origin. These three are of one scalar in
-    kWrite,            // (index, outermost subscript, value, origin) a buffer or workgroup memory,
-    kUpdate,           // (index, outermost subscript) -> origin. and come just before the access.
+    kSubscript,  // (the subscripts up to one that is out of range)
+    kUnwritten,  // (index) -> origin. A private variable is read before any write.
+    // These four are of one scalar in a buffer or workgroup memory, and come just before the
+    // access.
+    kRead,             // (index, outermost subscript) -> origin
+    kIdleRead,         // (index, outermost subscript). Of a part that is never used.
+    kWrite,            // (index, outermost subscript, value, origin)
+    kUpdate,           // (index, outermost subscript, value) -> origin
     kUse,              // (origin)
     kDivision,         // ()
     kBarrier,          // ()
     kSubgroupBarrier,  // ()
     kFence,            // ()
-    kRepeat,           // (the instructions in one iteration of its loop)
+    kRepeat,           // (the instructions in one iteration of its loop, the loops around that)
   };
   enum class Action : uint8_t { kRead, kWrite, kAtomic };
   enum class Scope : uint8_t { kNone, kSubgroup, kWorkgroup, kDevice };
@@ -66,15 +69,18 @@ struct CheckSite {
   Scope scope = Scope::kNone;
   ir::Order order = ir::Order::kRelaxed;
   bool is_volatile = false;
-  bool exchanges = false;
-  bool has_outermost = true;   // Whether that operand says where the access goes.
-  bool shares_bounds = false;  // With the scalar before, which stands for both.
+  ir::Op update = ir::Op::kLoad;  // An atomic's operation.
+  bool has_outermost = true;      // Whether that operand says where the access goes.
+  bool shares_bounds = false;     // With the scalar before, which stands for both.
   uint32_t bytes = 0;
   uint32_t subscripts = 0;                // How many are operands.
   uint32_t buffer = 0;                    // Its object's position in an array of buffers.
   ir::Access access;                      // For a subscript, only its object.
   ir::Space space = ir::Space::kPrivate;  // That object's, before any pass made it a table.
   std::shared_ptr<const Path> path;
+  // If the path leads to a composite: the way on to this scalar, such as ".size[1]", and its bytes.
+  std::string part;
+  uint64_t part_offset = 0;
   ir::Location location;
   std::shared_ptr<const std::string> instruction;
 };
@@ -82,9 +88,12 @@ struct CheckSite {
 // By number.
 using CheckSites = std::vector<CheckSite>;
 
-// For an optimised kernel: leaves each loop one check that it repeats, with its last operand.
+// For an optimised kernel: leaves each loop one check that it repeats, with its operands.
 void WeighLoops(ir::Module& module, const CheckSites& sites);
-// Keeps the sites that the kernel still has, and numbers them densely.
+// For one whose origins are tracked. `points[i].xyz` loads a whole vector in SPIR-V, but does not
+// race with a store to `w`.
+void MarkIdleReads(ir::Module& module, CheckSites& sites);
+// Keeps the sites that the kernel still has, and numbers them densely, in the order of its code.
 void RenumberSites(ir::Module& module, CheckSites& sites);
 
 }  // namespace davit::compiler

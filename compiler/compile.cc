@@ -161,6 +161,7 @@ absl::StatusOr<ir::Module> CompileForChecking(const DavitKernel& kernel,
   DAVIT_ASSIGN_OR_RETURN(ir::Module module, ReadAndOptimize(kernel, plan, flags, &sites));
   WeighLoops(module, sites);
   ir::TrackOrigins(module);
+  MarkIdleReads(module, sites);
   RenumberSites(module, sites);
   DAVIT_RETURN_IF_ERROR(ir::Verify(module));
   return module;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -43,6 +44,8 @@ class Checks {
   // `site`.
   void Reach(const Pointer& pointer, const Site& site);
   void ReachAtomically(const Pointer& pointer, ir::Op op, Id scope);
+  // The next access is of this scalar of what the pointer points to.
+  void ReachScalar(uint64_t position) { reached_.scalar = position; }
   // These append the access of one scalar too.
   ir::Value Load(ir::Type type, ir::Value index, const ir::Access& access);
   void Store(ir::Value index, const ir::Access& access, ir::Value value);
@@ -62,6 +65,8 @@ class Checks {
   struct Reached {
     Site site;
     absl::InlinedVector<uint32_t, 1> objects;
+    View view;
+    std::optional<uint64_t> scalar;
     ir::Values indices;
     ir::Value in_range;
     ir::Value outermost;

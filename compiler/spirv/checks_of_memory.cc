@@ -83,6 +83,7 @@ void Checks::CheckComponent(Id vector, Id component, Site::Action action) {
 void Checks::Reach(const Pointer& pointer, const Site& site) {
   reached_ = {.site = site,
               .objects = pointer.objects,
+              .view = pointer.view,
               .in_range = builder_.Bool(true),
               .outermost = builder_.Word(0)};
   reached_.site.has_outermost = false;
@@ -132,6 +133,11 @@ uint32_t Checks::NumberOfAccess(Site::Kind kind, ir::Type type, ir::Value index,
   site.bytes = ir::BytesOf(type);
   site.buffer = static_cast<uint32_t>(std::ranges::find(reached_.objects, access.object) -
                                       reached_.objects.begin());
+  if (reached_.scalar) {
+    Part part = PartOf(context_.binary(), reached_.view, *reached_.scalar);
+    site.part = std::move(part.text);
+    site.part_offset = part.offset;
+  }
   const ir::Access last = std::exchange(reached_.last_access, access);
   site.shares_bounds = std::exchange(reached_.last_index, index) == index &&
                        last.object == access.object && last.extent == access.extent;
@@ -182,15 +188,17 @@ ir::Values Checks::Atomic(ir::Instruction atomic) {
     CheckUse(atomic.operands[i], Site::Use::kAtomic);
   }
   reached_.site.order = atomic.access.order;
-  reached_.site.exchanges = atomic.op == ir::Op::kAtomicExchange;
+  reached_.site.update = atomic.op;
   ir::Value origin;
   if (atomic.op == ir::Op::kStore) {
     ir::Check(builder_, NumberOfAccess(Site::Kind::kWrite, type, index, atomic.access),
               reached_.in_range, {index, reached_.outermost, atomic.operands[1], builder_.Word(0)});
   } else {
     const Site::Kind kind = atomic.op == ir::Op::kLoad ? Site::Kind::kRead : Site::Kind::kUpdate;
+    ir::Values operands = {index, reached_.outermost};
+    if (kind == Site::Kind::kUpdate) operands.push_back(atomic.operands[1]);
     origin = ir::CheckForOrigin(builder_, NumberOfAccess(kind, type, index, atomic.access),
-                                reached_.in_range, {index, reached_.outermost});
+                                reached_.in_range, operands);
   }
   ir::Values results = atomic.results;
   builder_.Append(std::move(atomic));

@@ -100,6 +100,7 @@ ir::Values ForEachAccess(Context& context, const Pointer& pointer, Emit emit) {
                                              scalar.type->packed_bytes);
       }
       if (scalar.coherent) access.scope = CoherentScope(space);
+      if (Checks* checks = context.checks()) checks->ReachScalar(position);
       if (const ir::Value result = emit(position++, scalar.type->scalar, index, access)) {
         results.push_back(result);
       }

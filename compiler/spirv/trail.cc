@@ -1,5 +1,7 @@
 #include "compiler/spirv/trail.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
@@ -88,6 +90,32 @@ std::shared_ptr<const Trail> TrailOfChain(Context& context, const Pointer& point
     view = element;
   }
   return std::make_shared<const Trail>(std::move(trail));
+}
+
+Part PartOf(const Binary& binary, View view, uint64_t scalar) {
+  Part part;
+  while (true) {
+    const DataType& type = *view.type;
+    if (type.is(DataType::Kind::kStruct)) {
+      const auto after =
+          std::ranges::upper_bound(type.members, scalar, {}, &DataType::Member::first_scalar);
+      const auto member = static_cast<uint32_t>(after - type.members.begin() - 1);
+      const std::string name = binary.Name(type.id, member);
+      absl::StrAppend(&part.text, ".", name.empty() ? absl::StrCat(member) : name);
+      part.offset += view.MemberOffset(member);
+      scalar -= type.members[member].first_scalar;
+      view = view.Member(member);
+    } else if (type.is(DataType::Kind::kArray) || type.is(DataType::Kind::kMatrix) ||
+               type.is(DataType::Kind::kVector)) {
+      const uint64_t index = scalar / type.element->scalars;
+      absl::StrAppend(&part.text, "[", index, "]");
+      part.offset += index * view.ElementStride();
+      scalar %= type.element->scalars;
+      view = view.Element();
+    } else {
+      return part;
+    }
+  }
 }
 
 void NameArgument(Context& context, Id argument, Id parameter) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "absl/types/span.h"
 #include "compiler/check_sites.h"
@@ -25,6 +26,13 @@ std::shared_ptr<const Trail> TrailOfValue(Context& context, Id id);
 // `pointer` has one.
 std::shared_ptr<const Trail> TrailOfChain(Context& context, const Pointer& pointer,
                                           absl::Span<const Id> indices);
+
+struct Part {
+  std::string text;  // As it follows the text of the whole. Empty only if that is no composite.
+  uint64_t offset = 0;
+};
+// For a scalar of `view`, by its position among them.
+Part PartOf(const Binary& binary, View view, uint64_t scalar);
 
 // glslang passes arguments through variables of its own. Gives such a one its parameter's name.
 void NameArgument(Context& context, Id argument, Id parameter);

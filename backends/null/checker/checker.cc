@@ -129,6 +129,39 @@ LaneMask Checker::Update(Group& group, const Accesses& accesses, bool exchanges,
   return undefined;
 }
 
+LaneMask Checker::UpdateBits(Group& group, const Accesses& accesses, std::byte settling,
+                             Origin* origins) {
+  state_->LookForRaces(group, accesses);
+  if (!state_->values) return 0;
+  ValueTracker& values = *state_->values;
+  LaneMask undefined = 0;
+  for (LaneMask lanes = values.Undefined(group.values, accesses); lanes != 0; lanes &= lanes - 1) {
+    const uint32_t lane = FirstLane(lanes);
+    PerLane<uint64_t> positions;
+    PerLane<Origin> found;
+    Accesses one = accesses;
+    one.lanes = 1U << lane;
+    one.bytes = 1;
+    one.positions = positions.data();
+    Origin used = kDefined;
+    Origin returned = kDefined;
+    for (uint32_t byte = 0; byte < accesses.bytes; ++byte) {
+      positions[lane] = accesses.positions[lane] + byte;
+      if (values.Read(group.values, one, found.data()) == 0) continue;
+      returned = found[lane];
+      const std::byte operand = accesses.values[lane][byte];
+      if (operand == ~settling) continue;
+      values.Write(group.values, one);
+      if (operand != settling) used = found[lane];
+    }
+    UsesUninitialized(group, accesses.site, accesses.subgroup * kLanes + lane, used, Use::kAtomic);
+    if (used != kDefined || returned == kDefined) continue;
+    origins[lane] = returned;
+    undefined |= one.lanes;
+  }
+  return undefined;
+}
+
 void Checker::ForgetPrivate(Group& group, uint32_t local, uint64_t offset, uint64_t bytes) {
   if (state_->values) ValueTracker::ForgetPrivate(group.values, local, offset, bytes);
 }
@@ -215,9 +248,9 @@ void Checker::DivisionByZero(Group& group, SiteId site, uint32_t local) {
                       [] { return DescribeDivisionByZero(); });
 }
 
-void Checker::OutOfSteps(Group& group, SiteId site, uint32_t local, bool others_wait) {
+void Checker::OutOfSteps(Group& group, SiteId site, uint32_t local, HeldBack held_back) {
   state_->ReportAlone(Kind::kStepBudget, group.At(site, local), [&] {
-    return DescribeOutOfSteps(state_->session.options().step_budget, others_wait);
+    return DescribeOutOfSteps(state_->session.options().step_budget, held_back);
   });
 }
 

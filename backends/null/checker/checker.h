@@ -33,6 +33,7 @@ struct Element {
   std::optional<int64_t> index;
   std::optional<uint64_t> length;  // The variable's, in the same elements.
   std::string spelled;  // As the source writes it, if that may be more than `variable[index]`.
+  std::optional<uint64_t> stray_address;  // Set if it comes from a pointer into no buffer.
 };
 
 // Puts an executor's numbers into words. It is asked only for a finding's first occurrence, and for
@@ -55,6 +56,12 @@ struct LaunchFacts {
 // How an uninitialised value takes effect.
 enum class Use : uint8_t { kStored, kBranch, kAddress, kAtomic, kPrinted };
 
+// Who cannot run until an invocation leaves its loop, in which it may be waiting for them.
+struct HeldBack {
+  bool own_workgroup = false;
+  bool later_workgroups = false;
+};
+
 class Checker {
  public:
   class Group;  // Its state for one workgroup. Any number may be under way at once.
@@ -75,6 +82,9 @@ class Checker {
   void Write(Group& group, const Accesses& accesses, const Origin* origins);
   // Updating uninitialised memory is a use, except by an exchange, whose result then has an origin.
   LaneMask Update(Group& group, const Accesses& accesses, bool exchanges, Origin* origins);
+  // An atomic `and` or `or` with the `values` of `accesses`. A byte of those that is `settling`
+  // writes its place, and the complement leaves it alone, so a word may be filled byte by byte.
+  LaneMask UpdateBits(Group& group, const Accesses& accesses, std::byte settling, Origin* origins);
   // Makes private memory uninitialised again, for a new frame.
   void ForgetPrivate(Group& group, uint32_t local, uint64_t offset, uint64_t bytes);
   // Copies what is known of private bytes, without reading them. The ranges do not overlap.
@@ -110,8 +120,7 @@ class Checker {
   // It runs an instruction for the lanes of `mask`, and is not one of them.
   void OutsideMask(Group& group, SiteId site, uint32_t local, LaneMask mask);
   void DivisionByZero(Group& group, SiteId site, uint32_t local);
-  // `others_wait` if invocations of its workgroup are held back until this one leaves its loop.
-  void OutOfSteps(Group& group, SiteId site, uint32_t local, bool others_wait = false);
+  void OutOfSteps(Group& group, SiteId site, uint32_t local, HeldBack held_back = {});
   void Trap(Group& group, SiteId site, uint32_t local, absl::string_view what);
 
   // Gives its findings to the session. Fails, and describes them, if there are any.

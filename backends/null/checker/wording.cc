@@ -82,6 +82,7 @@ OwnedFinding FactsOf(std::initializer_list<const char*> actions, const Element& 
 }
 
 const char* RemedyForBounds(const Element& element) {
+  if (element.stray_address) return "give the kernel the address of a buffer that still exists";
   const int64_t index = element.index.value_or(0);
   if (index < 0) return "the index is negative, so test it before the access";
   constexpr int64_t kWrap = int64_t{1} << 32;
@@ -118,7 +119,10 @@ const char* RemedyForRace(const Race& race) {
 
 Finding DescribeOutOfBounds(Action action, const Element& element) {
   std::string cause = absl::StrCat("out of bounds ", WordsFor(action).access, " ");
-  if (element.length && !Spell(element).empty()) {
+  if (element.stray_address) {
+    absl::StrAppend(&cause, Spell(element).empty() ? "memory" : Spell(element), ": its address, 0x",
+                    absl::Hex(*element.stray_address), ", is in no buffer");
+  } else if (element.length && !Spell(element).empty()) {
     absl::StrAppend(&cause, Spell(element), ": ", WordsFor(element.space).array, " has ",
                     *element.length, *element.length == 1 ? " element" : " elements");
   } else {
@@ -146,7 +150,7 @@ Finding DescribeUninitialized(const Element& element, Use use) {
   const bool is_scalar = element.space == Space::kPrivate && !element.index;
   std::string source = SpellWithSpace(element);
   if (is_scalar)
-    source = element.variable.empty() ? "a variable" : "the variable " + element.variable;
+    source = element.variable.empty() ? "a variable" : "the variable " + Spell(element);
   return {.kind = Kind::kUninitialized,
           .cause = absl::StrCat("use of an uninitialised value from ", source),
           .remedy = WordsFor(element.space).first_write,
@@ -181,17 +185,19 @@ Finding DescribeDivisionByZero() {
           .facts = FactsOf({"divide"})};
 }
 
-Finding DescribeOutOfSteps(uint64_t budget, bool others_wait) {
-  return {
-      .kind = Kind::kStepBudget,
-      .cause = absl::StrCat("step budget spent: no workgroup has ended in ", budget, " steps"),
-      .remedy = absl::StrCat(
-          "see that this loop can end, or raise DAVIT_CHECK_STEPS if it is only long",
-          others_wait ? "; to wait for another invocation of the workgroup, use a barrier, since "
-                        "none need run while this one loops"
-                      : ""),
-      .deeds = {"still being run by"},
-      .facts = FactsOf({"run"})};
+Finding DescribeOutOfSteps(uint64_t budget, HeldBack held_back) {
+  return {.kind = Kind::kStepBudget,
+          .cause = absl::StrCat("step budget spent: no workgroup has ended in ", budget, " steps"),
+          .remedy = absl::StrCat(
+              "see that this loop can end, or raise DAVIT_CHECK_STEPS if it is only long",
+              held_back.own_workgroup ? "; to wait for another invocation of the workgroup, use a "
+                                        "barrier, since none need run while this one loops"
+                                      : "",
+              held_back.later_workgroups ? "; to wait for a later workgroup, make the launch "
+                                           "cooperative, since none need start while this one loops"
+                                         : ""),
+          .deeds = {"still being run by"},
+          .facts = FactsOf({"run"})};
 }
 
 Finding DescribeTrap(absl::string_view what) {

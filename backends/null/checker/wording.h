@@ -20,7 +20,7 @@ Finding DescribeUninitialized(const Element& element, Use use);
 Finding DescribeDivergentBarrier(bool waits_elsewhere);
 Finding DescribeOutsideMask(uint32_t lane, LaneMask mask);
 Finding DescribeDivisionByZero();
-Finding DescribeOutOfSteps(uint64_t budget, bool others_wait);
+Finding DescribeOutOfSteps(uint64_t budget, HeldBack held_back);
 Finding DescribeTrap(absl::string_view what);
 
 // Whole, since no invocation is at fault. `axis` is from zero.

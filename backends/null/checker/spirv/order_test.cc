@@ -30,6 +30,58 @@ TEST_F(CheckedSpirv, ARaceInAnArrayOfArraysHasAFlatIndex) {
   EXPECT_THAT(message_, testing::HasSubstr("tile[2][5]"));
 }
 
+TEST_F(CheckedSpirv, OnlyThePartsOfALoadThatAreUsedCanRace) {
+  const auto move = [](const std::string& pull) {
+    return absl::StrCat(R"(struct Body { uvec4 place; uint speed; };
+      layout(binding = 2) buffer B { Body bodies[]; };
+      void main() { bodies[id].place.w = 0; bodies[id].speed = 0;
+        const Body other = bodies[63 - id];
+        const uvec3 near = bodies[id ^ 1].place.xyz;
+        fresh[id] = near.x + near.y + near.z + )",
+                        pull, "; }");
+  };
+  EXPECT_EQ(Found(move("other.place.y")), "");
+  EXPECT_EQ(Found(move("other.speed")), "race bodies 63 @4,3");
+  EXPECT_THAT(message_, testing::HasSubstr("bodies[63].speed"));
+  EXPECT_EQ(Found(move("other.place.w")), "race bodies 63 @4,3");
+  EXPECT_THAT(message_, testing::HasSubstr("bodies[63].place[3]"));
+  EXPECT_EQ(Found(move("bodies[id + 1].place.zy.x")), "out_of_bounds bodies 64 @6");
+}
+
+TEST_F(CheckedSpirv, ARaceNamesItsScalarInAnyLayout) {
+  for (const std::string layout : {"row_major", "column_major"}) {
+    for (const std::string read :
+         {"all[5].turn[2][1]", "dot(all[5].turn[2], vec3(id))", "determinant(all[5].turn)"}) {
+      EXPECT_EQ(Found(absl::StrCat("struct S { uint n; mat3 turn; }; layout(binding = 2, ", layout,
+                                   R"() buffer B { S all[]; };
+        void main() { if (id == 9) all[5].turn[2][1] = 1;
+          fresh[id] = uint()",
+                                   read, "); }")),
+                "race all 5 @3,2");
+      EXPECT_THAT(message_, testing::HasSubstr("all[5].turn[2][1] in")) << layout << " " << read;
+    }
+  }
+}
+
+TEST_F(CheckedSpirv, ARaceThroughAnAddressHasItsIndexOrElseItsByte) {
+  const Buffer target = device_.create_buffer(512);
+  const auto found = [&](const std::string& body) {
+    const Program program = Glsl(absl::StrCat(R"(layout(buffer_reference) buffer W { uint at[]; };
+      layout(push_constant) uniform P { uint64_t start; };
+      void main() { )",
+                                              body, " }"),
+                                 "#extension GL_EXT_buffer_reference : require");
+    launch_.parameters =
+        device_.create_pipeline(program).plan().pack({{"start", target.address()}});
+    return Found(program);
+  };
+  EXPECT_EQ(found("W w = W(start + 16); w.at[id == 9 ? 8 : id] = id;"), "race w.at 8 @3,3");
+  EXPECT_EQ(found("W w = W(start + id / 2 * 16); w.at[2] = id;"), "race w.at @3,3");
+  EXPECT_THAT(message_, testing::HasSubstr("w.at at byte 8 in a buffer"));
+  EXPECT_EQ(found("W w = W(start * 0); w.at[id + 4] = id;"), "out_of_bounds w.at 4 @3");
+  EXPECT_THAT(message_, testing::HasSubstr("w.at[4]: its address, 0x10, is in no buffer"));
+}
+
 TEST_F(CheckedSpirv, SubgroupsThatWriteOneValueDoNotRace) {
   EXPECT_EQ(Found("shared uint unread; void main() { unread = 7; data[0] = 9; }"), "");
   EXPECT_EQ(Found("shared uint unread; void main() { unread = id / 32; }"), "race unread @1,1");
@@ -77,6 +129,32 @@ TEST_F(CheckedSpirv, ExplainsALoopThatWaitsForItsOwnWorkgroup) {
   EXPECT_THAT(message_, testing::HasSubstr("use a barrier"));
   EXPECT_EQ(Found("void main() { for (uint i = id; i != 0; i += 2) {} }"), "step_budget @1");
   EXPECT_THAT(message_, testing::Not(testing::HasSubstr("use a barrier")));
+}
+
+TEST_F(CheckedSpirv, ExplainsALoopThatWaitsForALaterWorkgroup) {
+  const std::string wait = R"(void main() { if (id == 64) atomicOr(data[0], 1);
+    if (id == 0) while (atomicOr(data[0], 0) == 0) {} })";
+  EXPECT_EQ(Found(wait), "step_budget @2");
+  EXPECT_THAT(message_, testing::Not(testing::HasSubstr("cooperative")));
+  launch_.grid = {2};
+  EXPECT_EQ(Found(wait), "step_budget @2");
+  EXPECT_THAT(message_, testing::HasSubstr("make the launch cooperative"));
+  launch_.cooperative = true;
+  EXPECT_EQ(Found(wait), "");
+}
+
+TEST_F(CheckedSpirv, BlamesTheLoopThatDoesNotEnd) {
+  const auto nest = [](int outer, int middle, int inner) {
+    return absl::StrCat("void main() { const uvec3 stride = uvec3(data[", outer, "], data[", middle,
+                        "], data[", inner, R"(]);
+      for (uint i = 0; i < 3; i += stride.x)
+        for (uint j = 0; j < 3; j += stride.y)
+          for (uint k = 0; k < 50; k += stride.z) {} })");
+  };
+  EXPECT_EQ(Found(nest(1, 1, 1)), "");
+  EXPECT_EQ(Found(nest(0, 1, 1)), "step_budget @2");
+  EXPECT_EQ(Found(nest(1, 0, 1)), "step_budget @3");
+  EXPECT_EQ(Found(nest(1, 1, 0)), "step_budget @4");
 }
 
 TEST_F(CheckedSpirv, AMatrixBelongsToItsWholeSubgroup) {

@@ -72,6 +72,32 @@ TEST_F(CheckedSpirv, AWordIsDefinedBitByBit) {
             "uninitialized word @2,3");
 }
 
+TEST_F(CheckedSpirv, AtomicsMayFillAWordByteByByte) {
+  const auto pack = [](const std::string& clears) {
+    return absl::StrCat(R"(void main() { const uint shift = id % 4 * 8;
+      if ()",
+                        clears, R"() atomicAnd(fresh[id / 4], ~(0xffu << shift));
+      if (id != 6) atomicOr(fresh[id / 4], (id + 1) << shift);
+      barrier();
+      data[id] = fresh[id / 4]; })");
+  };
+  EXPECT_EQ(Found(pack("true")), "");
+  EXPECT_EQ(Found(pack("id != 9")), "uninitialized fresh 2 @3,3");
+  EXPECT_EQ(Found(pack("id != 6")), "uninitialized fresh 1 @5,5");
+  EXPECT_EQ(Found("void main() { atomicAnd(fresh[3], 1); }"), "uninitialized fresh 3 @1,1");
+  EXPECT_EQ(Found("void main() { data[id] = atomicOr(fresh[3], 0); }"),
+            "uninitialized fresh 3 @1,1");
+}
+
+TEST_F(CheckedSpirv, ACopyNamesTheMemberThatWasNotWritten) {
+  EXPECT_EQ(Found(R"(struct S { uint set; uint spare[3]; };
+    void main() { S s; s.set = id; s.spare[0] = 0;
+      const S copy = s;
+      data[id] = copy.set + copy.spare[2]; })"),
+            "uninitialized s @3,4");
+  EXPECT_THAT(message_, testing::HasSubstr("the variable s.spare[2]"));
+}
+
 TEST_F(CheckedSpirv, AShuffleTakesTheOriginOfItsSourceLane) {
   EXPECT_EQ(Found(R"(void main() { uint x; if (id % 32 < 4) x = id;
     data[id] = subgroupShuffle(x, id % 4);

@@ -1,6 +1,7 @@
 #include "backends/null/checker/spirv/scene.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -33,6 +34,40 @@ int64_t FlatIndex(const Path& path, std::span<const int64_t> indices) {
   return static_cast<int64_t>(flat);
 }
 
+// The subscripts that lead to the site's scalar at this offset into its object.
+absl::InlinedVector<int64_t, 4> IndicesAt(const CheckSite& site, uint64_t offset) {
+  const std::vector<Path::Subscript>& subscripts = site.path->subscripts;
+  offset -= std::min(offset, site.part_offset);
+  absl::InlinedVector<int64_t, 4> indices;
+  for (size_t i = 0; i < subscripts.size(); ++i) {
+    const Path::Subscript& subscript = subscripts[i];
+    if (subscript.into == Path::Subscript::Into::kBuffers) {
+      indices.push_back(site.buffer);
+      continue;
+    }
+    offset -= std::min(offset, subscript.offset);
+    const uint64_t stride = std::max<uint64_t>(subscript.stride, 1);
+    // In a row-major matrix, the second subscript has the longer stride.
+    const uint64_t next = i + 1 < subscripts.size() ? subscripts[i + 1].stride : 0;
+    const bool is_column = subscript.into == Path::Subscript::Into::kComponents && next > stride;
+    const uint64_t index = (is_column ? offset % next : offset) / stride;
+    indices.push_back(static_cast<int64_t>(index));
+    offset -= index * stride;
+  }
+  return indices;
+}
+
+// `indices` has all of the path's. Empty if the variable has no name.
+std::string SpellScalar(const CheckSite& site, std::span<const int64_t> indices) {
+  const Path& path = *site.path;
+  if (path.Start().empty()) return "";
+  std::string text;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    absl::StrAppend(&text, path.subscripts[i].before, "[", indices[i], "]");
+  }
+  return absl::StrCat(text, path.rest, site.part);
+}
+
 }  // namespace
 
 Space SpaceOf(const CheckSite& site) {
@@ -50,10 +85,15 @@ CheckedKernel::CheckedKernel(const ir::Module& module, std::vector<CheckSite> it
     return site.is_volatile ||
            (site.kind != CheckSite::Kind::kFence && site.scope != CheckSite::Scope::kNone);
   });
+  has_swaps = std::ranges::count(sites, ir::Op::kAtomicCompareExchange, &CheckSite::update) != 0;
 }
 
 Scene::Scene(const CheckedKernel& kernel, const Launch& launch)
-    : kernel_(kernel), addresses_(launch.addresses), ranges_(kernel.declarations.objects.size()) {
+    : kernel_(kernel),
+      addresses_(launch.addresses),
+      ranges_(kernel.declarations.objects.size()),
+      workgroups_in_turn_(launch.cooperative ? 0
+                                             : launch.grid[0] * launch.grid[1] * launch.grid[2]) {
   std::vector<bool> placed(ranges_.size());
   for (const CheckSite& site : kernel.sites) {
     if (site.bytes == 0 || placed[site.access.object]) continue;
@@ -84,6 +124,14 @@ std::optional<Scene::Range> Scene::FindBuffer(uint64_t address, uint64_t bytes) 
   return Range{held.start, held.size};
 }
 
+void Scene::NoteSubscript(SiteId site, uint64_t address, uint64_t subscript) {
+  const Path& path = *kernel_.sites[site].path;
+  const uint64_t start = address - subscript * path.subscripts[path.Outermost().value_or(0)].stride;
+  bases_.resize(kernel_.sites.size());
+  std::optional<Base>& base = bases_[site];
+  base = Base{.address = start, .varies = base && (base->varies || base->address != start)};
+}
+
 SiteName Scene::NameOf(SiteId site) const {
   const ir::Location location = kernel_.sites[site].location;
   return {.file = kernel_.declarations.files[location.file],
@@ -107,35 +155,52 @@ Element Scene::Subscripted(const CheckSite& site, std::span<const int64_t> indic
   return element;
 }
 
-// A component of a vector is no element of its own.
+// The whole way to the scalar is spelled, but a component of a vector is no element of its own.
 Element Scene::AtOffset(const CheckSite& site, uint64_t offset) const {
   const Path& path = *site.path;
-  absl::InlinedVector<int64_t, 4> indices;
+  const absl::InlinedVector<int64_t, 4> indices = IndicesAt(site, offset);
+  size_t count = 0;
   for (const Path::Subscript& subscript : path.subscripts) {
-    if (subscript.into == Path::Subscript::Into::kBuffers) {
-      indices.push_back(site.buffer);
-      continue;
-    }
-    const bool in_array = path.Outermost().has_value();
     if (subscript.into == Path::Subscript::Into::kComponents &&
-        (in_array || subscript.stride != site.bytes)) {
+        (path.Outermost() || subscript.stride != site.bytes)) {
       break;
     }
-    offset -= std::min(offset, subscript.offset);
-    const uint64_t stride = std::max<uint64_t>(subscript.stride, 1);
-    indices.push_back(static_cast<int64_t>(offset / stride));
-    offset %= stride;
+    ++count;
   }
-  if (indices.empty()) return {.space = SpaceOf(site), .variable = path.Start()};
-  Element element = Subscripted(site, indices);
-  element.index = FlatIndex(path, indices);
+  Element element = {.space = SpaceOf(site), .variable = path.Start()};
+  if (count != 0) {
+    element = Subscripted(site, std::span(indices).first(count));
+    element.index = FlatIndex(path, std::span(indices).first(count));
+  }
+  element.spelled = SpellScalar(site, indices);
+  return element;
+}
+
+// An address tells its subscript only if the site has kept to one array.
+Element Scene::AtAddress(SiteId number, uint64_t address) const {
+  const CheckSite& site = kernel_.sites[number];
+  const Path& path = *site.path;
+  Element element = {.variable = path.Start()};
+  const std::optional<Base> base = bases_.empty() ? std::nullopt : bases_[number];
+  if (base && !base->varies) {
+    const int64_t stride = std::max<int64_t>(static_cast<int64_t>(path.subscripts[0].stride), 1);
+    const std::array index = {static_cast<int64_t>(address - base->address) / stride};
+    element.index = index[0];
+    if (path.subscripts.size() == 1) element.spelled = SpellScalar(site, index);
+    return element;
+  }
+  for (const HeldRange& held : held_) {
+    if (!held.Covers(address, 1)) continue;
+    const std::string name = path.subscripts.empty() ? SpellScalar(site, {}) : path.Start();
+    element.spelled = absl::StrCat(name, name.empty() ? "" : " at ", "byte ", address - held.start);
+  }
   return element;
 }
 
 Element Scene::ElementAt(SiteId number, Space space, uint64_t position) const {
   const CheckSite& site = kernel_.sites[number];
   if (site.path == nullptr) return {.space = space};
-  if (IsAddressed(site)) return {.space = space, .variable = site.path->Start()};
+  if (IsAddressed(site)) return AtAddress(number, position);
   const Range& range = RangeOf(site);
   if (site.path->is_placed) return AtOffset(site, position - range.start);
   return {.space = space,
@@ -150,8 +215,10 @@ Element Scene::Outside(const CheckSite& site, uint64_t index, int64_t outermost)
   const std::optional<size_t> position = path.Outermost();
   const Range& range = RangeOf(site);
   if (!position || (!site.has_outermost && !path.is_placed)) {
-    return ElementAt(static_cast<SiteId>(&site - kernel_.sites.data()), SpaceOf(site),
-                     range.start + offset);
+    Element element = ElementAt(static_cast<SiteId>(&site - kernel_.sites.data()), SpaceOf(site),
+                                range.start + offset);
+    if (IsAddressed(site) && !FindBuffer(index, 1)) element.stray_address = offset;
+    return element;
   }
   const Path::Subscript& subscript = path.subscripts[*position];
   const uint64_t stride = std::max<uint64_t>(subscript.stride, 1);
@@ -163,7 +230,10 @@ Element Scene::Outside(const CheckSite& site, uint64_t index, int64_t outermost)
   if (IsAddressed(site)) {
     const uint64_t first = offset - static_cast<uint64_t>(outermost) * stride;
     const std::optional<Range> buffer = FindBuffer(first, 1);
-    if (!buffer) return element;
+    if (!buffer) {
+      element.stray_address = offset;
+      return element;
+    }
     room = DivideRoundingUp(buffer->start + buffer->size - first, stride) * stride;
   } else if (!path.is_placed) {
     return element;

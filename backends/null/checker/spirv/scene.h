@@ -32,6 +32,7 @@ struct CheckedKernel {
   // By object: whether the kernel itself accesses it. A host need not bind the others.
   std::vector<bool> accessed;
   bool has_flags = false;  // Atomic or volatile accesses, without which fences order nothing.
+  bool has_swaps = false;  // Atomics that compare and swap.
 };
 
 class Scene final : public Namer {
@@ -53,6 +54,11 @@ class Scene final : public Namer {
   // The buffer that has all of these bytes, which stays until the launch ends.
   std::optional<Range> FindBuffer(uint64_t address, uint64_t bytes);
 
+  // An access through a device address has this outermost subscript.
+  void NoteSubscript(SiteId site, uint64_t address, uint64_t subscript);
+  // Whether any workgroup has yet to start, and can do so only once this one has ended.
+  bool HoldsBackOthers(uint64_t workgroup) const { return workgroup + 1 < workgroups_in_turn_; }
+
   SiteName NameOf(SiteId site) const override;
   // A private position is an offset into the site's object.
   Element ElementAt(SiteId number, Space space, uint64_t position) const override;
@@ -67,12 +73,21 @@ class Scene final : public Namer {
     return kernel_.declarations.objects[site.access.object];
   }
   Element AtOffset(const compiler::CheckSite& site, uint64_t offset) const;
+  Element AtAddress(SiteId number, uint64_t address) const;
+
+  // Where a site would have gone with an outermost subscript of zero.
+  struct Base {
+    uint64_t address = 0;
+    bool varies = false;
+  };
 
   const CheckedKernel& kernel_;
   const AddressBook* const addresses_;
   std::vector<Range> ranges_;  // By object.
   uint64_t workgroup_bytes_ = 0;
+  const uint64_t workgroups_in_turn_;  // Zero if they run together.
   std::vector<HeldRange> held_;
+  std::vector<std::optional<Base>> bases_;  // By site.
 };
 
 }  // namespace davit::null::check

@@ -62,6 +62,22 @@ LaneMask LanesBelowLimit(const PerLane<uint64_t>& values, uint64_t limit) {
   return below;
 }
 
+PerLane<const std::byte*> ValuesOf(const CheckCall& call, uint32_t subgroup) {
+  const std::byte* first = call.LanesOf(kValueOperand, subgroup);
+  PerLane<const std::byte*> values;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    values[lane] = first + lane * call.BytesOf(kValueOperand);
+  }
+  return values;
+}
+
+int64_t OutermostOf(const CheckCall& call, const compiler::Path& path, uint32_t subgroup,
+                    uint32_t lane) {
+  const std::optional<size_t> position = path.Outermost();
+  const bool is_signed = position && path.subscripts[*position].is_signed;
+  return SubscriptOperand(call, kOutermostOperand, is_signed, subgroup, lane);
+}
+
 // There must be one.
 uint32_t FirstInvocationOf(std::span<const LaneMask> lanes) {
   uint32_t subgroup = 0;
@@ -74,6 +90,7 @@ uint32_t FirstInvocationOf(std::span<const LaneMask> lanes) {
 Watcher::Watcher(Checker& checker, Scene& scene, uint64_t workgroup, uint32_t lanes)
     : checker_(checker),
       scene_(scene),
+      workgroup_(workgroup),
       group_(checker.Start(workgroup)),
       everyone_(DivideRoundingUp(lanes, kLanes), ~LaneMask{0}),
       memory_(scene.workgroup_bytes()) {
@@ -96,6 +113,7 @@ Observer::Verdict Watcher::Check(const CheckCall& call) {
 void Watcher::CheckPart(const Part& part) {
   switch (part.site.kind) {
     case SiteKind::kRead:
+    case SiteKind::kIdleRead:
     case SiteKind::kWrite:
     case SiteKind::kUpdate:
       return CheckAccess(part);
@@ -153,6 +171,9 @@ LaneMask Watcher::Locate(const Part& part, PerLane<uint64_t>& positions) {
     const uint32_t lane = std::countr_zero(left);
     if (IsAddressed(site) && scene_.FindBuffer(positions[lane], site.bytes)) {
       inside |= LaneMask{1} << lane;
+      if (!site.has_outermost) continue;
+      scene_.NoteSubscript(call.site(), positions[lane],
+                           static_cast<uint64_t>(OutermostOf(call, *site.path, subgroup, lane)));
     } else {
       ReportOutside(part, lane);
     }
@@ -165,9 +186,7 @@ void Watcher::ReportOutside(const Part& part, uint32_t lane) {
   const bool is_unbound =
       scene_.RangeOf(site).size == 0 && !scene_.kernel().accessed[site.access.object];
   if (site.path == nullptr || (!IsAddressed(site) && (site.shares_bounds || is_unbound))) return;
-  const std::optional<size_t> position = site.path->Outermost();
-  const bool is_signed = position && site.path->subscripts[*position].is_signed;
-  const int64_t outermost = SubscriptOperand(call, kOutermostOperand, is_signed, subgroup, lane);
+  const int64_t outermost = OutermostOf(call, *site.path, subgroup, lane);
   checker_.OutOfBounds(group_, call.site(), subgroup * kLanes + lane,
                        kSiteActions[static_cast<size_t>(site.action)],
                        scene_.Outside(site, call.Get(kIndexOperand, subgroup, lane), outermost));
@@ -187,23 +206,32 @@ void Watcher::CheckAccess(const Part& part) {
                        .lanes = Locate(part, positions),
                        .positions = positions.data(),
                        .memory = memory_.data()};
-  if (accesses.lanes == 0) return;
+  if (accesses.lanes == 0 || site.kind == SiteKind::kIdleRead) return;
   if (site.kind == SiteKind::kWrite) return CheckWrite(part, accesses);
   has_read_ = true;
+  const bool is_plain = accesses.scope == Scope::kNone && !accesses.is_volatile;
+  has_polled_ = has_polled_ || (!is_plain && accesses.space == Space::kBuffer);
+  if (site.kind == SiteKind::kUpdate) return CheckUpdate(part, accesses);
+  checker_.Read(group_, accesses, part.call.ResultsOf(part.subgroup));
+}
+
+void Watcher::CheckUpdate(const Part& part, Accesses& accesses) {
+  const ir::Op op = part.site.update;
   Origin* origins = part.call.ResultsOf(part.subgroup);
-  if (site.kind == SiteKind::kRead) {
-    checker_.Read(group_, accesses, origins);
-  } else {
-    checker_.Update(group_, accesses, site.exchanges, origins);
+  if (op != ir::Op::kAtomicAnd && op != ir::Op::kAtomicOr) {
+    checker_.Update(group_, accesses, /*exchanges=*/op == ir::Op::kAtomicExchange, origins);
+    return;
   }
+  const PerLane<const std::byte*> values = ValuesOf(part.call, part.subgroup);
+  accesses.values = values.data();
+  checker_.UpdateBits(group_, accesses, op == ir::Op::kAtomicAnd ? std::byte{0} : ~std::byte{0},
+                      origins);
 }
 
 // The store comes only after all subgroups are checked, but each must find the values of those
 // before it. So they are written here too.
 void Watcher::CheckWrite(const Part& part, Accesses& accesses) {
-  const std::byte* first = part.call.LanesOf(kValueOperand, part.subgroup);
-  PerLane<const std::byte*> values;
-  for (size_t lane = 0; lane < kLanes; ++lane) values[lane] = first + lane * accesses.bytes;
+  const PerLane<const std::byte*> values = ValuesOf(part.call, part.subgroup);
   accesses.values = values.data();
   PerLane<Origin> origins;
   std::memcpy(origins.data(), part.call.LanesOf(kOriginOperand, part.subgroup), sizeof(origins));
@@ -234,13 +262,29 @@ void Watcher::CheckBarrier(const CheckCall& call) {
 Observer::Verdict Watcher::CheckRepeat(const CheckCall& call) {
   const std::span<const LaneMask> lanes = call.lanes();
   const uint64_t subgroups = lanes.size() - std::ranges::count(lanes, LaneMask{0});
-  const bool may_be_waiting = std::exchange(has_read_, false);
-  if (!checker_.Spend(subgroups * call.Get(0, 0, 0))) {
-    checker_.OutOfSteps(group_, call.site(), FirstInvocationOf(lanes),
-                        /*others_wait=*/may_be_waiting && !std::ranges::equal(lanes, everyone_));
+  const uint64_t steps = subgroups * call.Get(0, 0, 0);
+  steps_ += steps;
+  loops_.resize(call.Get(1, 0, 0) + 1);
+  loops_.back() = {.site = call.site(), .local = FirstInvocationOf(lanes), .steps = steps_};
+  const bool has_read = std::exchange(has_read_, false);
+  const bool has_polled = std::exchange(has_polled_, false);
+  if (!checker_.Spend(steps)) {
+    const Repeat& loop = EndlessLoop();
+    checker_.OutOfSteps(group_, loop.site, loop.local,
+                        {.own_workgroup = has_read && !std::ranges::equal(lanes, everyone_),
+                         .later_workgroups = has_polled && scene_.HoldsBackOthers(workgroup_)});
     return Verdict::kStop;
   }
   return ++repeats_ % kRepeatsInTurn == 0 ? Verdict::kYield : Verdict::kGoOn;
+}
+
+// The budget most often runs out in an inner loop that does end. So this is the outermost that has
+// repeated in the later half of the steps. One whose site is lower lies before the current loop,
+// and not around it.
+const Watcher::Repeat& Watcher::EndlessLoop() const {
+  return *std::ranges::find_if(loops_, [&](const Repeat& loop) {
+    return loop.site >= loops_.back().site && loop.steps > steps_ / 2;
+  });
 }
 
 }  // namespace davit::null::check

@@ -34,24 +34,38 @@ class Watcher final : public Observer {
     LaneMask lanes;
   };
 
+  // When a loop last repeated.
+  struct Repeat {
+    SiteId site = 0;
+    uint32_t local = 0;  // One who was in it.
+    uint64_t steps = 0;
+  };
+
   void CheckPart(const Part& part);
   void CheckLane(const Part& part, uint32_t lane);
   // Gives the lanes that are in bounds, and their positions. Reports the others.
   LaneMask Locate(const Part& part, PerLane<uint64_t>& positions);
   void ReportOutside(const Part& part, uint32_t lane);
   void CheckAccess(const Part& part);
+  void CheckUpdate(const Part& part, Accesses& accesses);
   void CheckWrite(const Part& part, Accesses& accesses);
   void CheckBarrier(const CheckCall& call);
   Verdict CheckRepeat(const CheckCall& call);
+  const Repeat& EndlessLoop() const;
 
   Checker& checker_;
   Scene& scene_;
+  const uint64_t workgroup_;
   Checker::Group& group_;
   std::vector<LaneMask> everyone_;  // By subgroup.
   // What plain writes have left in workgroup memory, at the checker's positions.
   std::vector<std::byte> memory_;
   uint32_t repeats_ = 0;
-  bool has_read_ = false;  // Memory that others can write, since a loop last repeated.
+  uint64_t steps_ = 0;
+  std::vector<Repeat> loops_;  // The latest at each depth, down to that of the latest of all.
+  // Since a loop last repeated: memory that others can write, and a flag in a buffer.
+  bool has_read_ = false;
+  bool has_polled_ = false;
 };
 
 }  // namespace davit::null::check
