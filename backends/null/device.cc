@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
 #include "backends/null/buffer.h"
@@ -86,7 +87,7 @@ absl::StatusOr<std::unique_ptr<backend::Queue>> Device::CreateQueue(const DavitQ
   if ((desc.flags & DAVIT_QUEUE_IMPORT) == 0) {
     return std::make_unique<Queue>(Stream::Create(pool_, desc.priority));
   }
-  if (desc.stream == nullptr) return std::make_unique<Queue>(default_stream_);
+  if (desc.stream == nullptr) return std::make_unique<Queue>(DefaultStream());
   DAVIT_ASSIGN_OR_RETURN(std::shared_ptr<Stream> stream, Stream::Find(desc.stream));
   return std::make_unique<Queue>(std::move(stream));
 }
@@ -131,6 +132,15 @@ std::shared_ptr<backend::Executable> Device::Adopt(
     std::shared_ptr<backend::Executable> executable) const {
   if (executable != nullptr) static_cast<Executable&>(*executable).Attach(addresses_, session_);
   return executable;
+}
+
+// A stream that has failed takes no more work, so new queues get another.
+std::shared_ptr<Stream> Device::DefaultStream() {
+  const absl::MutexLock lock(&mutex_);
+  if (default_stream_ == nullptr || default_stream_->timeline()->HasFailed()) {
+    default_stream_ = Stream::Create(pool_, /*priority=*/0);
+  }
+  return default_stream_;
 }
 
 bool Device::FollowsWrites() const {

@@ -7,10 +7,12 @@
 #include <memory>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/types/span.h"
 #include "backends/common/backend.h"
 #include "backends/common/counter.h"
@@ -53,6 +55,7 @@ class Device final : public backend::Device {
   void AppendCounters(std::vector<DavitCounter>& counters) const override;
 
  private:
+  std::shared_ptr<Stream> DefaultStream();
   bool FollowsWrites() const;
   std::shared_ptr<backend::Executable> Adopt(std::shared_ptr<backend::Executable> executable) const;
 
@@ -60,8 +63,9 @@ class Device final : public backend::Device {
   const std::shared_ptr<ThreadPool> pool_;
   const std::shared_ptr<backend::Counter> used_bytes_ = std::make_shared<backend::Counter>();
   const std::shared_ptr<AddressBook> addresses_ = std::make_shared<AddressBook>();
-  const std::shared_ptr<Stream> default_stream_ = Stream::Create(pool_, /*priority=*/0);
   std::shared_ptr<check::Session> session_;  // Null unless it checks.
+  absl::Mutex mutex_;
+  std::shared_ptr<Stream> default_stream_ ABSL_GUARDED_BY(mutex_);
 };
 
 uint64_t PhysicalMemoryBytes();

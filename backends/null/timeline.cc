@@ -61,6 +61,11 @@ absl::Status Timeline::RunBetweenBatches(absl::FunctionRef<void()> action) {
   return status;
 }
 
+bool Timeline::HasFailed() {
+  const absl::MutexLock lock(&mutex_);
+  return !failure_.ok();
+}
+
 void Timeline::Serve() {
   const absl::MutexLock lock(&mutex_);
   DavitTicket seen = 0;

@@ -41,6 +41,7 @@ class Timeline {
   absl::StatusOr<bool> Wait(DavitTicket ticket, absl::Duration timeout);
   // Runs `action` after all batches so far, and while none runs.
   absl::Status RunBetweenBatches(absl::FunctionRef<void()> action);
+  bool HasFailed();
 
   // The body of the queue's thread. Returns after Close.
   void Serve();

@@ -113,6 +113,20 @@ TEST_F(Checking, AFaultInASubmissionIsNotHiddenByLaterWork) {
   EXPECT_EQ(Download(y), Words(4, 7));
 }
 
+TEST_F(Checking, TheDefaultStreamServesANewQueueAfterAFault) {
+  Need(DAVIT_CAP_INTEROP);
+  StartChecking();
+  const Pipeline pipeline = BuildWith(kStrayLine);
+  const Buffer y = Upload(Words(4));
+  const auto run = [&](uint32_t shift) {
+    device_.create_queue({.stream = nullptr})
+        .run(CommandList().dispatch(pipeline, Shifted(shift), {y}));
+  };
+  EXPECT_TRUE(Fails(Code::kFailedPrecondition, [&] { run(2); }, {"stray.comp:5"}));
+  run(0);
+  EXPECT_EQ(Download(y), Words(4, 7));
+}
+
 TEST_F(Checking, AFindingQuotesItsOwnKernel) {
   StartChecking();
   for (const auto& [comment, name] : {std::pair(" // one", "first.comp"),
