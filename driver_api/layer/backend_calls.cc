@@ -70,8 +70,12 @@ OpenedBackend OpenBest() {
 }
 
 OpenedBackend OpenByText(absl::string_view text) {
-  if (text == "auto:check") return OpenChecker("its checker was asked for");
-  return text.empty() || text == "auto" ? OpenBest() : OpenNamed(text);
+  if (text.empty() || text == "auto") return OpenBest();
+  if (text != "auto:check") return OpenNamed(text);
+  DAVIT_ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend,
+                         OpenChecker("its checker was asked for"));
+  backend->checks = true;
+  return backend;
 }
 
 }  // namespace

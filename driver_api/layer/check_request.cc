@@ -1,10 +1,13 @@
 #include "driver_api/layer/check_request.h"
 
+#include <cstddef>
 #include <cstdlib>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -24,6 +27,7 @@ absl::Status AddCheckDesc(const DavitCheckDesc* given, CheckRequest& request) {
     DAVIT_RETURN_IF_ERROR(CheckGiven(kind, "a kind in DavitCheckDesc.ignored"));
     request.ignored.emplace_back(kind);
   }
+  request.ignored_by_host = request.ignored.size();
   request.step_budget = desc.step_budget;
   return absl::OkStatus();
 }
@@ -61,6 +65,16 @@ absl::StatusOr<std::optional<CheckRequest>> ReadCheckRequest(const DavitCheckDes
   if (given != nullptr) DAVIT_RETURN_IF_ERROR(AddCheckDesc(given, request));
   DAVIT_RETURN_IF_ERROR(AddCheckVariables(request));
   return request;
+}
+
+absl::Status BlameEnvironment(const CheckRequest& request, const absl::Status& refusal) {
+  if (!absl::IsInvalidArgument(refusal)) return refusal;
+  for (size_t index = request.ignored_by_host; index < request.ignored.size(); ++index) {
+    if (absl::StrContains(refusal.message(), absl::StrCat("\"", request.ignored[index], "\""))) {
+      return At("DAVIT_CHECK_IGNORE", refusal);
+    }
+  }
+  return refusal;
 }
 
 }  // namespace davit::driver

@@ -40,8 +40,9 @@ absl::Status OpenToCheck(DavitDeviceDesc desc, const CheckRequest& request, Devi
                                 .ignored = ignored.data(),
                                 .step_budget = request.step_budget};
   desc.check = &check;
-  DAVIT_RETURN_IF_ERROR(OpenInPlugin(desc, device));
-  device.findings = std::make_unique<Findings>(device.plugin, device.inner.get());
+  DAVIT_RETURN_IF_ERROR(BlameEnvironment(request, OpenInPlugin(desc, device)));
+  device.findings =
+      std::make_unique<Findings>(device.plugin, device.inner.get(), device.backend->reporting);
   if (request.report_path.empty()) return absl::OkStatus();
   return device.findings->OpenReport(request.report_path);
 }
@@ -53,6 +54,8 @@ absl::Status OpenDevice(DavitBackend handle, const DavitDeviceDesc* given, Davit
   DavitDeviceDesc desc;
   DAVIT_RETURN_IF_ERROR(Read(given, "DavitDeviceDesc", desc));
   DAVIT_RETURN_IF_ERROR(CheckGiven(result, "`device`"));
+  const DavitCheckDesc defaults = {.size = sizeof(DavitCheckDesc)};
+  if (backend->checks && desc.check == nullptr) desc.check = &defaults;
   DAVIT_ASSIGN_OR_RETURN(const std::optional<CheckRequest> check, ReadCheckRequest(desc.check));
   if (desc.ordinal == DAVIT_DEFAULT_DEVICE) desc.ordinal = backend->default_device;
   DAVIT_ASSIGN_OR_RETURN(const DavitDeviceInfo* info, backend->DescribeDevice(desc.ordinal));

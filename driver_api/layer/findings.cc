@@ -90,8 +90,19 @@ std::string FindingAsJson(const OwnedFinding& finding) {
       absl::StrJoin(finding.sites, ",", AppendSiteAsJson), JsonString(finding.text));
 }
 
+absl::Status Findings::Peers::UpdateReports() {
+  const absl::MutexLock lock(&mutex_);
+  absl::Status status;
+  for (Findings* member : members_) status.Update(member->UpdateReport());
+  return status;
+}
+
 Findings::~Findings() {
   if (report_ < 0) return;
+  {
+    const absl::MutexLock lock(&peers_.mutex_);
+    std::erase(peers_.members_, this);
+  }
   if (DavitError* error = AtBoundary([&] { return UpdateReport(); })) error->destroy(error);
   close(report_);
 }
@@ -99,7 +110,10 @@ Findings::~Findings() {
 absl::Status Findings::OpenReport(const std::string& path) {
   report_path_ = path;
   report_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-  return report_ < 0 ? ReportFailure(path) : absl::OkStatus();
+  if (report_ < 0) return ReportFailure(path);
+  const absl::MutexLock lock(&peers_.mutex_);
+  peers_.members_.push_back(this);
+  return absl::OkStatus();
 }
 
 absl::Status Findings::UpdateReport() {

@@ -21,8 +21,23 @@ std::string FindingAsJson(const OwnedFinding& finding);
 
 class Findings {
  public:
-  // `device` is the plugin's, and outlives this.
-  Findings(const DavitApi& plugin, DavitDevice device) : plugin_(plugin), device_(device) {}
+  // Those of one backend that have a report. A fault on one device may fail a call on another,
+  // which waited for its ticket.
+  class Peers {
+   public:
+    // A host may exit without closing anything, so this follows each call that fails.
+    absl::Status UpdateReports();
+
+   private:
+    friend class Findings;
+
+    absl::Mutex mutex_;  // Taken before a member's.
+    std::vector<Findings*> members_ ABSL_GUARDED_BY(mutex_);
+  };
+
+  // `device` is the plugin's. All three outlive this.
+  Findings(const DavitApi& plugin, DavitDevice device, Peers& peers)
+      : plugin_(plugin), device_(device), peers_(peers) {}
   Findings(const Findings&) = delete;
   Findings& operator=(const Findings&) = delete;
   ~Findings();
@@ -30,8 +45,7 @@ class Findings {
   // Before any other call.
   absl::Status OpenReport(const std::string& path);
 
-  // Appends the plugin's new findings to the report, if there is one, and keeps them for Take. A
-  // host may exit without closing anything, so this follows each call that a fault may have failed.
+  // Appends the plugin's new findings to the report, if there is one, and keeps them for Take.
   absl::Status UpdateReport();
 
   // Those that no earlier call has taken, oldest first.
@@ -43,6 +57,7 @@ class Findings {
 
   const DavitApi& plugin_;
   DavitDevice device_;
+  Peers& peers_;
   std::string report_path_;
   int report_ = -1;
   absl::Mutex mutex_;

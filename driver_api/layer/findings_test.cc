@@ -121,6 +121,26 @@ TEST_F(CheckingLayer, AutoTakesNullToCheck) {
   EXPECT_TRUE(device.take_findings().empty());
 }
 
+TEST_F(CheckingLayer, EveryDeviceOfAutoCheckChecks) {
+  if (!HAS_NULL_BACKEND) GTEST_SKIP() << "needs the null backend";
+  EXPECT_TRUE(Device::open("auto:check").take_findings().empty());
+  SetVariable("DAVIT_BACKEND", "auto:check");
+  EXPECT_TRUE(Device::open().take_findings().empty());
+}
+
+TEST_F(CheckingLayer, AnUnknownKindIsBlamedOnWhoeverNamedIt) {
+  if (!HAS_NULL_BACKEND) GTEST_SKIP() << "needs the null backend";
+  SetVariable("DAVIT_CHECK_IGNORE", "race,races");
+  EXPECT_INVALID("DAVIT_CHECK_IGNORE: null: the checker cannot ignore \"races\"",
+                 Device::open("auto:check"));
+  try {
+    Device::open("null", {.check = CheckOptions{.ignored = {"bounds"}}});
+    ADD_FAILURE() << "it opened";
+  } catch (const Error& error) {
+    EXPECT_THAT(error.what(), testing::StartsWith("null: the checker cannot ignore \"bounds\""));
+  }
+}
+
 TEST_F(CheckingLayer, JsonHoldsAnyBytes) {
   next.index = -1;
   next.text = "two\nlines";
@@ -155,6 +175,16 @@ TEST_F(CheckingLayer, TheReportGrowsAtEachFailureAndLeavesTheHostItsFindings) {
     pending.push_back(next);  // As from a submission that the host never waits for.
   }
   EXPECT_EQ(LinesOfReport(report).size(), 6U);
+}
+
+TEST_F(CheckingLayer, TheReportHasAFaultThatFailsACallOnAPeer) {
+  const std::string report = Save("report", "");
+  SetVariable("DAVIT_CHECK_REPORT", report);
+  const Backend backend = Backend::open(SHIM_PLUGIN);
+  const Device faulty = Device::open(backend, {.check = CheckOptions()});
+  Fault(Device::open(backend));
+  EXPECT_EQ(LinesOfReport(report).size(), 1U);
+  EXPECT_EQ(faulty.take_findings().size(), 1U);
 }
 
 TEST_F(CheckingLayer, AFullReportIsNamedAndLosesNoFinding) {

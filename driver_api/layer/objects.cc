@@ -112,7 +112,7 @@ absl::Status Device::NoteFailure(DavitError* error) {
     loss_.Update(status);
     lost_.store(true, std::memory_order_release);
   }
-  const absl::Status reported = findings == nullptr ? absl::OkStatus() : findings->UpdateReport();
+  const absl::Status reported = backend->reporting.UpdateReports();
   if (reported.ok()) return status;
   return {status.code(), absl::StrCat(status.message(), "\n", reported.message())};
 }

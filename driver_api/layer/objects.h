@@ -74,6 +74,8 @@ class Backend final : public Object {
   std::string path;
   std::string choice;
   uint32_t default_device = 0;
+  bool checks = false;  // It was opened as "auto:check", so each of its devices does.
+  Findings::Peers reporting;
 
  private:
   absl::Mutex mutex_;
