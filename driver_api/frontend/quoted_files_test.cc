@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -12,6 +13,7 @@
 #include "absl/types/span.h"
 #include "driver_api/plans/kernel.h"
 #include "driver_api/testing/native_fixture.h"
+#include "native/ptx/place.h"
 
 namespace davit::driver {
 namespace {
@@ -111,6 +113,16 @@ TEST_F(CudaQuoting, SourceAndHeadersAreAsTheyWereCompiled) {
   Save("part.cuh", "// Edited since.\n");
   EXPECT_EQ(QuotedLine(*program, program->name, 2), "__global__ void k(int* y) { set(y); }");
   EXPECT_EQ(QuotedLine(*program, header, 1), "__device__ void set(int* y) { *y = 1; }");
+}
+
+TEST_F(CudaQuoting, ThePtxIsWhatRuns) {
+  const auto program = Must(Try({.text = "__global__ void k(int* y) { *y = 1; }\n"}));
+  const std::vector<std::string> lines =
+      absl::StrSplit(CodeOf(*program, {.checked = true}).code, '\n');
+  const auto target = std::ranges::find(lines, ".target sm_90, debug");
+  ASSERT_NE(target, lines.end());
+  EXPECT_EQ(QuotedLine(*program, native::NameOfPtx(program->name), target - lines.begin() + 1),
+            *target);
 }
 
 }  // namespace

@@ -159,9 +159,9 @@ std::vector<native::Global> NativeKernel::Globals() const {
 }
 
 void NativeKernel::QuotePtx(QuotedFiles& files) const {
-  for (size_t index = 0; index < modules_.size(); ++index) {
-    if (modules_[index]->ptx != nullptr)
-      files.AddPtx(*modules_[index]->ptx, given_to_plugin_[index].name);
+  for (size_t index = 0; index < modules_to_run_.size(); ++index) {
+    const NativeCode& code = *modules_to_run_[index];
+    if (code.ptx != nullptr) files.AddPtx(*code.ptx, given_to_plugin_[index].name);
   }
 }
 

@@ -48,6 +48,7 @@ class Namer {
 
 struct LaunchFacts {
   absl::string_view kernel;
+  absl::string_view entry_point{};  // Empty if the kernel's name says enough.
   std::array<uint64_t, 3> grid = {1, 1, 1};
   std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
   const Sources* sources = nullptr;

@@ -55,7 +55,8 @@ std::string TextOf(const Finding& finding) {
   absl::StrAppend(
       &text, "  note: ",
       count == 1 ? "the only occurrence" : "the first of " + Counted(count, "occurrence"), " in ",
-      finding.facts.kernel, "\n  help: ", finding.remedy);
+      finding.facts.kernel, finding.entry_point.empty() ? "" : ", under the entry point ",
+      finding.entry_point, "\n  help: ", finding.remedy);
   return text;
 }
 

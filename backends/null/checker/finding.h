@@ -18,6 +18,7 @@ struct Finding {
   Kind kind = Kind::kTrap;
   std::string cause;
   std::string remedy;
+  std::string entry_point;         // Of the first occurrence. May be empty.
   std::vector<std::string> deeds;  // By site, such as "read by". Empty if no invocation did it.
   // It has one or two sites. Its kind, message and text wait for Publish, as the count may grow.
   OwnedFinding facts;

@@ -69,6 +69,7 @@ void Ledger::Add(Kind kind, const Witness& first, const Witness& second,
   numbers_.emplace(key, findings_.size());
   Finding& finding = findings_.emplace_back(describe());
   finding.facts.kernel = std::string(launch_.kernel);
+  finding.entry_point = Shortened(launch_.entry_point);
   for (OwnedFinding::Site& site : finding.facts.sites) {
     const Witness& witness = &site == finding.facts.sites.data() ? first : second;
     Locate(witness.site, site);

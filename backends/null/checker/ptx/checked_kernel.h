@@ -4,6 +4,7 @@
 #define DAVIT_BACKENDS_NULL_CHECKER_PTX_CHECKED_KERNEL_H_
 
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,8 @@
 #include "backends/null/checker/ptx/step_facts.h"
 #include "backends/null/checker/session.h"
 #include "backends/null/checker/sources.h"
+#include "base/abi_bridge.h"
+#include "native/demangle.h"
 #include "native/executor/executor.h"
 #include "native/ptx/module.h"
 
@@ -26,6 +29,7 @@ struct CheckedPtxKernel {
                    std::shared_ptr<Session> owner)
       : decoded(std::move(kernel)),
         session(std::move(owner)),
+        entry_point(native::DemangledText(OrEmpty(program.kernel.entry_point))),
         sources(program.kernel),
         lines(FindUsersLines(decoded->code())),
         facts(FindStepFacts(decoded->code())),
@@ -35,6 +39,7 @@ struct CheckedPtxKernel {
 
   const std::shared_ptr<const native::DecodedKernel> decoded;
   const std::shared_ptr<Session> session;
+  const std::string entry_point;
   const Sources sources;
   const std::vector<native::Location> lines;  // By step.
   const std::vector<StepFacts> facts;         // Likewise.

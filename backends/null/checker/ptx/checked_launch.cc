@@ -35,6 +35,7 @@ Action ActionOf(const native::Access& access) {
 LaunchFacts FactsOfLaunch(const CheckedPtxKernel& kernel, absl::string_view name,
                           const native::GridLaunch& launch) {
   return {.kernel = name,
+          .entry_point = kernel.entry_point,
           .grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
           .workgroup_size = launch.block,
           .sources = &kernel.sources};

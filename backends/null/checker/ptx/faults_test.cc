@@ -26,6 +26,11 @@ TEST_F(CheckedPtx, AThreadThatHasExitedMissesABarrier) {
             "divergent_barrier aa");
 }
 
+TEST_F(CheckedPtx, AFindingNamesItsEntryPoint) {
+  EXPECT_EQ(Check("div.s32 %r9, 7, %r0; //a"), "division_by_zero a");
+  EXPECT_THAT(findings_.at(0).text, testing::HasSubstr("in k.ptx, under the entry point k\n"));
+}
+
 TEST_F(CheckedPtx, AnAlignedBarrierMustBeOneInstructionByOneWayOfCalls) {
   const auto in_branches = [this](absl::string_view barrier) {
     return Check(
