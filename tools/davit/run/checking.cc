@@ -19,8 +19,8 @@ std::optional<CheckOptions> ParseCheckOptions(const RunArguments& arguments) {
   if (!arguments.check) return std::nullopt;
   CheckOptions options;
   for (const std::string& kinds : arguments.ignored_kinds) {
-    for (const absl::string_view kind : absl::StrSplit(kinds, ',')) {
-      options.ignored.emplace_back(kind);
+    for (const absl::string_view kind : absl::StrSplit(kinds, ',', absl::SkipWhitespace())) {
+      options.ignored.emplace_back(absl::StripAsciiWhitespace(kind));
     }
   }
   if (arguments.steps) {

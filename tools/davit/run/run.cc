@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <deque>
 #include <exception>
+#include <filesystem>
 #include <functional>
 #include <iostream>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -91,6 +93,16 @@ class Destinations {
     const Assignment output = {.value = *arguments.findings,
                                .context = "--findings " + *arguments.findings};
     CheckSparesKernel(arguments.kernel, output.value, output.context);
+    const Assignments given(arguments);
+    for (const Assignment& input : given.inputs) {
+      std::error_code absent;
+      if (output.value == "-" || !std::filesystem::is_regular_file(input.value, absent) ||
+          !std::filesystem::equivalent(input.value, output.value, absent)) {
+        continue;
+      }
+      throw UsageError(
+          absl::StrFormat("%s: %s reads that file; name another", output.context, input.context));
+    }
     Add(nullptr, output, arguments.stats);
     return &entries_.back().file;
   }

@@ -26,7 +26,7 @@ def test_a_fault_is_shown_and_changes_no_output(davit, monkeypatch):
 def test_a_clean_run_empties_the_findings(davit):
     davit.kernel(OUTPUT, "o[i + 1] = 7;")
     Path("found").write_text("stale")
-    davit(f"{RUN} --check --ignore race,out_of_bounds --findings found")
+    davit(f"{RUN} --check --ignore race,out_of_bounds, --findings found")
     assert np.fromfile("o.bin", "u4").tolist() == [0, 7, 7, 7]
     assert not Path("found").read_text()
 
@@ -45,3 +45,10 @@ def test_wrong_calls(davit):
     davit.refuses(f"{RUN} --check --steps 0", 2, "--steps 0")
     davit.refuses(f"{RUN} --check --ignore races", 2, "--ignore races", "out_of_bounds")
     davit.refuses(f"{RUN} --check --findings o.bin", 2, "same file")
+
+
+def test_findings_never_replace_an_input(davit):
+    davit.kernel(OUTPUT, "o[i] += 7;")
+    Path("i.bin").write_bytes(bytes(16))
+    davit.refuses(f"{RUN} --in o=i.bin --check --findings ./i.bin", 2, "--in o=i.bin")
+    assert Path("i.bin").read_bytes() == bytes(16)
