@@ -76,7 +76,10 @@ Checker::Group& Checker::Start(uint64_t workgroup) {
 }
 
 void Checker::End(Group& group) {
-  if (state_->races) state_->races->End(*group.races);
+  if (state_->races) {
+    state_->races->End(*group.races);
+    state_->races->TakeSteps();
+  }
   if (state_->values)
     state_->values->End(group.values, state_->groups.size() - state_->idle.size());
   state_->idle.push_back(&group);
@@ -196,7 +199,8 @@ void Checker::SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes) {
 
 bool Checker::Spend(uint64_t steps) {
   const Options& options = state_->session.options();
-  state_->steps += steps;
+  // Order through flags can cost a thousand times the instructions that give it.
+  state_->steps += steps + (state_->races ? state_->races->TakeSteps() : 0);
   return state_->steps <= options.step_budget || !options.reports(Kind::kStepBudget);
 }
 

@@ -101,8 +101,8 @@ class Checker {
   void Arrive(Group& group, uint32_t barrier, uint32_t subgroup, LaneMask lanes);
   void SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes);
 
-  // Counts work in instructions of one subgroup. False once the budget is spent: the executor then
-  // calls OutOfSteps, and ends the launch.
+  // Counts work in instructions of one subgroup, and adds that of following their order. False once
+  // the budget is spent: the executor then calls OutOfSteps, and ends the launch.
   bool Spend(uint64_t steps);
 
   // Faults that the executor sees itself. Each is cheap when it repeats, and `local` is as in

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -19,6 +20,9 @@
 
 namespace davit::null::check {
 namespace {
+
+// For one lane, besides the clocks that it joins.
+constexpr uint64_t kStepsOfAFlagAccess = 4;
 
 // Numbers workgroups as they start, so that keys are dense whatever the grid.
 class StartOrder {
@@ -73,6 +77,8 @@ class RaceDetector::State {
   Flags flags;
   std::vector<std::unique_ptr<Group>> groups;
   std::vector<Group*> idle;
+  uint64_t flag_accesses = 0;
+  uint64_t steps_taken = 0;
 };
 
 RaceDetector::RaceDetector(uint32_t workgroup_invocations) : state_(std::make_unique<State>()) {
@@ -129,6 +135,7 @@ void RaceDetector::Access(Group& group, const Accesses& accesses,
                        .bytes = accesses.bytes,
                        .subgroup = accesses.subgroup};
   for (LaneMask rest = accesses.lanes; rest != 0; rest &= rest - 1) {
+    ++state.flag_accesses;
     access.lane = std::countr_zero(rest);
     access.position = accesses.positions[access.lane];
     if (access.action != Action::kWrite) group.flags.Read(access);
@@ -176,5 +183,10 @@ uint64_t RaceDetector::peak_bytes() const {
 }
 
 uint64_t RaceDetector::clock_merges() const { return state_->clocks.merges(); }
+
+uint64_t RaceDetector::TakeSteps() {
+  const uint64_t steps = state_->clocks.merges() + kStepsOfAFlagAccess * state_->flag_accesses;
+  return steps - std::exchange(state_->steps_taken, steps);
+}
 
 }  // namespace davit::null::check

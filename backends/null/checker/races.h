@@ -52,6 +52,8 @@ class RaceDetector {
 
   uint64_t peak_bytes() const;    // Of its own memory.
   uint64_t clock_merges() const;  // The work that fences, flags and partial barriers have cost.
+  // All such work since the last call, in steps that take about as long as an instruction.
+  uint64_t TakeSteps();
 
  private:
   class State;

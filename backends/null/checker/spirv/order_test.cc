@@ -143,6 +143,15 @@ TEST_F(CheckedSpirv, ExplainsALoopThatWaitsForALaterWorkgroup) {
   EXPECT_EQ(Found(wait), "");
 }
 
+TEST_F(CheckedSpirv, TheWorkOfFollowingOrderCountsAsSteps) {
+  const auto count = [](const std::string& order) {
+    return absl::StrCat("void main() { for (uint i = 0; i < data[200]; ++i) { ", order,
+                        "; atomicAdd(data[0], 1); } }");
+  };
+  EXPECT_EQ(Found(count("")), "");
+  EXPECT_EQ(Found(count("memoryBarrier()")), "step_budget @1");
+}
+
 TEST_F(CheckedSpirv, BlamesTheLoopThatDoesNotEnd) {
   const auto nest = [](int outer, int middle, int inner) {
     return absl::StrCat("void main() { const uvec3 stride = uvec3(data[", outer, "], data[", middle,
