@@ -11,7 +11,14 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from checker_bench.contenders import BenchError, RaceFound, Sample, run_davit, run_oclgrind
+from checker_bench.contenders import (
+    BenchError,
+    RaceFound,
+    Sample,
+    measure_memory,
+    run_davit,
+    run_oclgrind,
+)
 from checker_bench.problems import PROBLEMS, Size
 
 TARGET = 10
@@ -30,6 +37,11 @@ class Row:
     processor_ratio: float
     memory_ratio: float
     large_memory_ratio: float | None
+    large_resident_ratio: float | None
+
+
+def format_multiple(ratio: float | None) -> str:
+    return "-" if ratio is None else f"{ratio:.2f}x"
 
 
 COLUMNS: dict[str, Callable[[Row], str]] = {
@@ -41,11 +53,14 @@ COLUMNS: dict[str, Callable[[Row], str]] = {
     "START_UP": lambda row: f"{row.start_up_seconds:.3f} s",
     "SPEED": lambda row: f"{row.speed_ratio:.1f}x",
     "PER_CORE": lambda row: f"{row.processor_ratio:.1f}x",
-    "MEMORY": lambda row: f"{row.memory_ratio:.2f}x",
-    "AT_TEN_TIMES": lambda row: (
-        "-" if row.large_memory_ratio is None else f"{row.large_memory_ratio:.2f}x"
-    ),
+    "MEMORY": lambda row: format_multiple(row.memory_ratio),
+    "AT_TEN_TIMES": lambda row: format_multiple(row.large_memory_ratio),
+    "RESIDENT": lambda row: format_multiple(row.large_resident_ratio),
 }
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
 
 
 def require_races_found(davit: Path, languages: list[str], folder: Path) -> None:
@@ -68,7 +83,7 @@ def require_races_found(davit: Path, languages: list[str], folder: Path) -> None
 def measure(name: str, options: argparse.Namespace, folder: Path) -> list[Row]:
     size: Size = "tiny" if options.quick else "usual"
     problem, tiny = PROBLEMS[name](size), PROBLEMS[name]("tiny")
-    large = None if options.quick else PROBLEMS[name]("large")
+    large = None if options.quick or options.no_large else PROBLEMS[name]("large")
     sources = {"GLSL": problem.shader, "CUDA": problem.cuda}
     oclgrind: list[Sample] = []
     davit: dict[str, list[Sample]] = {language: [] for language in options.languages}
@@ -76,16 +91,20 @@ def measure(name: str, options: argparse.Namespace, folder: Path) -> list[Row]:
         run_davit(options.davit, tiny, sources[language], folder)
     for _ in range(options.repeats):
         oclgrind.append(run_oclgrind(problem, size, problem.opencl, folder))
+        note(f"{name} on Oclgrind: {oclgrind[-1].seconds:.2f} s")
         for language, samples in davit.items():
             samples.append(run_davit(options.davit, problem, sources[language], folder))
+            note(f"{name} in {language}: {samples[-1].seconds:.3f} s")
 
     def row(language: str) -> Row:
         source = sources[language]
         ours, theirs = (sorted(each)[len(each) // 2] for each in (davit[language], oclgrind))
-        large_ratio = None
+        large_ratio = resident_ratio = None
         if large:
-            peak = run_davit(options.davit, large, source, folder).checker_bytes
+            note(f"{name} in {language}: its memory, on {large.description}")
+            peak, resident = measure_memory(options.davit, large, source, folder)
             large_ratio = peak / large.buffer_bytes
+            resident_ratio = resident / large.buffer_bytes
         return Row(
             kernel=name,
             size=problem.description,
@@ -97,6 +116,7 @@ def measure(name: str, options: argparse.Namespace, folder: Path) -> list[Row]:
             processor_ratio=theirs.processor_seconds / ours.processor_seconds,
             memory_ratio=ours.checker_bytes / problem.buffer_bytes,
             large_memory_ratio=large_ratio,
+            large_resident_ratio=resident_ratio,
         )
 
     return [row(language) for language in davit]
@@ -112,9 +132,12 @@ def print_table(rows: list[Row]) -> None:
 def print_goals(rows: list[Row]) -> None:
     for language in dict.fromkeys(row.language for row in rows):
         ratios = [row.speed_ratio for row in rows if row.language == language]
+        verdict = f"{TARGET}x is {'met' if min(ratios) >= TARGET else 'missed'}"
+        if min(ratios) >= TARGET and len(ratios) < len(PROBLEMS):
+            verdict = "The target needs every kernel"
         print(
             f"{language}: {statistics.geometric_mean(ratios):.1f}x on the mean, and at least "
-            f"{min(ratios):.1f}x. {TARGET}x is {'met' if min(ratios) >= TARGET else 'missed'}."
+            f"{min(ratios):.1f}x. {verdict}."
         )
 
 
@@ -126,6 +149,7 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--repeats", type=int, default=3, help="samples of each (default: 3)")
     parser.add_argument("--no-cuda", action="store_true", help="leave out CUDA C++ and NVRTC")
+    parser.add_argument("--no-large", action="store_true", help="leave out ten times the size")
     parser.add_argument("--quick", action="store_true", help="check the results, on tiny data")
     parser.add_argument("--json", action="store_true", help="print the rows as JSON")
     options = parser.parse_args()
@@ -141,12 +165,11 @@ def main() -> None:
     options = parse_options()
     if not shutil.which("oclgrind"):
         raise BenchError("Oclgrind was not found. On Debian, run: apt-get install oclgrind")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with tempfile.TemporaryDirectory() as path:
+        folder = Path(path)
         require_races_found(options.davit, options.languages, folder)
-        rows = [
-            row for each in options.kernel or PROBLEMS for row in measure(each, options, folder)
-        ]
+        names = dict.fromkeys(options.kernel or PROBLEMS)
+        rows = [row for name in names for row in measure(name, options, folder)]
     if options.json:
         print(json.dumps([asdict(row) for row in rows]))
         return

@@ -13,6 +13,16 @@ import numpy as np
 
 from checker_bench.problems import ROOT, Problem, Size
 
+# These would turn checks off, or change how a side runs.
+_SETTINGS = ("DAVIT_CHECK", "DAVIT_CACHE", "DAVIT_TRACE", "OCLGRIND_")
+# A process starts with the peak memory of its parent, so a small one stands between.
+_PRINT_PEAK_KIB = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
 
 class BenchError(Exception):
     pass
@@ -35,7 +45,8 @@ def _processor_seconds_of_children() -> float:
 
 
 def _run(command: list[str | Path], **variables: str) -> subprocess.CompletedProcess[str]:
-    environment = os.environ | variables
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)}
+    environment = kept | variables
     return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
 
 
@@ -45,11 +56,11 @@ def _check_result(problem: Problem, who: str, path: Path) -> None:
     path.unlink()
 
 
-def run_davit(davit: Path, problem: Problem, source: Path, folder: Path) -> Sample:
-    """Times the whole command. CUDA C++ comes from the disk cache after its first run."""
+def _prepare_davit(davit: Path, problem: Problem, source: Path, result: Path) -> list[str | Path]:
+    """Writes the inputs beside `result`, and gives the command that runs without checks."""
     is_cuda = source.suffix == ".cu"
-    result = folder / "result"
-    command: list[str | Path] = [davit, "run", source, "--backend", "null", "--check", "--stats"]
+    folder = result.parent
+    command: list[str | Path] = [davit, "run", source, "--backend", "null"]
     command += ["--grid", ",".join(map(str, problem.grid))]
     if is_cuda:
         command += ["--block", ",".join(map(str, problem.workgroup))]
@@ -61,17 +72,41 @@ def run_davit(davit: Path, problem: Problem, source: Path, folder: Path) -> Samp
             command += ["--param", f"{name}={value}"]
     command += ["--out", f"{problem.output}={result}"]
     command += ["--size", f"{problem.output}={problem.expected.nbytes}"]
+    return command
 
+
+def run_davit(davit: Path, problem: Problem, source: Path, folder: Path) -> Sample:
+    """Times the whole command. What the disk cache can hold comes from it after the first run."""
+    result = folder / "result"
+    command = [*_prepare_davit(davit, problem, source, result), "--check", "--stats"]
     start, processor_start = time.perf_counter(), _processor_seconds_of_children()
     done = _run(command, DAVIT_CACHE_DIR=str(folder / "cache"))
     seconds = time.perf_counter() - start
     processor_seconds = _processor_seconds_of_children() - processor_start
-    counters = json.loads(done.stdout or "{}")
     if done.returncode != 0:
         kind = RaceFound if " race" in done.stderr else BenchError
         raise kind(f"davit failed on {source.name}:\n{done.stderr}")
     _check_result(problem, "davit", result)
-    return Sample(seconds, processor_seconds, counters["check_peak_bytes"])
+    return Sample(seconds, processor_seconds, json.loads(done.stdout)["check_peak_bytes"])
+
+
+def measure_memory(davit: Path, problem: Problem, source: Path, folder: Path) -> tuple[int, int]:
+    """The checker's own count of its bytes, and what `--check` adds to the peak resident set."""
+    result = folder / "result"
+    command = [sys.executable, "-S", "-c", _PRINT_PEAK_KIB]
+    watched = [*command, *_prepare_davit(davit, problem, source, result), "--stats"]
+
+    def run(*flags: str) -> tuple[dict[str, int], int]:
+        done = _run([*watched, *flags], DAVIT_CACHE_DIR=str(folder / "cache"))
+        if done.returncode != 0:
+            raise BenchError(f"davit failed on {source.name}:\n{done.stderr}")
+        _check_result(problem, "davit", result)
+        counters, peak_kib = done.stdout.splitlines()
+        return json.loads(counters), int(peak_kib) * 1024
+
+    counters, checked = run("--check")
+    _, unchecked = run()
+    return counters["check_peak_bytes"], checked - unchecked
 
 
 def run_oclgrind(problem: Problem, size: Size, source: Path, folder: Path) -> Sample:

@@ -1,5 +1,6 @@
 """tools/bench-checker, on tiny data."""
 
+import importlib
 import json
 import os
 import shutil
@@ -31,8 +32,19 @@ def test_without_oclgrind_it_says_what_to_install(davit):
 
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 def test_both_sides_find_a_race_and_give_right_results(davit):
-    result = bench(davit, "--quick", "--no-cuda", "--kernel=transpose", "--repeats=1", "--json")
+    options = ["--quick", "--no-cuda", "--kernel=transpose", "--repeats=1", "--json"]
+    result = bench(davit, *options, DAVIT_CHECK_IGNORE="race", OCLGRIND_QUICK="1")
     assert result.returncode == 0, result.stderr
     (row,) = json.loads(result.stdout)
     assert row["kernel"] == "transpose"
     assert row["memory_ratio"] > 0
+
+
+def test_watching_the_resident_set_keeps_the_checkers_own_count(davit, monkeypatch):
+    monkeypatch.syspath_prepend(TOOLS)
+    contenders = importlib.import_module("checker_bench.contenders")
+    problem = importlib.import_module("checker_bench.problems").PROBLEMS["saxpy"]("tiny")
+    arguments = (davit.path, problem, problem.shader, Path.cwd())
+    checker_bytes = contenders.run_davit(*arguments).checker_bytes
+    counted, _ = contenders.measure_memory(*arguments)
+    assert counted == checker_bytes > 0
