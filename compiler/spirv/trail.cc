@@ -53,6 +53,11 @@ Subscript SubscriptInto(const Context& context, const Pointer& pointer, const Vi
 std::shared_ptr<const Trail> TrailOfVariable(const Binary& binary, Id variable) {
   Trail trail = {.path = {.rest = binary.Name(variable)},
                  .is_volatile = binary.Decoration(variable, spv::Decoration::Volatile).has_value()};
+  if (const auto binding = binary.Decoration(variable, spv::Decoration::Binding)) {
+    const uint32_t set = binary.Decoration(variable, spv::Decoration::DescriptorSet).value_or(0);
+    trail.binding =
+        absl::StrCat(set == 0 ? "" : absl::StrCat("set", set, "_"), "binding", *binding);
+  }
   // glslang's name for its copy of a value that is indexed.
   if (trail.path.rest == "indexable") trail.path.rest.clear();
   return std::make_shared<const Trail>(std::move(trail));
@@ -73,13 +78,18 @@ std::shared_ptr<const Trail> TrailOfChain(Context& context, const Pointer& point
   Trail trail = *pointer.trail;
   context.Spend(trail.indices.size());
   View view = pointer.view;
+  const auto name_by_binding = [&] {
+    if (trail.path.subscripts.empty() && trail.path.rest.empty()) trail.path.rest = trail.binding;
+  };
   for (const Id id : indices) {
     if (view.type->is(DataType::Kind::kStruct)) {
       const uint64_t member = context.ConstantAt(id);
       EnterMember(context.binary(), view, static_cast<uint32_t>(member), trail);
+      name_by_binding();
       view = view.Member(member);
       continue;
     }
+    name_by_binding();
     const View element = view.Element();
     Subscript subscript = SubscriptInto(context, pointer, view, trail);
     subscript.is_signed = context.Get(id).type->is_signed;

@@ -18,6 +18,7 @@ struct Trail {
   ir::Values indices;   // By subscript.
   uint64_t offset = 0;  // Since the last of those.
   bool is_volatile = false;
+  std::string binding;  // Stands for a buffer's name where the module has none.
 };
 
 std::shared_ptr<const Trail> TrailOfVariable(const Binary& binary, Id variable);

@@ -31,7 +31,8 @@ struct Element {
   Space space = Space::kBuffer;
   std::string variable;  // Empty if it has no name.
   std::optional<int64_t> index;
-  std::optional<uint64_t> length;  // The variable's, in the same elements.
+  std::optional<uint64_t> length;   // The variable's, in the same elements.
+  bool is_length_declared = false;  // So a larger buffer would not help.
   std::string spelled;  // As the source writes it, if that may be more than `variable[index]`.
   std::optional<uint64_t> stray_address;  // Set if it comes from a pointer into no buffer.
 };

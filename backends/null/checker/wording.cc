@@ -89,7 +89,7 @@ const char* RemedyForBounds(const Element& element) {
   if (index >= kWrap - (1 << 20) && index < kWrap) {
     return "an unsigned index has probably wrapped below zero, so test it before subtracting";
   }
-  return element.space == Space::kBuffer
+  return element.space == Space::kBuffer && !element.is_length_declared
              ? "test the index before the access, or give the kernel a larger buffer"
              : "test the index before the access, or make the array larger";
 }
@@ -123,7 +123,9 @@ Finding DescribeOutOfBounds(Action action, const Element& element) {
     absl::StrAppend(&cause, Spell(element).empty() ? "memory" : Spell(element), ": its address, 0x",
                     absl::Hex(*element.stray_address), ", is in no buffer");
   } else if (element.length && !Spell(element).empty()) {
-    absl::StrAppend(&cause, Spell(element), ": ", WordsFor(element.space).array, " has ",
+    const bool is_within_buffer = element.space == Space::kBuffer && element.is_length_declared;
+    absl::StrAppend(&cause, Spell(element), ": ",
+                    is_within_buffer ? "the array" : WordsFor(element.space).array, " has ",
                     *element.length, *element.length == 1 ? " element" : " elements");
   } else {
     cause += SpellWithSpace(element);

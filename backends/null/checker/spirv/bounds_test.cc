@@ -25,7 +25,8 @@ TEST_F(CheckedSpirv, FindsAnIndexPastAnInnerArrayThatLandsInsideTheObject) {
     layout(binding = 2) buffer B { uint count; P all[]; } block;
     void main() { block.all[id].a[id == 9 ? 3 : 0] = 1; })"),
             "out_of_bounds block.all.a 3 @3");
-  EXPECT_THAT(message_, HasSubstr("block.all[9].a[3]"));
+  EXPECT_THAT(message_, HasSubstr("block.all[9].a[3]: the array has 3 elements"));
+  EXPECT_THAT(message_, HasSubstr("make the array larger"));
 }
 
 TEST_F(CheckedSpirv, GivesANegativeRowAsTheSourceHasIt) {
@@ -75,7 +76,11 @@ TEST_F(CheckedSpirv, GivesTheLengthThatABindingHasRoomFor) {
   EXPECT_EQ(Found(R"(layout(binding = 2) buffer B { uvec4 head; uvec2 pairs[]; };
     void main() { pairs[id + 191] = uvec2(1); })"),
             "out_of_bounds pairs 254 @2");
-  EXPECT_THAT(message_, HasSubstr("254 elements"));
+  EXPECT_THAT(message_, HasSubstr("the buffer has 254 elements"));
+  EXPECT_EQ(Found(R"(layout(binding = 2) buffer B { uint fixed_words[600]; };
+    void main() { fixed_words[id + 500] = 1; })"),
+            "out_of_bounds fixed_words 512 @2");
+  EXPECT_THAT(message_, HasSubstr("give the kernel a larger buffer"));
 }
 
 TEST_F(CheckedSpirv, TakesTheLengthOfWorkgroupMemoryFromTheLaunch) {
@@ -109,6 +114,38 @@ TEST_F(CheckedSpirv, SeesWhatTheOptimiserWouldRemove) {
   })");
   EXPECT_EQ(Found(program, {.unchecked = true}),
             "out_of_bounds data 512 @2; out_of_bounds pair 2 @4; division_by_zero @5");
+}
+
+TEST_F(CheckedSpirv, NamesABufferWithoutANameByItsBinding) {
+  const Program program = Program::from_source(R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %words ArrayStride 4
+    OpDecorate %block BufferBlock
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %buffer DescriptorSet 0
+    OpDecorate %buffer Binding 3
+    %void = OpTypeVoid
+    %function = OpTypeFunction %void
+    %word = OpTypeInt 32 0
+    %zero = OpConstant %word 0
+    %far = OpConstant %word 700
+    %words = OpTypeRuntimeArray %word
+    %block = OpTypeStruct %words
+    %to_block = OpTypePointer Uniform %block
+    %to_word = OpTypePointer Uniform %word
+    %buffer = OpVariable %to_block Uniform
+    %main = OpFunction %void None %function
+    %start = OpLabel
+    %place = OpAccessChain %to_word %buffer %zero %far
+    OpStore %place %zero
+    OpReturn
+    OpFunctionEnd)",
+                                               "k.spvasm");
+  launch_.workgroup_size = {1};
+  EXPECT_EQ(Found(program), "out_of_bounds binding3 700 @0");
 }
 
 TEST_F(CheckedSpirv, NamesTheInstructionWithoutLineInformation) {

@@ -148,6 +148,7 @@ Element Scene::Subscripted(const CheckSite& site, std::span<const int64_t> indic
   }
   const Path::Subscript& last = subscripts[indices.size() - 1];
   element.length = last.length;
+  element.is_length_declared = last.length.has_value();
   if (!last.length && site.path->is_placed && last.stride != 0) {
     const uint64_t size = RangeOf(site).size;
     element.length = (size - std::min(size, last.offset)) / last.stride;
@@ -239,6 +240,7 @@ Element Scene::Outside(const CheckSite& site, uint64_t index, int64_t outermost)
     return element;
   }
   element.length = std::min(subscript.length.value_or(UINT64_MAX), room / stride);
+  element.is_length_declared = element.length == subscript.length;
   return element;
 }
 
