@@ -11,6 +11,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 #include <type_traits>
 
 #include "compiler/ir/op.h"
@@ -102,6 +103,21 @@ F FlushSubnormal(F value) {
   constexpr C kLeastNormal = std::is_same_v<F, Half> ? C{0x1p-14} : std::numeric_limits<C>::min();
   const C wide = value;
   return static_cast<F>(std::fabs(wide) < kLeastNormal ? std::copysign(C{0}, wide) : wide);
+}
+
+// Within 0.51 ulp. Unlike the C library's it has no branch or table, so a loop of it is vectorised.
+inline float ApproximateExp2(float value) {
+  constexpr double kRounder = 0x1.8p52 + 1023;  // Leaves a biased exponent in the low bits.
+  const float at_least = value < -160 ? -160 : value;
+  const double bounded = at_least > 160 ? 160 : at_least;
+  const double rounded = bounded + kRounder;
+  const double x = (bounded - (rounded - kRounder)) * std::numbers::ln2;
+  const double square = x * x;
+  const double low = 1 + x + square * (1.0 / 2 + x * (1.0 / 6));
+  const double high =
+      1.0 / 24 + x * (1.0 / 120) + square * (1.0 / 720 + x * (1.0 / 5040) + square * (1.0 / 40320));
+  const auto scale = std::bit_cast<double>(std::bit_cast<uint64_t>(rounded) << 52);
+  return static_cast<float>((low + square * square * high) * scale);
 }
 
 // Truncates and saturates; NaN gives zero.
@@ -262,7 +278,7 @@ bool VisitSingle(Op op, Visitor& visit) {
     case Op::kApproxRsqrt:
       return visit([](float a) { return static_cast<float>(1 / std::sqrt(double{a})); });
     case Op::kApproxExp2:
-      return visit([](float a) { return std::exp2(a); });
+      return visit([](float a) { return ApproximateExp2(a); });
     case Op::kApproxLog2:
       return visit([](float a) { return std::log2(a); });
     case Op::kApproxSin:
