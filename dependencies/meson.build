@@ -45,7 +45,10 @@ endif
 cli11_dep = dependency('CLI11', required: get_option('tools'))
 json_dep = dependency('nlohmann_json', required: get_option('tools'))
 
-build_null = get_option('null').allowed()
+# Of Highway too, only the headers are used.
+highway_dep = dependency('libhwy', version: '>=1.0.3', required: get_option('null'))
+build_null = highway_dep.found()
+highway_dep = highway_dep.partial_dependency(includes: true, compile_args: true)
 vulkan_absence = 'needs the headers of Vulkan 1.3.239 or later'
 build_vulkan = get_option('vulkan').require(
   has_vulkan_headers,
@@ -59,7 +62,7 @@ build_conformance = get_option('conformance').allowed() and gtest_main_dep.found
 features = {}
 foreach name, state : {
   'cuda': [build_cuda, cuda_absence],
-  'null': [build_null, ''],
+  'null': [build_null, 'needs the headers of Highway 1.0.3 or later'],
   'vulkan': [build_vulkan, vulkan_absence],
   'tools': [build_tools, 'needs CLI11 and nlohmann-json'],
   'conformance': [build_conformance, 'needs GoogleTest'],

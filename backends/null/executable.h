@@ -12,7 +12,7 @@
 #include "backends/common/objects.h"
 #include "backends/null/executor/address_book.h"
 #include "backends/null/executor/grid.h"
-#include "backends/null/executor/lowering.h"
+#include "backends/null/executor/kernel.h"
 #include "base/status.h"
 
 namespace davit::null {
@@ -45,16 +45,16 @@ class Executable : public backend::Executable {
 
 class SpirvExecutable final : public Executable {
  public:
-  explicit SpirvExecutable(Code code) : code_(std::move(code)) {}
+  explicit SpirvExecutable(std::unique_ptr<Kernel> kernel) : kernel_(std::move(kernel)) {}
 
-  bool deterministic() const override { return code_.deterministic; }
-  uint64_t static_shared_bytes() const override { return code_.shared_bytes; }
+  bool deterministic() const override { return kernel_->deterministic(); }
+  uint64_t static_shared_bytes() const override { return kernel_->shared_bytes(); }
   absl::Status Run(absl::string_view name, const Launch& launch, Helpers helpers) const override {
-    return At(name, RunGrid(code_, launch, helpers));
+    return At(name, kernel_->Run(launch, helpers));
   }
 
  private:
-  Code code_;
+  std::unique_ptr<Kernel> kernel_;
 };
 
 inline const Executable& ExecutableOf(const backend::Pipeline& pipeline) {

@@ -59,7 +59,8 @@ class NullQueue : public testing::Test {
   // The pipeline, the bindings and the parameter are gone when this returns.
   static DavitTicket Dispatch(Queue& queue, absl::string_view text, Buffer& words, uint32_t value) {
     const auto pipeline = std::make_shared<backend::Pipeline>(
-        "kernel", std::make_shared<SpirvExecutable>(LowerToSteps(ir::Parse(text).value()).value()));
+        "kernel", std::make_shared<SpirvExecutable>(
+                      Kernel::Create(ir::Parse(text).value(), HostInstructionSet()).value()));
     const std::vector<backend::BufferRange> bindings = {{&words, 0, 16}};
     return Submit(queue, backend::DispatchCommand{.pipeline = pipeline.get(),
                                                   .launch = {.grid = {1, 1, 1},
@@ -130,7 +131,14 @@ TEST_F(NullQueue, OrderHoldsWhicheverThreadRunsTheWork) {
 
 TEST_F(NullQueue, AFailureStopsLaterWorkAndSparesEarlierTickets) {
   const DavitTicket gate = Dispatch(queue_, kGate, *words_, 42);
-  Dispatch(queue_, "private @huge size 0x100000000000000\nstore @huge[0] within 1 true\nexit $0\n",
+  Dispatch(queue_, R"(
+    buffer @words slot 0
+    private @huge size 0x100000000000000
+    %i:i32 = load @words[0] within 4
+    store @huge[%i * 4 + 0] within 4 %i
+    %first:i32 = load @huge[0] within 4
+    store @words[12] within 16 %first
+    exit $0)",
            *words_, 0);
   const DavitTicket fill = Submit(queue_, backend::FillCommand{{words_.get(), 8, 4}, 7, 4});
   Word(*words_, 0) = 1;

@@ -1,6 +1,7 @@
 #include "backends/null/stored.h"
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,7 +10,8 @@
 #include "backends/common/lowering.h"
 #include "backends/common/source_names.h"
 #include "backends/null/executable.h"
-#include "backends/null/executor/lowering.h"
+#include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/kernel.h"
 #include "backends/null/ptx_executable.h"
 #include "base/encoding.h"
 #include "base/status.h"
@@ -24,9 +26,10 @@ constexpr absl::string_view kPtxForm = "ptx";
 
 absl::StatusOr<std::shared_ptr<backend::Executable>> ExecutableFrom(const backend::Program& program,
                                                                     const ir::Module& module) {
-  absl::StatusOr<Code> code = LowerToSteps(module);
-  if (!code.ok()) return At(program.name(), code.status());
-  return std::make_shared<SpirvExecutable>(*std::move(code));
+  DAVIT_ASSIGN_OR_RETURN(const InstructionSet set, ConfiguredInstructionSet());
+  absl::StatusOr<std::unique_ptr<Kernel>> kernel = Kernel::Create(module, set);
+  if (!kernel.ok()) return At(program.name(), kernel.status());
+  return std::make_shared<SpirvExecutable>(*std::move(kernel));
 }
 
 absl::Status SaveModule(const backend::Program& program, const ir::Module& module) {

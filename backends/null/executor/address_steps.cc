@@ -22,7 +22,7 @@ const Step* LoadOnceByAddress(const Step* step, Workgroup& workgroup) {
   const T* scalar =
       ScalarAt<T>(step, workgroup, *Lanes<uint64_t>(workgroup, step->operands[0]).Of(0));
   if (scalar == nullptr) return nullptr;
-  Splat(__atomic_load_n(scalar, __ATOMIC_RELAXED), Lanes<T>(workgroup, step->result).Of(0));
+  *Lanes<T>(workgroup, step->result).Of(0) = __atomic_load_n(scalar, __ATOMIC_RELAXED);
   return step + 1;
 }
 

@@ -18,10 +18,10 @@ constexpr uint64_t kSmallestMapping = 16 << 20;
 
 }  // namespace
 
-std::optional<Allocation> Allocation::Create(uint64_t size) {
+std::optional<Allocation> Allocation::Create(uint64_t size, bool clear) {
   if (size < kSmallestMapping) {
     size_t room = size + kAlignment;
-    void* start = std::calloc(1, room);
+    void* start = clear ? std::calloc(1, room) : std::malloc(room);
     if (start == nullptr) return std::nullopt;
     Block block(start, {.mapped_bytes = 0});
     std::align(kAlignment, size, start, room);

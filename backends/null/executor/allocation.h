@@ -17,7 +17,11 @@ class Allocation {
   static constexpr size_t kAlignment = 64;
 
   // Zeros, or nothing if the system refuses. A large one takes no memory until it is touched.
-  static std::optional<Allocation> Create(uint64_t size);
+  static std::optional<Allocation> Create(uint64_t size) { return Create(size, /*clear=*/true); }
+  // The same, but it may hold anything.
+  static std::optional<Allocation> CreateUncleared(uint64_t size) {
+    return Create(size, /*clear=*/false);
+  }
 
   std::span<std::byte> bytes() const { return bytes_; }
 
@@ -28,6 +32,7 @@ class Allocation {
   };
   using Block = std::unique_ptr<void, Release>;
 
+  static std::optional<Allocation> Create(uint64_t size, bool clear);
   Allocation(Block block, std::span<std::byte> bytes);
 
   Block block_;

@@ -54,8 +54,7 @@ class DirectedStep {
 
 const Step* UniformDirected(const Step* step, Workgroup& workgroup) {
   const DirectedStep directed(*step, workgroup);
-  const uint64_t bits = directed.Compute(0, 0);
-  for (size_t lane = 0; lane < kSubgroupSize; ++lane) directed.Write(0, lane, bits);
+  directed.Write(0, 0, directed.Compute(0, 0));
   return step + 1;
 }
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <cfenv>
 #include <cmath>
@@ -105,10 +106,11 @@ bool ExpectFoldedResults(ir::Op op, Type result, Type first, bool uniform) {
   const auto module = ir::Parse(OperationText(op, result, types, uniform));
   if (!module.ok()) return false;
   std::vector<uint64_t> in = SampleOperands(types);
-  for (const InstructionSet set : {InstructionSet::kBaseline, HostInstructionSet()}) {
+  for (const InstructionSet set : InstructionSets()) {
     std::vector<uint64_t> out(kSampleCount);
-    RunModule(*module, {Bound(in), Bound(out)},
-              {.launch = {.grid = {uniform ? kSampleCount : 1, 1, 1}}, .set = set});
+    RunModule(
+        *module, {Bound(in), Bound(out)},
+        {.launch = {.grid = {uniform ? kSampleCount : 1, 1, 1}}, .set = set, .as_written = true});
     for (size_t i = 0; i < kSampleCount; ++i) {
       const uint64_t folded =
           ir::Evaluate(op, result, first, {in[3 * i], in[3 * i + 1], in[3 * i + 2]});
@@ -134,6 +136,23 @@ TEST(NullArithmetic, EveryOperationAgreesWithTheFolderOnEveryInstructionSet) {
     }
     EXPECT_GT(forms, 0) << ir::NameOf(op);
   }
+}
+
+TEST(NullArithmetic, TheApproximatePowerOfTwoIsAllButCorrectlyRounded) {
+  const auto exp2 = [](double x) {
+    const uint64_t bits = ir::FloatBits(Type::kF32, x);
+    return ir::FloatValue(Type::kF32,
+                          ir::Evaluate(ir::Op::kApproxExp2, Type::kF32, Type::kF32, {bits}));
+  };
+  for (int step = -149 * 64; step < 128 * 64; ++step) {
+    const double exact = std::exp2(step / 64.0);
+    const double ulp = std::ldexp(1, std::max(std::ilogb(exact) - 23, -149));
+    ASSERT_NEAR(exp2(step / 64.0), exact, step % 64 == 0 ? 0 : 0.51 * ulp) << step;
+  }
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  for (const double x : {128.0, 1e30, kInfinity}) EXPECT_EQ(exp2(x), kInfinity);
+  for (const double x : {-151.0, -1e30, -kInfinity}) EXPECT_EQ(exp2(x), 0);
+  EXPECT_TRUE(std::isnan(exp2(std::nan(""))));
 }
 
 TEST(NullArithmetic, TheHostsFloatEnvironmentIsNeitherUsedNorChanged) {

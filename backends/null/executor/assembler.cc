@@ -12,7 +12,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "backends/null/executor/handlers.h"
+#include "backends/null/executor/link.h"
 #include "backends/null/executor/step.h"
+#include "base/checked.h"
 #include "compiler/ir/type.h"
 
 namespace davit::null {
@@ -63,17 +65,26 @@ Assembler::Target Assembler::NewTarget() {
   return static_cast<Target>(targets_.size() - 1);
 }
 
-void Assembler::Bind(Target target) { targets_[static_cast<size_t>(target)] = position(); }
+void Assembler::Bind(Target target) { targets_[static_cast<size_t>(target)] = step_count_; }
 
 void Assembler::Add(const Draft& draft) {
   Mention(draft.result);
   bool varies = LifeOf(draft.result).shape == Shape::kVarying;
   for (const Register operand : draft.operands) {
     Mention(operand);
-    varies = varies || LifeOf(operand).shape == Shape::kVarying;
+    Life& life = HomeOf(operand);
+    life.is_read_wide = life.is_read_wide || !draft.is_scalar;
+    varies = varies || life.shape == Shape::kVarying;
   }
   assembly_.cost += (varies ? subgroups_ : 1) * (open_loops_.empty() ? 1 : kGuessedIterations);
   drafts_.push_back(draft);
+  if (draft.link == nullptr) ++step_count_;
+}
+
+void Assembler::StartBody() {
+  for (Life& life : lives_) life.is_kept = true;
+  assembly_.body = step_count_;
+  assembly_.cost = 0;
 }
 
 void Assembler::OpenLoop(absl::Span<const Register> parameters) {
@@ -99,21 +110,25 @@ void Assembler::Mention(Register name) {
 
 bool Assembler::Coalesce(Register value, Register parameter) {
   Life& source = LifeOf(value);
-  const Life& target = LifeOf(parameter);
+  Life& target = LifeOf(parameter);
   if (source.is_constant || source.merged_into != Register::kNone || source.shape != target.shape ||
       source.loop_depth != open_loops_.size() || source.first < EndOf(target)) {
     return false;
   }
   source.merged_into = parameter;
+  target.is_read_wide = target.is_read_wide || source.is_read_wide;
   return true;
 }
 
 uint32_t Assembler::EndOf(const Life& life) const {
+  if (life.is_kept) return UINT32_MAX;
   return life.last_loop == kNoLoop ? life.last : std::max(life.last, loop_ends_[life.last_loop]);
 }
 
 size_t Assembler::SizeOf(const Life& life) const {
-  return size_t{life.bytes} * kSubgroupSize * (life.shape == Shape::kVarying ? subgroups_ : 1);
+  const size_t strip = steps_.wide == nullptr ? 1 : kStripSubgroups;
+  const size_t subgroups = life.shape == Shape::kVarying ? RoundUp(subgroups_, strip) : 1;
+  return RoundUp(subgroups * kSubgroupSize * life.bytes, kRowBytes);
 }
 
 uint64_t Assembler::PlaceRegisters() {
@@ -142,25 +157,57 @@ uint64_t Assembler::PlaceRegisters() {
   return bytes;
 }
 
-Operand Assembler::OperandOf(Register name) {
+Assembler::Life& Assembler::HomeOf(Register name) {
   const Register merged_into = LifeOf(name).merged_into;
-  const Life& life = LifeOf(merged_into == Register::kNone ? name : merged_into);
+  return LifeOf(merged_into == Register::kNone ? name : merged_into);
+}
+
+Operand Assembler::OperandOf(Register name) {
+  const Life& life = HomeOf(name);
   return {.row = life.row,
           .stride = life.shape == Shape::kVarying ? life.bytes * kSubgroupSize : 0};
 }
 
+Link Assembler::LinkOf(const Draft& draft) {
+  const auto offset = [&](Register name) { return HomeOf(name).row * kRowBytes; };
+  return {.run = draft.link,
+          .operands = {offset(draft.operands[0]), offset(draft.operands[1])},
+          .result = offset(draft.result)};
+}
+
+Step Assembler::StepOf(const Draft& draft) {
+  const auto here = static_cast<int32_t>(assembly_.steps.size());
+  const auto [first, second, third] = draft.operands;
+  Step step = {.run = draft.run,
+               .inner = draft.inner,
+               .result = OperandOf(draft.result),
+               .operands = {OperandOf(first), OperandOf(second), OperandOf(third)},
+               .detail = draft.detail};
+  if (draft.target != Target::kNone) {
+    step.jump = static_cast<int32_t>(targets_[static_cast<size_t>(draft.target)]) - here;
+  }
+  const Life& result = HomeOf(draft.result);
+  if (draft.result != Register::kNone && result.shape == Shape::kUniform && result.is_read_wide) {
+    step.inner = std::exchange(step.run, steps_.repeat(ir::IntegerType(8 * result.bytes)));
+  }
+  return step;
+}
+
 Assembly Assembler::Finish() && {
   assembly_.register_bytes = PlaceRegisters();
-  assembly_.steps.reserve(drafts_.size());
+  assembly_.steps.reserve(step_count_);
+  bool in_chain = false;
   for (const Draft& draft : drafts_) {
-    const auto here = static_cast<int32_t>(assembly_.steps.size());
-    const auto [first, second, third] = draft.operands;
-    assembly_.steps.push_back(
-        {.run = draft.run,
-         .result = OperandOf(draft.result),
-         .operands = {OperandOf(first), OperandOf(second), OperandOf(third)},
-         .jump = static_cast<int32_t>(targets_[static_cast<size_t>(draft.target)]) - here,
-         .detail = draft.detail});
+    const bool is_link = draft.link != nullptr;
+    if (is_link && !in_chain) {
+      assembly_.steps.back().detail = static_cast<uint32_t>(assembly_.links.size());
+    }
+    if (is_link) {
+      assembly_.links.push_back(LinkOf(draft));
+    } else {
+      assembly_.steps.push_back(StepOf(draft));
+    }
+    in_chain = is_link;
   }
   return std::move(assembly_);
 }

@@ -12,6 +12,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
 #include "backends/null/executor/handlers.h"
+#include "backends/null/executor/link.h"
+#include "backends/null/executor/simd/vector_steps.h"
 #include "backends/null/executor/step.h"
 #include "compiler/ir/type.h"
 
@@ -19,6 +21,10 @@ namespace davit::null {
 
 struct Assembly {
   std::vector<Step> steps;
+  // The steps before this one give every workgroup of a launch the same, so a thread runs them
+  // once.
+  size_t body = 0;
+  std::vector<Link> links;
   uint64_t register_bytes = 0;
   // The first bytes of the registers, which no step writes.
   std::vector<std::byte> constants;
@@ -35,13 +41,18 @@ class Assembler {
 
   struct Draft {
     Handler run = nullptr;
+    Handler inner = nullptr;
     Register result = Register::kNone;
     std::array<Register, 3> operands = {};
     Target target = Target::kNone;
     uint32_t detail = 0;
+    // It reads and writes just the first scalar of a uniform register.
+    bool is_scalar = false;
+    // Set for a link, in place of `run`. It belongs to the last step, which runs a chain.
+    LinkHandler link = nullptr;
   };
 
-  explicit Assembler(uint32_t subgroups) : subgroups_(subgroups) {}
+  Assembler(uint32_t subgroups, const VectorSteps& steps) : subgroups_(subgroups), steps_(steps) {}
 
   Register NewRegister(ir::Type type, Shape shape);
   Register Constant(ir::Type type, uint64_t bits);
@@ -53,6 +64,8 @@ class Assembler {
   void Bind(Target target);
 
   void Add(const Draft& draft);
+  // Sets Assembly::body to the next step. The registers made so far keep their values.
+  void StartBody();
 
   // The steps between these may run again. The parameters are set before that, and must be
   // mentioned by the step that jumps back.
@@ -74,7 +87,9 @@ class Assembler {
     uint32_t bytes = 0;  // Of one lane.
     Shape shape = Shape::kUniform;
     bool is_constant = false;
-    uint32_t loop_depth = 0;  // At its creation.
+    bool is_kept = false;       // From one workgroup to the next.
+    bool is_read_wide = false;  // By a step that is not scalar.
+    uint32_t loop_depth = 0;    // At its creation.
     uint32_t first = 0;
     uint32_t last = 0;
     uint32_t last_loop = kNoLoop;  // The last that it must outlive.
@@ -90,12 +105,18 @@ class Assembler {
   std::byte* MakeConstant(Register name);
   // Returns the bytes that all registers take.
   uint64_t PlaceRegisters();
+  // That of the register whose rows it has.
+  Life& HomeOf(Register name);
   Operand OperandOf(Register name);
+  Link LinkOf(const Draft& draft);
+  Step StepOf(const Draft& draft);
 
   uint32_t subgroups_;
+  const VectorSteps& steps_;
   std::vector<Draft> drafts_;
   std::vector<Life> lives_ = {Life{.is_constant = true}};
-  std::vector<uint32_t> targets_ = {0};
+  std::vector<uint32_t> targets_ = {0};  // Numbers of steps, which links are not.
+  uint32_t step_count_ = 0;
   std::vector<uint32_t> loop_ends_;
   std::vector<uint32_t> open_loops_;
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, Register> constants_by_bits_;

@@ -96,7 +96,10 @@ TEST(NullControlFlow, LanesInStepComputeWhatEachWouldAlone) {
     const auto module = ir::Parse(text);
     ASSERT_TRUE(module.ok()) << module.status() << text;
     Words out(lanes);
-    RunModule(*module, {Bound(out)});
+    // The passes would fold much of it away.
+    RunModule(*module, {Bound(out)},
+              {.set = seed % 5 == 0 ? InstructionSet::kBaseline : HostInstructionSet(),
+               .as_written = seed % 3 != 0});
     ASSERT_EQ(out, Tabulate(lanes, [&](uint32_t lane) { return LoneLane(*module, lane).word(); }))
         << text;
   }

@@ -7,6 +7,7 @@
 
 #include "backends/null/executor/handlers.h"
 #include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/simd/vector_steps.h"
 #include "backends/null/executor/step.h"
 #include "compiler/ir/type.h"
 
@@ -15,35 +16,13 @@ namespace {
 
 template <typename T>
 const Step* MoveUniform(const Step* step, Workgroup& workgroup) {
-  Splat(*Lanes<T>(workgroup, step->operands[0]).Of(0), Lanes<T>(workgroup, step->result).Of(0));
-  return step + 1;
-}
-
-template <typename T, bool kMasked>
-const Step* MoveVarying(const Step* step, Workgroup& workgroup) {
-  const Lanes<T> result(workgroup, step->result);
-  const Lanes<T> source(workgroup, step->operands[0]);
-  const size_t subgroups = workgroup.subgroups;
-  for (size_t subgroup = 0; subgroup < subgroups; ++subgroup) {
-    const Mask active = workgroup.active[subgroup];
-    if (active == 0) continue;
-    T* to = result.Of(subgroup);
-    const T* from = source.Of(subgroup);
-    if (kMasked && active != kAllLanes) {
-      for (Mask left = active; left != 0; left &= left - 1) {
-        const int lane = std::countr_zero(left);
-        to[lane] = from[lane];
-      }
-    } else {
-      CopyLanes(from, to);
-    }
-  }
+  *Lanes<T>(workgroup, step->result).Of(0) = *Lanes<T>(workgroup, step->operands[0]).Of(0);
   return step + 1;
 }
 
 template <typename T>
 const Step* ReadFact(const Step* step, Workgroup& workgroup) {
-  Splat(static_cast<T>(workgroup.facts[step->detail]), Lanes<T>(workgroup, step->result).Of(0));
+  *Lanes<T>(workgroup, step->result).Of(0) = static_cast<T>(workgroup.facts[step->detail]);
   return step + 1;
 }
 
@@ -57,8 +36,8 @@ uint32_t RegionOf(const CaseTable& table, uint64_t selector) {
 template <typename T>
 const Step* FindCaseUniform(const Step* step, Workgroup& workgroup) {
   const T selector = *Lanes<T>(workgroup, step->operands[0]).Of(0);
-  Splat(RegionOf(workgroup.case_tables[step->detail], selector),
-        Lanes<uint32_t>(workgroup, step->result).Of(0));
+  *Lanes<uint32_t>(workgroup, step->result).Of(0) =
+      RegionOf(workgroup.case_tables[step->detail], selector);
   return step + 1;
 }
 
@@ -93,29 +72,22 @@ Mask* MasksOf(const Step* step, const Workgroup& workgroup, size_t operand) {
 }
 
 const Step* Clear(const Step* step, Workgroup& workgroup) {
-  static constexpr Masks kNoLanes = {};
-  CopyLanes(kNoLanes.data(), MasksOf(step, workgroup, 0));
+  std::fill_n(MasksOf(step, workgroup, 0), Masks().size(), 0);
   return step + 1;
 }
 
 const Step* Fork(const Step* step, Workgroup& workgroup) {
-  CopyLanes(workgroup.active.data(), MasksOf(step, workgroup, 1));
+  std::copy(workgroup.active.begin(), workgroup.active.end(), MasksOf(step, workgroup, 1));
   return Clear(step, workgroup);
 }
 
-const Step* Take(const Step* step, Workgroup& workgroup) {
-  Mask* waiting = MasksOf(step, workgroup, 0);
-  const Lanes<uint8_t> condition(workgroup, step->operands[1]);
+const Step* Join(const Step* step, Workgroup& workgroup) {
+  const Mask* arrived = MasksOf(step, workgroup, 0);
   const size_t subgroups = workgroup.subgroups;
-  Mask any = 0;
   for (size_t subgroup = 0; subgroup < subgroups; ++subgroup) {
-    Mask taken = waiting[subgroup];
-    if (taken != 0) taken &= TrueLanes(condition.Of(subgroup));
-    waiting[subgroup] ^= taken;
-    workgroup.active[subgroup] = taken;
-    any |= taken;
+    workgroup.active[subgroup] |= arrived[subgroup];
   }
-  return step + (any != 0 ? 1 : step->jump);
+  return step + step->jump;
 }
 
 const Step* Arrive(const Step* step, Workgroup& workgroup) {
@@ -141,15 +113,12 @@ const Step* Resume(const Step* step, Workgroup& workgroup) {
 }  // namespace
 
 Handler MoveHandler(InstructionSet set, ir::Type type, Shape shape, bool masked) {
-  return ForWidthOf(type, [&]<typename T>(T) {
-    if (shape == Shape::kUniform) return CompiledFor<MoveUniform<T>>(set);
-    return masked ? CompiledFor<MoveVarying<T, true>>(set)
-                  : CompiledFor<MoveVarying<T, false>>(set);
-  });
+  if (shape == Shape::kVarying) return VectorStepsOf(set).move(type, masked);
+  return ForWidthOf(type, [&]<typename T>(T) -> Handler { return MoveUniform<T>; });
 }
 
-Handler FactHandler(InstructionSet set, ir::Type type) {
-  return ForWordOf(type, [&]<typename T>(T) { return CompiledFor<ReadFact<T>>(set); });
+Handler FactHandler(ir::Type type) {
+  return ForWordOf(type, [&]<typename T>(T) -> Handler { return ReadFact<T>; });
 }
 
 Handler CaseHandler(ir::Type selector, Shape shape) {
@@ -169,11 +138,15 @@ Handler ControlHandler(InstructionSet set, Control control) {
     case Control::kSkip:
       return Skip;
     case Control::kClear:
-      return CompiledFor<Clear>(set);
+      return Clear;
     case Control::kFork:
-      return CompiledFor<Fork>(set);
+      return Fork;
     case Control::kTake:
-      return Take;
+      return VectorStepsOf(set).take;
+    case Control::kBranch:
+      return VectorStepsOf(set).branch;
+    case Control::kJoin:
+      return Join;
     case Control::kArrive:
       return Arrive;
     case Control::kResume:

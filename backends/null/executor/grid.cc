@@ -1,6 +1,7 @@
 #include "backends/null/executor/grid.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -41,7 +43,7 @@ struct ScratchLayout {
         parameters(
             After(facts, (kObjectSizeFacts + code.memory.object_count()) * sizeof(uint64_t))),
         local(After(parameters, launch.parameters.size())),
-        size(After(local, local_bytes)) {}
+        size(After(local, SaturatingAdd(local_bytes, kLocalSlackBytes))) {}
 
   static uint64_t After(uint64_t start, uint64_t bytes) {
     return RoundUp(SaturatingAdd(start, bytes), Allocation::kAlignment);
@@ -62,8 +64,11 @@ class GridRun {
         launch_(launch),
         layout_(code, launch),
         reach_(launch.addresses, code.address_sites),
+        grid_{DivideRoundingUp(launch.grid[0], code.batch[0]),
+              DivideRoundingUp(launch.grid[1], code.batch[1]),
+              DivideRoundingUp(launch.grid[2], code.batch[2])},
         // A count that saturates is one that no machine lives to reach.
-        groups_(SaturatingMultiply(launch.grid[0] * launch.grid[1], launch.grid[2])) {
+        groups_(SaturatingMultiply(grid_[0] * grid_[1], grid_[2])) {
     const uint64_t cost = code.assembly.cost + layout_.local_bytes / 256 + 1;
     threads_ = std::max<uint64_t>(
         1, std::min({uint64_t{available_threads}, groups_, kScratchBudget / layout_.size,
@@ -81,6 +86,8 @@ class GridRun {
     auto* facts = reinterpret_cast<uint64_t*>(scratch + layout_.facts);
     Workgroup workgroup = Prepare(scratch, facts);
     const Masks all = workgroup.active;
+    const Step* start = code_.assembly.steps.data();
+    const Step* const body = start + code_.assembly.body;
     for (;;) {
       const uint64_t first = next_.fetch_add(claim_, std::memory_order_relaxed);
       if (first >= groups_ || reach_.failed()) return;
@@ -89,7 +96,7 @@ class GridRun {
       for (uint64_t left = std::min(claim_, groups_ - first); left != 0; --left) {
         workgroup.active = all;
         if (layout_.local_bytes != 0) std::memset(scratch + layout_.local, 0, layout_.local_bytes);
-        const Step* step = code_.assembly.steps.data();
+        const Step* step = std::exchange(start, body);
         while (step != nullptr) step = step->run(step, workgroup);
         Advance(id);
       }
@@ -110,7 +117,7 @@ class GridRun {
     Locate(group, reinterpret_cast<uint64_t*>(scratch + layout_.facts) + kGroupIdFacts);
     std::memset(scratch + layout_.local, 0, layout_.local_bytes);
     resident.workgroup.active = all;
-    resident.next = code_.assembly.steps.data();
+    resident.next = &code_.assembly.steps[code_.assembly.body];
   }
 
   // `scratch` is zeros, and this workgroup's alone.
@@ -133,6 +140,7 @@ class GridRun {
                        .local = scratch + layout_.local},
                       places, facts + kObjectSizeFacts);
     Workgroup workgroup = {.registers = scratch,
+                           .links = code_.assembly.links.data(),
                            .places = places,
                            .case_tables = code_.case_tables.data(),
                            .messages = code_.messages.data(),
@@ -146,20 +154,21 @@ class GridRun {
   }
 
   void Locate(uint64_t group, uint64_t* id) const {
-    const uint64_t row = group / launch_.grid[0];
-    id[0] = group % launch_.grid[0];
-    id[1] = row % launch_.grid[1];
-    id[2] = row / launch_.grid[1];
+    const uint64_t row = group / grid_[0];
+    id[0] = group % grid_[0];
+    id[1] = row % grid_[1];
+    id[2] = row / grid_[1];
   }
 
   void Advance(uint64_t* id) const {
-    for (size_t axis = 0; axis < 3 && ++id[axis] == launch_.grid[axis]; ++axis) id[axis] = 0;
+    for (size_t axis = 0; axis < 3 && ++id[axis] == grid_[axis]; ++axis) id[axis] = 0;
   }
 
   const Code& code_;
   const Launch& launch_;
   const ScratchLayout layout_;
   mutable Reach reach_;
+  const std::array<uint64_t, 3> grid_;  // Of batches, which are its workgroups.
   const uint64_t groups_;
   uint64_t threads_ = 1;
   uint64_t claim_ = 1;
@@ -252,12 +261,13 @@ absl::Status RunObserved(const Code& code, const Launch& launch,
 absl::Status RunGrid(const Code& code, const Launch& launch, Helpers helpers) {
   GridRun run(code, launch, helpers.pool.threads());
   if (launch.cooperative) return RunCooperatively(run, helpers);
-  const std::optional<Allocation> scratch = Allocation::Create(run.scratch_bytes());
+  const auto allocate = [&] { return Allocation::CreateUncleared(run.scratch_bytes()); };
+  const std::optional<Allocation> scratch = allocate();
   if (!scratch) return NoScratchError(run.scratch_bytes(), "one workgroup needs");
   helpers.pool.Share(
       run.helpers(), [&] { run.Work(scratch->bytes().data()); },
       [&] {
-        if (const auto own = Allocation::Create(run.scratch_bytes())) run.Work(own->bytes().data());
+        if (const auto own = allocate()) run.Work(own->bytes().data());
       },
       helpers.priority);
   return run.status();

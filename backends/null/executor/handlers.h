@@ -13,9 +13,10 @@
 
 namespace davit::null {
 
+// A step whose shape is uniform reads and writes single scalars.
 enum class Shape : uint8_t { kUniform, kVarying };
 
-// arithmetic_steps.cc
+// simd/lane_loops.cc
 
 // The operation's own. `shape` is the result's. Null if `op` has no such types.
 Handler ArithmeticHandler(InstructionSet set, ir::Op op, ir::Type result, ir::Type operand,
@@ -36,10 +37,12 @@ struct AccessForm {
   Shape shape;
 };
 
+// These two are portable. Where WideSteps has a faster one, they are its inner step.
+
 // (index)
-Handler LoadHandler(InstructionSet set, AccessForm form);
+Handler LoadHandler(AccessForm form);
 // (index, value). Of the lanes that write one place, the last wins.
-Handler StoreHandler(InstructionSet set, AccessForm form);
+Handler StoreHandler(AccessForm form);
 // (index, value, expected), for one lane after another. `shared` says that other threads can reach
 // the memory. Null if there is no such atomic on that scalar.
 Handler AtomicHandler(ir::Op op, AccessForm form, bool shared);
@@ -49,16 +52,16 @@ Handler FenceHandler(bool total);
 
 // subgroup_steps.cc. Results are varying, and `type` is the first operand's.
 
-// (bool) for a ballot, (value, amount) for a shuffle, and (value) for reduce and scan, whose
-// `detail` is what CombinationDetail gives.
-Handler SubgroupHandler(ir::Op op, ir::Type type);
-uint32_t CombinationDetail(ir::Op combine, ir::Type type, uint32_t cluster);
+// The bits of `detail`.
+struct SubgroupForm {
+  ir::Op op;
+  ir::Op combine;
+  ir::Type type;
+  uint8_t cluster;
+};
 
-// tile_steps.cc
-
-// The steps that follow do nothing but name its operands and then its varying results, one each.
-Handler TileHandler();
-uint32_t TileDetail(ir::Op op, size_t operands, size_t results);
+// (bool) for a ballot, (value, amount) for a shuffle, and (value) for reduce and scan.
+Handler SubgroupHandler(InstructionSet set, SubgroupForm form);
 
 // print_steps.cc
 
@@ -77,7 +80,7 @@ Handler CheckHandler(bool has_result);
 // (value). `shape` is the result's. A `masked` move keeps the result's inactive lanes.
 Handler MoveHandler(InstructionSet set, ir::Type type, Shape shape, bool masked);
 // Gives fact `detail`, as a uniform i32 or i64.
-Handler FactHandler(InstructionSet set, ir::Type type);
+Handler FactHandler(ir::Type type);
 // (selector). Gives the i32 that case table `detail` has for it.
 Handler CaseHandler(ir::Type selector, Shape shape);
 
@@ -87,11 +90,15 @@ enum class Control : uint8_t {
   kJump,
   kJumpUnless,  // (uniform bool)
   kSkip,        // (uniform i32): passes over that many steps.
-  // These work on masks. The two that replace the active lanes jump if that leaves none.
-  kClear,   // (mask): empties it.
-  kFork,    // (mask, waiting): empties the first, and sets the second to the active lanes.
-  kTake,    // (waiting, bool): the lanes for which it is true stop waiting, and alone are active.
+  // These work on masks. Those that choose the active lanes jump if that leaves none.
+  kClear,  // (mask): empties it.
+  kFork,   // (mask, waiting): empties the first, and sets the second to the active lanes.
+  kTake,   // (waiting, bool): the lanes for which it is true stop waiting, and alone are active.
+  // (mask, bool): of the active lanes, those for which it is false go to the mask; or with all bits
+  // in `detail`, the others. If that would be all, they stay active and jump.
+  kBranch,
   kArrive,  // (mask): adds the active lanes to it, and jumps.
+  kJoin,    // (mask): adds its lanes to the active ones, and jumps.
   kResume,  // (mask): its lanes alone are active.
 };
 Handler ControlHandler(InstructionSet set, Control control);

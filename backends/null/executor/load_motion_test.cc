@@ -200,7 +200,8 @@ std::array<Words, 2> OutcomeOfLoop(const ir::Module& module, bool overlapping) {
   const auto noise = [](uint32_t i) { return i * 2654435761U >> 7; };
   Words in = Tabulate(kLoopLanes * kLoopWords - 240, noise);
   std::array<Words, 2> outcome = {in, Words(kLoopLanes)};
-  RunModule(module, {Bound(overlapping ? outcome[0] : in), Bound(outcome[0]), Bound(outcome[1])});
+  RunModule(module, {Bound(overlapping ? outcome[0] : in), Bound(outcome[0]), Bound(outcome[1])},
+            {.as_written = true});
   return outcome;
 }
 

@@ -16,18 +16,20 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "backends/null/executor/address_steps.h"
 #include "backends/null/executor/assembler.h"
+#include "backends/null/executor/chains.h"
+#include "backends/null/executor/emitter.h"
 #include "backends/null/executor/handlers.h"
 #include "backends/null/executor/instruction_set.h"
 #include "backends/null/executor/memory_map.h"
+#include "backends/null/executor/operations.h"
+#include "backends/null/executor/schedule.h"
 #include "backends/null/executor/step.h"
 #include "base/checked.h"
 #include "base/status.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/uniformity.h"
 #include "compiler/ir/ir.h"
-#include "compiler/ir/tiles.h"
 
 namespace davit::null {
 namespace {
@@ -44,19 +46,23 @@ class Lowering {
   Lowering(const ir::Module& module, InstructionSet set, Code& code)
       : module_(module),
         uniformity_(module),
-        set_(set),
+        schedule_(module, uniformity_),
         code_(code),
-        assembler_(static_cast<uint32_t>(DivideRoundingUp(code.lanes, kSubgroupSize))),
-        registers_(module.value_count()),
+        emitter_(module, uniformity_, schedule_, set, code.lanes),
+        assembler_(emitter_.assembler()),
+        operations_(emitter_, code),
+        chains_(emitter_, schedule_),
         frames_(module.label_count()) {}
 
   absl::Status Run() && {
+    for (const Instruction* instruction : schedule_.prologue()) operations_.Add(*instruction);
+    assembler_.StartBody();
     const Target end = assembler_.NewTarget();
     AddRegion(module_.body, /*resume=*/end, /*falls_to=*/ir::kKernelLabel);
     assembler_.Bind(end);
     AddControl(Control::kEnd);
     code_.assembly = std::move(assembler_).Finish();
-    return status_;
+    return operations_.status();
   }
 
  private:
@@ -64,52 +70,42 @@ class Lowering {
     const Instruction* construct = nullptr;
     Target start = Target::kNone;
     Target end = Target::kNone;
+    Target after = Target::kNone;        // Where its lanes have met again.
     Register arrived = Register::kNone;  // If it splits.
   };
 
   static constexpr ir::Label kNoLabel = UINT32_MAX;
 
-  Shape ShapeOf(Value value) const {
-    return uniformity_.IsUniform(value) ? Shape::kUniform : Shape::kVarying;
-  }
-
-  Register Define(Value value) {
-    return registers_[value.id] = assembler_.NewRegister(module_.TypeOf(value), ShapeOf(value));
-  }
-
-  Register Use(Value value) {
-    if (const auto bits = module_.ConstantOf(value)) {
-      return assembler_.Constant(module_.TypeOf(value), *bits);
-    }
-    return registers_[value.id];
-  }
+  Shape ShapeOf(Value value) const { return emitter_.ShapeOf(value); }
+  Register Use(Value value) { return emitter_.Use(value); }
 
   Register NewMask() { return assembler_.NewRegister(Type::kI32, Shape::kUniform); }
 
   void AddControl(Control control, std::array<Register, 3> operands = {},
-                  Target target = Target::kNone) {
-    assembler_.Add({.run = ControlHandler(set_, control), .operands = operands, .target = target});
+                  Target target = Target::kNone, uint32_t detail = 0) {
+    // Masks are written whole by the steps that take them as operands, and never as a result.
+    assembler_.Add({.run = ControlHandler(emitter_.set(), control),
+                    .operands = operands,
+                    .target = target,
+                    .detail = detail,
+                    .is_scalar = control == Control::kJumpUnless || control == Control::kSkip});
   }
 
   // `to` has the type and the shape of `like`.
   void AddMove(Register to, Register from, Value like, bool masked = false) {
-    assembler_.Add({.run = MoveHandler(set_, module_.TypeOf(like), ShapeOf(like), masked),
+    assembler_.Add({.run = MoveHandler(emitter_.set(), module_.TypeOf(like), ShapeOf(like), masked),
                     .result = to,
-                    .operands = {from}});
-  }
-
-  Register AddComparison(Op op, Type type, Shape shape, Register left, uint64_t right) {
-    const Register result = assembler_.NewRegister(Type::kBool, shape);
-    assembler_.Add({.run = ArithmeticHandler(set_, op, Type::kBool, type, shape),
-                    .result = result,
-                    .operands = {left, assembler_.Constant(type, right)}});
-    return result;
+                    .operands = {from},
+                    .is_scalar = ShapeOf(like) == Shape::kUniform});
   }
 
   // `resume` is where to go when the active lanes have all arrived somewhere. The region is
   // followed directly by the end of the construct `falls_to`.
   void AddRegion(const ir::Region& region, Target resume, ir::Label falls_to) {
-    for (const Instruction& instruction : region.body) {
+    for (const Instruction* next : schedule_.OrderOf(region)) {
+      const Instruction& instruction = *next;
+      if (chains_.Offer(instruction)) continue;
+      chains_.Finish();
       if (ir::IsConstruct(instruction.op)) {
         AddConstruct(instruction, resume);
       } else if (instruction.op == Op::kExit) {
@@ -117,7 +113,7 @@ class Lowering {
       } else if (instruction.op == Op::kRepeat) {
         AddRepeat(instruction);
       } else {
-        AddOperation(instruction);
+        operations_.Add(instruction);
       }
     }
   }
@@ -127,10 +123,11 @@ class Lowering {
     const bool branches = construct.op == Op::kIf || construct.op == Op::kSwitch;
     const Register choice = branches ? AddChoice(construct) : Register::kNone;
     const std::vector<Register> parameters = AddParameters(construct);
-    for (const Value result : construct.results) Define(result);
+    for (const Value result : construct.results) emitter_.Define(result);
     const Frame frame = {.construct = &construct,
                          .start = assembler_.NewTarget(),
                          .end = assembler_.NewTarget(),
+                         .after = assembler_.NewTarget(),
                          .arrived = splits ? NewMask() : Register::kNone};
     frames_[construct.label] = frame;
 
@@ -150,6 +147,7 @@ class Lowering {
     }
     assembler_.Bind(frame.end);
     if (splits) AddControl(Control::kResume, {frame.arrived}, outer_resume);
+    assembler_.Bind(frame.after);
   }
 
   // The condition of an if, or the number of a switch's region.
@@ -168,7 +166,8 @@ class Lowering {
     assembler_.Add({.run = CaseHandler(module_.TypeOf(selector), ShapeOf(selector)),
                     .result = choice,
                     .operands = {Use(selector)},
-                    .detail = static_cast<uint32_t>(code_.case_tables.size() - 1)});
+                    .detail = static_cast<uint32_t>(code_.case_tables.size() - 1),
+                    .is_scalar = ShapeOf(selector) == Shape::kUniform});
     return choice;
   }
 
@@ -176,7 +175,7 @@ class Lowering {
     std::vector<Register> parameters;
     for (const Value parameter : construct.regions[0].parameters) {
       const Register first = Use(construct.operands[parameters.size()]);
-      parameters.push_back(Define(parameter));
+      parameters.push_back(emitter_.Define(parameter));
       AddMove(parameters.back(), first, parameter);
     }
     return parameters;
@@ -198,21 +197,40 @@ class Lowering {
     }
   }
 
+  // An if whose region `idle` only leaves it. Those lanes have arrived at once.
+  void AddOneSidedBranch(const Frame& frame, Register condition, size_t idle) {
+    const Instruction& branch = *frame.construct;
+    const ir::Values& defaults = branch.regions[idle].body.front().operands;
+    for (size_t i = 0; i < defaults.size(); ++i) {
+      AddMove(Use(branch.results[i]), Use(defaults[i]), branch.results[i]);
+    }
+    AddControl(Control::kBranch, {frame.arrived, condition}, frame.after,
+               idle == 0 ? kAllLanes : 0);
+    AddRegion(branch.regions[1 - idle], frame.end, branch.label);
+  }
+
   void AddDivergentBranch(const Frame& frame, Register choice) {
     const Instruction& branch = *frame.construct;
+    for (size_t region = 0; branch.op == Op::kIf && region < 2; ++region) {
+      const Instruction& first = branch.regions[region].body.front();
+      if (first.op == Op::kExit && first.label == branch.label) {
+        return AddOneSidedBranch(frame, choice, region);
+      }
+    }
     const Register waiting = NewMask();
     AddControl(Control::kFork, {frame.arrived, waiting});
     for (size_t region = 0; region + 1 < branch.regions.size(); ++region) {
       const Target next = assembler_.NewTarget();
-      const Register takes = branch.op == Op::kIf ? choice
-                                                  : AddComparison(Op::kEq, Type::kI32,
-                                                                  Shape::kVarying, choice, region);
+      const Register takes =
+          branch.op == Op::kIf
+              ? choice
+              : emitter_.AddComparison(Op::kEq, Type::kI32, Shape::kVarying, choice, region);
       AddControl(Control::kTake, {waiting, takes}, next);
       AddRegion(branch.regions[region], next, kNoLabel);
       assembler_.Bind(next);
       AddControl(Control::kResume, {waiting}, frame.end);
     }
-    AddRegion(branch.regions.back(), frame.end, kNoLabel);
+    AddRegion(branch.regions.back(), frame.end, branch.label);
   }
 
   void AddExit(const Instruction& exit, Target resume, ir::Label falls_to) {
@@ -226,7 +244,9 @@ class Lowering {
       const Value result = frame.construct->results[i];
       AddMove(Use(result), Use(exit.operands[i]), result, /*masked=*/splits);
     }
-    if (splits) {
+    if (splits && exit.label == falls_to) {
+      AddControl(Control::kJoin, {frame.arrived}, frame.after);
+    } else if (splits) {
       AddControl(Control::kArrive, {frame.arrived}, resume);
     } else if (exit.label != falls_to) {
       AddControl(Control::kJump, {}, frame.end);
@@ -259,209 +279,15 @@ class Lowering {
     AddControl(Control::kJump, {}, frame.start);
   }
 
-  void AddOperation(const Instruction& instruction) {
-    const Op op = instruction.op;
-    const ir::Access& access = instruction.access;
-    if (op == Op::kBitcast) {
-      registers_[instruction.result().id] = Use(instruction.operands[0]);
-    } else if (ir::IsArithmetic(op)) {
-      AddArithmetic(instruction);
-    } else if (ir::IsTileOperation(op)) {
-      AddTileOperation(instruction);
-    } else if (ir::IsTileLoad(op)) {
-      Refuse(instruction);
-    } else if (ir::IsAccess(op)) {
-      AddAccess(instruction);
-    } else if (ir::FormOf(op) == ir::Form::kPosition) {
-      AddPosition(instruction);
-    } else if (op == Op::kSize) {
-      AddFact(instruction.result(), kObjectSizeFacts + access.object);
-    } else if (ir::FormOf(op) == ir::Form::kSubgroup) {
-      if (op != Op::kSubgroupBarrier) AddSubgroupOperation(instruction);
-    } else if (op == Op::kPrint) {
-      AddPrint(instruction);
-    } else if (op == Op::kCheck) {
-      AddCheck(instruction);
-    } else if (ir::FormOf(op) != ir::Form::kOrder) {
-      Refuse(instruction);
-    } else if (access.scope == ir::Scope::kDevice) {
-      // Within a workgroup, running in step has ordered everything already.
-      assembler_.Add({.run = FenceHandler(/*total=*/true)});
-    }
-  }
-
-  void Refuse(const Instruction& instruction) {
-    status_.Update(At(module_.Describe(instruction.location),
-                      absl::UnimplementedError(absl::StrCat("the null backend has no ",
-                                                            ir::NameOf(instruction.op),
-                                                            " for these types; use 32-bit ones"))));
-  }
-
-  // `draft` gets the instruction's operands.
-  void AddWithOperands(const Instruction& instruction, Assembler::Draft draft) {
-    for (size_t i = 0; i < instruction.operands.size(); ++i) {
-      draft.operands.at(i) = Use(instruction.operands[i]);
-    }
-    if (draft.run == nullptr) Refuse(instruction);
-    assembler_.Add(draft);
-  }
-
-  void AddArithmetic(const Instruction& instruction) {
-    const Value result = instruction.result();
-    const Type type = module_.TypeOf(result);
-    const Type operand = module_.TypeOf(instruction.operands[0]);
-    AddWithOperands(instruction,
-                    {.run = ArithmeticHandler(set_, instruction.op, type, operand, ShapeOf(result)),
-                     .result = Define(result),
-                     .detail = ArithmeticDetail(instruction.op, type, operand)});
-  }
-
-  // The steps know which lanes are active, so they need not be told.
-  void AddSubgroupOperation(const Instruction& instruction) {
-    const Op op = instruction.op;
-    const Type type = module_.TypeOf(instruction.operands[0]);
-    const uint64_t cluster =
-        op == Op::kReduce ? module_.ConstantOf(instruction.operands[1]).value_or(1) : kSubgroupSize;
-    AddWithOperands(instruction, {.run = SubgroupHandler(op, type),
-                                  .result = Define(instruction.result()),
-                                  .detail = CombinationDetail(instruction.combine, type,
-                                                              static_cast<uint32_t>(cluster))});
-  }
-
-  void AddTileOperation(const Instruction& instruction) {
-    const size_t operands = ir::TileOperandCount(instruction);
-    assembler_.Add({.run = TileHandler(),
-                    .detail = TileDetail(instruction.op, operands, instruction.results.size())});
-    for (size_t i = 0; i < operands; ++i) AddControl(Control::kEnd, {Use(instruction.operands[i])});
-    for (const Value result : instruction.results) {
-      assembler_.Add({.run = ControlHandler(set_, Control::kEnd), .result = Define(result)});
-    }
-  }
-
-  void AddPrint(const Instruction& print) {
-    const std::vector<uint8_t>& format = module_.ObjectOf(print).data;
-    assembler_.Add({.run = PrintHandler(), .detail = static_cast<uint32_t>(code_.messages.size())});
-    Message& message = code_.messages.emplace_back();
-    message.format.assign(format.begin(), format.end());
-    for (const Value value : print.operands) {
-      message.types.push_back(module_.TypeOf(value));
-      AddControl(Control::kEnd, {Use(value)});
-    }
-  }
-
-  // The result is made before the operands' last use, so it shares no register with them.
-  void AddCheck(const Instruction& check) {
-    const ir::Values& operands = check.operands;
-    const bool has_result = !check.results.empty();
-    assembler_.Add({.run = CheckHandler(has_result),
-                    .result = has_result ? Define(check.result()) : Register::kNone,
-                    .detail = static_cast<uint32_t>(module_.ConstantOf(operands[0]).value_or(0))});
-    for (size_t i = 1; i < operands.size(); ++i) {
-      assembler_.Add({.run = ControlHandler(set_, Control::kEnd),
-                      .operands = {Use(operands[i])},
-                      .detail = i == 1 ? static_cast<uint32_t>(operands.size() - 2)
-                                       : ir::BytesOf(module_.TypeOf(operands[i]))});
-    }
-  }
-
-  void AddFact(Value result, uint32_t fact) {
-    assembler_.Add({.run = FactHandler(set_, module_.TypeOf(result)),
-                    .result = Define(result),
-                    .detail = fact});
-  }
-
-  void AddPosition(const Instruction& instruction) {
-    const auto axis =
-        static_cast<uint32_t>(module_.ConstantOf(instruction.operands[0]).value_or(0));
-    if (instruction.op == Op::kLocalId) {
-      if (local_ids_[axis] == Register::kNone) local_ids_[axis] = MakeLocalIds(axis);
-      registers_[instruction.result().id] = local_ids_[axis];
-    } else {
-      AddFact(instruction.result(),
-              (instruction.op == Op::kGroupId ? kGroupIdFacts : kGroupCountFacts) + axis);
-    }
-  }
-
-  Register MakeLocalIds(uint32_t axis) {
-    const auto& size = module_.workgroup_size;
-    if (size[axis] == 1) return assembler_.Constant(Type::kI32, 0);
-    const uint32_t period = (axis > 0 ? size[0] : 1) * (axis > 1 ? size[1] : 1);
-    std::vector<uint32_t> ids(code_.lanes);
-    for (uint32_t lane = 0; lane < code_.lanes; ++lane) ids[lane] = lane / period % size[axis];
-    return assembler_.VaryingConstant(ids);
-  }
-
-  void AddAccess(const Instruction& instruction) {
-    const ir::Access& access = instruction.access;
-    if (code_.uses_addresses && access.scope != ir::Scope::kNone)
-      assembler_.Add({.run = EndIfFailed});
-    const bool ordered = access.scope == ir::Scope::kDevice && access.order != ir::Order::kRelaxed;
-    if (ordered && access.order != ir::Order::kAcquire) {
-      assembler_.Add({.run = FenceHandler(/*total=*/false)});
-    }
-    for (uint32_t part = 0; part < ir::Module::AccessCount(instruction); ++part) {
-      if (module_.ObjectOf(instruction).space == ir::Space::kAddressed) {
-        AddAccessByAddress(instruction, part);
-      } else {
-        AddScalarAccess(instruction, part);
-      }
-    }
-    if (ordered && access.order != ir::Order::kRelease) {
-      assembler_.Add({.run = FenceHandler(/*total=*/false)});
-    }
-  }
-
-  void AddAccessByAddress(const Instruction& instruction, uint32_t part) {
-    AccessForm form = {module_.AccessType(instruction), Type::kI64, Shape::kVarying};
-    const auto site = static_cast<uint32_t>(code_.address_sites.size());
-    code_.address_sites.push_back(SiteOf(module_, instruction, part));
-    if (instruction.op == Op::kStore) {
-      assembler_.Add(
-          {.run = AddressHandler(Op::kStore, form),
-           .operands = {Use(instruction.operands[0]), Use(instruction.operands[1 + part])},
-           .detail = site});
-      return;
-    }
-    const Value result = instruction.results[part];
-    form.shape = ShapeOf(result);
-    AddWithOperands(
-        instruction,
-        {.run = AddressHandler(instruction.op, form), .result = Define(result), .detail = site});
-  }
-
-  void AddScalarAccess(const Instruction& instruction, uint32_t part) {
-    const ir::Space space = module_.ObjectOf(instruction).space;
-    const Value index = instruction.operands[0];
-    AccessForm form = {module_.AccessType(instruction), module_.TypeOf(index), Shape::kVarying};
-    const uint32_t bytes = ir::BytesOf(form.scalar);
-    const uint32_t place = code_.memory.AddPlace(instruction.access, bytes, uint64_t{part} * bytes);
-    if (instruction.op == Op::kStore) {
-      const Value value = instruction.operands[1 + part];
-      if (space != ir::Space::kPrivate && uniformity_.IsUniform(index)) form.shape = ShapeOf(value);
-      assembler_.Add(
-          {.run = StoreHandler(set_, form), .operands = {Use(index), Use(value)}, .detail = place});
-      return;
-    }
-    const Value result = instruction.results[part];
-    form.shape = ShapeOf(result);
-    const Handler handler = instruction.op == Op::kLoad
-                                ? LoadHandler(set_, form)
-                                : AtomicHandler(instruction.op, form, space == ir::Space::kBuffer);
-    AddWithOperands(instruction, {.run = handler, .result = Define(result), .detail = place});
-    if (form.scalar == Type::kBool) {
-      registers_[result.id] = AddComparison(Op::kNe, Type::kI8, form.shape, Use(result), 0);
-    }
-  }
-
   const ir::Module& module_;
   const ir::Uniformity uniformity_;
-  InstructionSet set_;
+  const Schedule schedule_;
   Code& code_;
-  Assembler assembler_;
-  std::vector<Register> registers_;  // By value.
-  std::vector<Frame> frames_;        // By label.
-  std::array<Register, 3> local_ids_ = {};
-  absl::Status status_;
+  Emitter emitter_;
+  Assembler& assembler_;
+  OperationLowering operations_;
+  ChainLowering chains_;
+  std::vector<Frame> frames_;  // By label.
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #ifndef DAVIT_BACKENDS_NULL_EXECUTOR_LOWERING_H_
 #define DAVIT_BACKENDS_NULL_EXECUTOR_LOWERING_H_
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,8 @@ namespace davit::null {
 // A kernel that is ready to run, on any number of threads at once.
 struct Code {
   uint32_t lanes = 0;
+  // How many of a launch's workgroups it runs as one, along each axis. See batching.h.
+  std::array<uint32_t, 3> batch = {1, 1, 1};
   uint64_t shared_bytes = 0;   // Of its own workgroup variables.
   bool deterministic = false;  // As ir::Effects.
   MemoryMap memory;

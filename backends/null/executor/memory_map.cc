@@ -104,6 +104,8 @@ Place MemoryMap::PlaceOf(const Site& site, const Memory& memory) const {
   } else if (home.object.space == ir::Space::kPrivate) {
     place.lane_stride = RoundUp(range.size(), 16);
   }
+  const uint64_t copies = home.object.space == ir::Space::kPrivate ? lanes_ : 1;
+  place.has_short_offsets = place.in_blocks && RoundUp(range.size(), 16) <= UINT32_MAX / copies;
   return place;
 }
 

@@ -19,7 +19,7 @@ struct Memory {
   std::span<const std::span<std::byte>> buffers;  // By slot. A slot past the end is empty.
   std::span<std::byte> parameters;
   uint64_t dynamic_shared_bytes = 0;
-  // MemoryMap::LocalBytes() for the workgroup and private objects.
+  // MemoryMap::LocalBytes() for the workgroup and private objects, and then kLocalSlackBytes.
   std::byte* local = nullptr;
 };
 

@@ -100,7 +100,8 @@ class ShapedCase {
     Words out(size_t{kShapedLanes} * groups_);
     RunModule(
         module, {Bound(memory).first(bytes), Bound(out)},
-        {.launch = {.grid = {groups_, 1, 1}, .parameters = std::as_bytes(std::span(parameters_))}});
+        {.launch = {.grid = {groups_, 1, 1}, .parameters = std::as_bytes(std::span(parameters_))},
+         .as_written = true});
     return out;
   }
 
@@ -198,8 +199,8 @@ TEST(Specialize, RandomControlFlowTakesTheSamePaths) {
     ASSERT_TRUE(special.ok()) << special.status() << text;
     Words expected(kLanes);
     Words found(kLanes);
-    RunModule(*general, {Bound(expected).first(bytes)});
-    RunModule(*special, {Bound(found).first(bytes)});
+    RunModule(*general, {Bound(expected).first(bytes)}, {.as_written = true});
+    RunModule(*special, {Bound(found).first(bytes)}, {.as_written = true});
     ASSERT_EQ(found, expected) << text << ir::Print(*special);
   }
 }

@@ -1,9 +1,10 @@
 // The machine that a kernel is lowered to: a list of steps, each done for a whole workgroup.
 //
-// A varying register holds one scalar for each lane. A uniform one holds a single value, repeated
-// as wide as a subgroup and read again for each subgroup, so one lane loop serves any mix of the
-// two. A step may leave anything in a result's inactive lanes, unless it says otherwise. Its result
-// may be the register of an operand.
+// A varying register holds one scalar for each lane. A uniform one holds a single scalar, and
+// uniform steps and chains use no more. If any other step reads it, that is repeated as wide as a
+// subgroup and read again for each, so one lane loop serves any mix of the two. A step may leave
+// anything in a result's inactive lanes, unless it says otherwise. Its result may be the register
+// of an operand.
 
 #ifndef DAVIT_BACKENDS_NULL_EXECUTOR_STEP_H_
 #define DAVIT_BACKENDS_NULL_EXECUTOR_STEP_H_
@@ -30,8 +31,10 @@ using Masks = std::array<Mask, kMaxLanes / kSubgroupSize>;
 inline constexpr Mask kAllLanes = UINT32_MAX;
 static_assert(sizeof(Masks) == kSubgroupSize * sizeof(uint32_t));
 
-// Registers are placed in rows of this many bytes: the size of the smallest one.
-inline constexpr size_t kRowBytes = kSubgroupSize;
+// Registers are placed in rows of this many bytes, so that no vector straddles two cache lines.
+inline constexpr size_t kRowBytes = 64;
+// So much may be read past the end of workgroup and private memory: a subgroup's widest scalars.
+inline constexpr size_t kLocalSlackBytes = kSubgroupSize * sizeof(uint64_t);
 
 struct Operand {
   uint32_t row = 0;
@@ -45,7 +48,8 @@ struct Place {
   uint64_t limit = 0;
   uint64_t stride = 0;
   uint64_t lane_stride = 0;
-  bool in_blocks = false;  // Neighbouring scalars may be moved as one block of bytes.
+  bool in_blocks = false;          // Neighbouring scalars may be moved as one block of bytes.
+  bool has_short_offsets = false;  // Besides that, some index is inside, and offsets fit in words.
 };
 
 // The regions of a switch.
@@ -66,6 +70,7 @@ inline constexpr uint32_t kGroupCountFacts = 3;
 inline constexpr uint32_t kObjectSizeFacts = 6;
 
 class Reach;
+struct Link;
 struct Watch;
 
 // All that steps can see and change.
@@ -73,6 +78,7 @@ struct Workgroup {
   alignas(64) Masks active = {};  // A step that computes never finds it empty.
   uint32_t subgroups = 0;
   std::byte* registers = nullptr;
+  const Link* links = nullptr;
   const Place* places = nullptr;
   const CaseTable* case_tables = nullptr;
   const Message* messages = nullptr;
@@ -88,6 +94,7 @@ using Handler = const Step* (*)(const Step* step, Workgroup& workgroup);
 
 struct Step {
   Handler run = nullptr;
+  Handler inner = nullptr;  // What `run` leaves some of the work to.
   Operand result;
   std::array<Operand, 3> operands;
   int32_t jump = 0;     // From this step to its target.
@@ -122,25 +129,10 @@ class Lanes {
   return mask;
 }
 
-// Writes a uniform register.
+// Writes one subgroup's lanes.
 template <typename T>
 [[gnu::always_inline]] inline void Splat(T value, T* lanes) {
   for (size_t lane = 0; lane < kSubgroupSize; ++lane) lanes[lane] = value;
-}
-
-// Outside any template, where GCC would drop `may_alias` without a word.
-using AnyRow [[gnu::vector_size(kRowBytes), gnu::aligned(1), gnu::may_alias]] = uint32_t;
-
-// GCC's memcpy would store half a vector at a time, which stalls the next step's loads.
-template <typename T, size_t kCount = kSubgroupSize>
-[[gnu::always_inline]] inline void CopyLanes(const T* from, T* to) {
-  if constexpr (kCount * sizeof(T) % kRowBytes != 0) {
-    std::memmove(to, from, kCount * sizeof(T));
-  } else {
-    for (size_t row = 0; row < kCount * sizeof(T) / kRowBytes; ++row) {
-      reinterpret_cast<AnyRow*>(to)[row] = reinterpret_cast<const AnyRow*>(from)[row];
-    }
-  }
 }
 
 }  // namespace davit::null

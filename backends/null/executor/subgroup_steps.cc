@@ -1,5 +1,6 @@
-// Ballots, shuffles, reductions and scans, as compiler/ir/ir.h defines them.
+// Shuffles, reductions and scans of any type, lane by lane, as compiler/ir/ir.h defines them.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -7,6 +8,7 @@
 
 #include "backends/null/executor/handlers.h"
 #include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/simd/vector_steps.h"
 #include "backends/null/executor/step.h"
 #include "compiler/ir/evaluate.h"
 #include "compiler/ir/ir.h"
@@ -16,25 +18,9 @@ namespace {
 
 static_assert(kSubgroupSize == ir::kSubgroupLanes);
 
-struct Combination {
-  ir::Op op;
-  ir::Type type;
-  uint16_t cluster;
-
-  template <typename T>
-  T operator()(T left, T right) const {
-    return static_cast<T>(ir::Evaluate(op, type, type, {left, right}));
-  }
-};
-
-const Step* Ballot(const Step* step, Workgroup& workgroup) {
-  const Lanes<uint8_t> condition(workgroup, step->operands[0]);
-  const Lanes<Mask> result(workgroup, step->result);
-  for (size_t subgroup = 0; subgroup < workgroup.subgroups; ++subgroup) {
-    const Mask active = workgroup.active[subgroup];
-    if (active != 0) Splat(active & TrueLanes(condition.Of(subgroup)), result.Of(subgroup));
-  }
-  return step + 1;
+template <typename T>
+T Combine(SubgroupForm form, T left, T right) {
+  return static_cast<T>(ir::Evaluate(form.combine, form.type, form.type, {left, right}));
 }
 
 // Calls `change(subgroup, active lanes, values)` on a copy of the first operand, which then becomes
@@ -46,9 +32,9 @@ const Step* ForEachSubgroup(const Step* step, Workgroup& workgroup, Change chang
   for (size_t subgroup = 0; subgroup < workgroup.subgroups; ++subgroup) {
     if (workgroup.active[subgroup] == 0) continue;
     std::array<T, kSubgroupSize> values;
-    CopyLanes(source.Of(subgroup), values.data());
+    std::copy_n(source.Of(subgroup), kSubgroupSize, values.data());
     change(subgroup, workgroup.active[subgroup], values);
-    CopyLanes(values.data(), result.Of(subgroup));
+    std::copy(values.begin(), values.end(), result.Of(subgroup));
   }
   return step + 1;
 }
@@ -74,25 +60,25 @@ const Step* Shuffle(const Step* step, Workgroup& workgroup) {
 // The first lane of each block stands for the block, in `values` and in `active`.
 template <typename T>
 const Step* Reduce(const Step* step, Workgroup& workgroup) {
-  const auto combine = std::bit_cast<Combination>(step->detail);
+  const auto form = std::bit_cast<SubgroupForm>(step->detail);
   return ForEachSubgroup<T>(step, workgroup, [&](size_t, Mask active, auto& values) {
-    for (uint32_t width = 1; width < combine.cluster; width *= 2) {
+    for (uint32_t width = 1; width < form.cluster; width *= 2) {
       for (uint32_t low = 0; low < kSubgroupSize; low += 2 * width) {
         if ((active >> (low + width) & 1) == 0) continue;
         const T high = values[low + width];
-        values[low] = (active >> low & 1) != 0 ? combine(values[low], high) : high;
+        values[low] = (active >> low & 1) != 0 ? Combine(form, values[low], high) : high;
         active |= 1U << low;
       }
     }
     for (uint32_t lane = 0; lane < kSubgroupSize; ++lane) {
-      values[lane] = values[lane & ~(combine.cluster - 1U)];
+      values[lane] = values[lane & ~(form.cluster - 1U)];
     }
   });
 }
 
 template <typename T>
 const Step* Scan(const Step* step, Workgroup& workgroup) {
-  const auto combine = std::bit_cast<Combination>(step->detail);
+  const auto form = std::bit_cast<SubgroupForm>(step->detail);
   return ForEachSubgroup<T>(step, workgroup, [&](size_t, Mask active, auto& values) {
     for (uint32_t width = 1; width < kSubgroupSize; width *= 2) {
       for (uint32_t low = 0; low < kSubgroupSize; low += 2 * width) {
@@ -100,7 +86,7 @@ const Step* Scan(const Step* step, Workgroup& workgroup) {
         if (lower == 0) continue;
         const T total = values[std::bit_width(lower) - 1];
         for (uint32_t lane = low + width; lane < low + 2 * width; ++lane) {
-          if ((active >> lane & 1) != 0) values[lane] = combine(total, values[lane]);
+          if ((active >> lane & 1) != 0) values[lane] = Combine(form, total, values[lane]);
         }
       }
     }
@@ -109,9 +95,14 @@ const Step* Scan(const Step* step, Workgroup& workgroup) {
 
 }  // namespace
 
-Handler SubgroupHandler(ir::Op op, ir::Type type) {
-  if (op == ir::Op::kBallot) return Ballot;
-  return ForWidthOf(type, [&]<typename T>(T) -> Handler {
+Handler SubgroupHandler(InstructionSet set, SubgroupForm form) {
+  const ir::Op op = form.op;
+  const VectorSteps& steps = VectorStepsOf(set);
+  if (op == ir::Op::kBallot) return steps.ballot;
+  if (steps.wide != nullptr) {
+    if (const Handler wide = steps.wide->subgroup(op, form.combine, form.type)) return wide;
+  }
+  return ForWidthOf(form.type, [&]<typename T>(T) -> Handler {
     switch (op) {
       case ir::Op::kShuffle:
         return Shuffle<T, ir::Op::kShuffle>;
@@ -125,10 +116,6 @@ Handler SubgroupHandler(ir::Op op, ir::Type type) {
         return op == ir::Op::kReduce ? Reduce<T> : Scan<T>;
     }
   });
-}
-
-uint32_t CombinationDetail(ir::Op combine, ir::Type type, uint32_t cluster) {
-  return std::bit_cast<uint32_t>(Combination{combine, type, static_cast<uint16_t>(cluster)});
 }
 
 }  // namespace davit::null

@@ -204,7 +204,7 @@ class DriftingGroup {
 // Each lane's word starts as its number.
 Words InStep(const ir::Module& module) {
   Words out = Tabulate(module.workgroup_size[0], [](uint32_t lane) { return lane; });
-  RunModule(module, {Bound(out)});
+  RunModule(module, {Bound(out)}, {.as_written = true});
   return out;
 }
 

@@ -11,6 +11,7 @@
 #include "backends/null/checker/sources.h"
 #include "backends/null/checker/spirv/scene.h"
 #include "backends/null/checker/spirv/watcher.h"
+#include "backends/null/executor/instruction_set.h"
 #include "backends/null/executor/lowering.h"
 #include "backends/null/executor/observer.h"
 #include "base/status.h"
@@ -62,7 +63,8 @@ absl::StatusOr<std::shared_ptr<Executable>> CompileCheckedSpirv(const backend::P
   DAVIT_ASSIGN_OR_RETURN(
       const ir::Module module,
       compiler::CompileForChecking(program.kernel, program.plan, program.flags, sites));
-  absl::StatusOr<Code> code = LowerToSteps(module);
+  DAVIT_ASSIGN_OR_RETURN(const InstructionSet set, ConfiguredInstructionSet());
+  absl::StatusOr<Code> code = LowerToSteps(module, set);
   if (!code.ok()) return At(program.name(), code.status());
   return std::make_shared<CheckedSpirvExecutable>(*std::move(code),
                                                   CheckedKernel(module, std::move(sites)),

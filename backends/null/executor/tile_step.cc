@@ -1,5 +1,6 @@
-// The operations on tiles, as compiler/ir/tiles.h defines them.
+#include "backends/null/executor/tile_step.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -7,19 +8,14 @@
 #include <cstring>
 
 #include "absl/types/span.h"
-#include "backends/null/executor/handlers.h"
+#include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/simd/vector_steps.h"
 #include "backends/null/executor/step.h"
 #include "base/tensor_core.h"
 #include "compiler/ir/tiles.h"
 
 namespace davit::null {
 namespace {
-
-struct TileForm {
-  ir::Op op;
-  uint8_t operands;
-  uint16_t results;
-};
 
 // One value of each lane. In the order of the lanes, that is a tile's lines one after another.
 using TileWords = std::array<uint32_t, kSubgroupSize>;
@@ -120,32 +116,27 @@ TileResults ComputeTiles(TileForm form, const TileOperands& operands, bool all_a
 }
 
 const Step* RunTileOperation(const Step* step, Workgroup& workgroup) {
-  const auto form = std::bit_cast<TileForm>(step->detail);
-  const Step* operand_steps = step + 1;
-  const Step* result_steps = operand_steps + form.operands;
-  TileOperands operands = {};
+  const TileStep tiles(step, workgroup);
   for (size_t subgroup = 0; subgroup < workgroup.subgroups; ++subgroup) {
-    const Mask active = workgroup.active[subgroup];
-    if (active == 0) continue;
-    for (size_t i = 0; i < form.operands; ++i) {
-      const Lanes<uint32_t> operand(workgroup, operand_steps[i].operands[0]);
-      CopyLanes(operand.Of(subgroup), operands[i].data());
-    }
-    const TileResults results = ComputeTiles(form, operands, active == kAllLanes);
-    for (size_t i = 0; i < form.results; ++i) {
-      CopyLanes(results[i].data(), Lanes<uint32_t>(workgroup, result_steps[i].result).Of(subgroup));
-    }
+    if (workgroup.active[subgroup] != 0) tiles.Run(subgroup);
   }
-  return result_steps + form.results;
+  return tiles.next();
 }
 
 }  // namespace
 
-Handler TileHandler() { return RunTileOperation; }
+void TileStep::Run(size_t subgroup) const {
+  TileOperands words = {};
+  for (size_t i = 0; i < operands(); ++i) {
+    std::copy_n(Operand(i, subgroup), kSubgroupSize, words[i].data());
+  }
+  const TileResults tiles = ComputeTiles(form_, words, workgroup_.active[subgroup] == kAllLanes);
+  for (size_t i = 0; i < results(); ++i) std::ranges::copy(tiles[i], Result(i, subgroup));
+}
 
-uint32_t TileDetail(ir::Op op, size_t operands, size_t results) {
-  return std::bit_cast<uint32_t>(
-      TileForm{op, static_cast<uint8_t>(operands), static_cast<uint16_t>(results)});
+Handler TileHandler(InstructionSet set, ir::Op op) {
+  const WideSteps* wide = VectorStepsOf(set).wide;
+  return wide == nullptr ? RunTileOperation : wide->tile(op);
 }
 
 }  // namespace davit::null
