@@ -28,7 +28,7 @@ program_sources = files(
   'frontend/cuda/reflection.cc',
   'frontend/cuda/symbols.cc',
   'frontend/cuda/types.cc',
-  'frontend/cuda/unset.cc',
+  'frontend/cuda/unfold.cc',
   'frontend/deep_stack.cc',
   'frontend/glslang.cc',
   'frontend/glslang_log.cc',

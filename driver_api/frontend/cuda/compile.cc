@@ -16,7 +16,7 @@
 #include "driver_api/frontend/cuda/log.h"
 #include "driver_api/frontend/cuda/options.h"
 #include "driver_api/frontend/cuda/probes.h"
-#include "driver_api/frontend/cuda/unset.h"
+#include "driver_api/frontend/cuda/unfold.h"
 #include "driver_api/frontend/stored.h"
 #include "native/ptx/subscripts.h"
 
@@ -114,10 +114,10 @@ bool CudaCompiler::Relax(absl::string_view log) {
 }
 
 // If the changed source does not compile, `result` stays.
-void CudaCompiler::KeepUnsetVariables(const std::vector<std::string>& probed, NvrtcResult& result) {
+void CudaCompiler::UnfoldFaults(const std::vector<std::string>& probed, NvrtcResult& result) {
   std::optional<std::vector<SourceFile>> files =
       skips_host_functions_ ? WithoutHostFunctions(package_.files) : package_.files;
-  if (files) files = WithUnsetVariablesInMemory(*std::move(files), result.log);
+  if (files) files = WithFaultsUnfolded(*std::move(files), result.log);
   if (!files) return;
   std::vector<SourceFile> unchanged = std::exchange(files_, FilesForNvrtc(nvrtc_, *files));
   // The first name goes into symbols, which must stay those of the plan.
@@ -157,7 +157,7 @@ absl::StatusOr<CudaOutput> CudaCompiler::Compile(std::vector<std::string> kernel
     DAVIT_RETURN_IF_ERROR(At(package_.files[0].path, result.status()));
     absl::StrReplaceAll({{files_[0].path, package_.files[0].path}}, &result->log);
     if (result->compiled) {
-      if (build_.checked) KeepUnsetVariables(kernels, *result);
+      if (build_.checked) UnfoldFaults(kernels, *result);
       return OutputFrom(*std::move(result));
     }
     if (DropFailedProbes(result->log, kernels)) continue;

@@ -47,7 +47,7 @@ class CudaCompiler {
   std::vector<std::string> Options() const;
   NvrtcJob JobFor(const std::vector<std::string>& probed) const;
   bool Relax(absl::string_view log);
-  void KeepUnsetVariables(const std::vector<std::string>& probed, NvrtcResult& result);
+  void UnfoldFaults(const std::vector<std::string>& probed, NvrtcResult& result);
   CudaOutput OutputFrom(NvrtcResult result) const;
 
   const Nvrtc& nvrtc_;

@@ -35,6 +35,9 @@ template <class... _Types> struct __davit_describe<void(_Types...)> {
 };
 template <class _List> __device__ char __davit_probe;
 template <class _Type> __device__ constexpr _Type& __davit_in_memory(_Type& __it) { return __it; }
+struct __davit_at_run_time {
+  template <class _Type> __device__ _Type operator->*(_Type __it) const { return __it; }
+};
 #endif
 )";
 
