@@ -155,6 +155,8 @@ std::vector<SeededCase> SeededCasesIn(const EmbeddedFile& file) {
                        .source = is_native ? std::string(file.text) : opening,
                        .is_native = is_native});
       for (size_t i = 3; i < words.size(); ++i) ApplySetting(words[i], cases.back());
+    } else if (IsDirective(words, "SAYS")) {
+      cases.at(cases.size() - 1).word = words[2];
     } else if (IsDirective(words, "EXPECT")) {
       unplaced.push_back(ReadExpectedSite(words));
     } else {
@@ -176,6 +178,7 @@ std::string Mismatch(const SeededCase& seeded, const CheckFinding& finding) {
   if (sites.size() != seeded.sites.size()) {
     return "it should have " + std::to_string(seeded.sites.size()) + " sites";
   }
+  if (finding.message.find(seeded.word) == std::string::npos) return "it should say " + seeded.word;
   std::string mismatch = MismatchInOrder(seeded, finding, sites);
   if (finding.kind != DAVIT_CHECK_RACE || sites.size() != 2) return mismatch;
   if (NumbersOf(seeded, sites[0]).id == NumbersOf(seeded, sites[1]).id) {

@@ -11,6 +11,10 @@
 // range such as 4..7, counted through the workgroups in order. INDEX is a number, a range, `*` for
 // any, or a sum of numbers and the site's own `id` or `thread`, its number within the workgroup.
 //
+//   // SAYS WORD
+//
+// is a word that the finding's message must have.
+//
 // With MENDED true, a case has no fault. Neither has one that expects nothing.
 
 #ifndef DAVIT_CONFORMANCE_FAULTS_SEEDED_H_
@@ -46,6 +50,7 @@ struct SeededCase {
   uint32_t shared_bytes = 0;
   uint32_t step_budget = 0;
   std::vector<ExpectedSite> sites;
+  std::string word;  // Of its finding's message. Empty for any.
 };
 
 // Throws std::logic_error for a comment that it cannot read.

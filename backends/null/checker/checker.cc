@@ -197,6 +197,8 @@ void Checker::SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes) {
   if (state_->races) state_->races->SubgroupBarrier(*group.races, subgroup, lanes);
 }
 
+void Checker::NoteGuess(SiteId site) { state_->ledger.NoteGuess(site); }
+
 bool Checker::Spend(uint64_t steps) {
   const Options& options = state_->session.options();
   // Order through flags can cost a thousand times the instructions that give it.
@@ -217,6 +219,7 @@ void Checker::UsesUninitialized(Group& group, SiteId site, uint32_t local, Origi
   const UninitializedRead& read = group.values.origins[origin];
   state_->ledger.Add(
       Kind::kUninitialized, group.At(read.site, read.local), group.At(site, local), [&] {
+        if (read.is_ungiven) return DescribeUngiven(use);
         const Element element =
             read.is_register
                 ? Element{.space = Space::kPrivate, .variable = state_->values->NameOf(read)}
@@ -235,6 +238,16 @@ Origin Checker::UnwrittenElement(Group& group, SiteId site, uint32_t local, uint
                                    {.position = position, .site = site, .local = local});
 }
 
+Origin Checker::UngivenValue(Group& group, SiteId site, uint32_t local) {
+  if (!state_->values) return kDefined;
+  return state_->values->NewOrigin(group.values,
+                                   {.site = site, .local = local, .is_ungiven = true});
+}
+
+SiteId Checker::SiteOf(const Group& group, Origin origin) {
+  return group.values.origins[origin].site;
+}
+
 void Checker::DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32_t absent,
                                std::optional<SiteId> elsewhere) {
   state_->ledger.Add(Kind::kDivergentBarrier, group.At(site, local),
@@ -245,6 +258,12 @@ void Checker::DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32
 void Checker::OutsideMask(Group& group, SiteId site, uint32_t local, LaneMask mask) {
   state_->ReportAlone(Kind::kDivergentBarrier, group.At(site, local),
                       [&] { return DescribeOutsideMask(local % kLanes, mask); });
+}
+
+void Checker::UnmetMask(Group& group, SiteId site, uint32_t local, uint32_t absent,
+                        SiteId elsewhere) {
+  state_->ledger.Add(Kind::kDivergentBarrier, group.At(site, local), group.At(elsewhere, absent),
+                     [&] { return DescribeUnmetMask(absent % kLanes); });
 }
 
 void Checker::DivisionByZero(Group& group, SiteId site, uint32_t local) {

@@ -35,6 +35,8 @@ struct Element {
   bool is_length_declared = false;  // So a larger buffer would not help.
   std::string spelled;  // As the source writes it, if that may be more than `variable[index]`.
   std::optional<uint64_t> stray_address;  // Set if it comes from a pointer into no buffer.
+  // Why an access is out of bounds, if its index is not to blame.
+  enum class Lack : uint8_t { kNone, kNull, kFreed, kReturned } lack = Lack::kNone;
 };
 
 // Puts an executor's numbers into words. It is asked only for a finding's first occurrence, and for
@@ -102,6 +104,10 @@ class Checker {
   void Arrive(Group& group, uint32_t barrier, uint32_t subgroup, LaneMask lanes);
   void SubgroupBarrier(Group& group, uint32_t subgroup, LaneMask lanes);
 
+  // What the site reads is only a guess for a compare-and-swap, so it races with no atomic. That
+  // holds for its earlier reads too.
+  void NoteGuess(SiteId site);
+
   // Counts work in instructions of one subgroup, and adds that of following their order. False once
   // the budget is spent: the executor then calls OutOfSteps, and ends the launch.
   bool Spend(uint64_t steps);
@@ -116,11 +122,17 @@ class Checker {
   Origin UnwrittenValue(Group& group, SiteId site, uint32_t local, absl::string_view name);
   // Likewise, for a private element that the Namer is asked for, at `position`, if it is used.
   Origin UnwrittenElement(Group& group, SiteId site, uint32_t local, uint64_t position);
+  // Likewise, for what a shuffle takes from a lane that has no part in it.
+  Origin UngivenValue(Group& group, SiteId site, uint32_t local);
+  // The read at which the value was first found uninitialised.
+  static SiteId SiteOf(const Group& group, Origin origin);
   // `absent` is an invocation that did not come; it waits at `elsewhere`, if that is set.
   void DivergentBarrier(Group& group, SiteId site, uint32_t local, uint32_t absent,
                         std::optional<SiteId> elsewhere);
   // It runs an instruction for the lanes of `mask`, and is not one of them.
   void OutsideMask(Group& group, SiteId site, uint32_t local, LaneMask mask);
+  // It waits at such an instruction for `absent`, which waits at `elsewhere`.
+  void UnmetMask(Group& group, SiteId site, uint32_t local, uint32_t absent, SiteId elsewhere);
   void DivisionByZero(Group& group, SiteId site, uint32_t local);
   void OutOfSteps(Group& group, SiteId site, uint32_t local, HeldBack held_back = {});
   void Trap(Group& group, SiteId site, uint32_t local, absl::string_view what);

@@ -79,6 +79,18 @@ void Ledger::Add(Kind kind, const Witness& first, const Witness& second,
   }
 }
 
+void Ledger::DropRacesOfGuesses() {
+  const auto is_guess_at = [this](const OwnedFinding::Site& one, const OwnedFinding::Site& other) {
+    return one.action == "read" && other.action == "atomic" &&
+           guesses_.contains(places_.at(PlaceKey(one)));
+  };
+  std::erase_if(findings_, [&](const Finding& finding) {
+    const auto& sites = finding.facts.sites;
+    return finding.kind == Kind::kRace &&
+           (is_guess_at(sites[0], sites[1]) || is_guess_at(sites[1], sites[0]));
+  });
+}
+
 // A read that comes too early for lack of a barrier finds its memory unwritten. That is one fault,
 // and the race is its cause.
 void Ledger::DropEchoesOfRaces() {
@@ -95,6 +107,7 @@ void Ledger::DropEchoesOfRaces() {
 }
 
 absl::Status Ledger::Finish() {
+  DropRacesOfGuesses();
   DropEchoesOfRaces();
   return session_.Report(std::move(findings_), left_out_);
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "backends/null/checker/checker.h"
@@ -40,6 +41,7 @@ class Ledger {
            absl::FunctionRef<Finding()> describe);
 
   // As in Checker.
+  void NoteGuess(SiteId site) { guesses_.insert(PlaceOf(site)); }
   absl::Status Finish();
 
  private:
@@ -48,6 +50,7 @@ class Ledger {
 
   Place PlaceOf(SiteId site);
   void Locate(SiteId site, OwnedFinding::Site& located) const;
+  void DropRacesOfGuesses();
   void DropEchoesOfRaces();
 
   Session& session_;
@@ -56,6 +59,7 @@ class Ledger {
   std::vector<Place> place_of_site_;  // Zero until it is asked for.
   absl::flat_hash_map<std::string, Place> places_;
   absl::flat_hash_map<Key, size_t> numbers_;  // In `findings_`.
+  absl::flat_hash_set<Place> guesses_;
   std::vector<Finding> findings_;
   std::array<uint32_t, kKindCount> kept_ = {};
   uint64_t left_out_ = 0;

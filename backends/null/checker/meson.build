@@ -15,6 +15,7 @@ checker_lib = static_library(
   'race_probe.cc',
   'race_shadow.cc',
   'races.cc',
+  'recent_reads.cc',
   'session.cc',
   'sources.cc',
   'values.cc',

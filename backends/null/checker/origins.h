@@ -18,6 +18,7 @@ struct UninitializedRead {
   uint32_t local = 0;
   Space space = Space::kPrivate;
   bool is_register = false;
+  bool is_ungiven = false;  // A shuffle took it from a lane that had no part.
 };
 
 class Origins {

@@ -23,6 +23,7 @@ struct Race {
   uint64_t position = 0;  // Of a byte that both reach.
   Party later;
   Party earlier;
+  bool is_under_way = false;  // The earlier is an asynchronous copy that nothing has waited for.
 };
 
 // Follows one launch, on one thread. Any number of its workgroups may be under way at once.

@@ -81,8 +81,26 @@ OwnedFinding FactsOf(std::initializer_list<const char*> actions, const Element& 
   return facts;
 }
 
+struct LackWords {
+  const char* cause;
+  const char* remedy;
+};
+
+const LackWords& WordsFor(Element::Lack lack) {
+  static constexpr std::array<LackWords, 4> kWords = {{
+      {},
+      {"the pointer is null",
+       "test the pointer before the access, or give it something to point to"},
+      {"it has been freed", "free it only after its last use"},
+      {"its function has returned",
+       "declare it in the caller, since a pointer to a local variable must not outlive the call"},
+  }};
+  return kWords[static_cast<size_t>(lack)];
+}
+
 const char* RemedyForBounds(const Element& element) {
   if (element.stray_address) return "give the kernel the address of a buffer that still exists";
+  if (element.lack != Element::Lack::kNone) return WordsFor(element.lack).remedy;
   const int64_t index = element.index.value_or(0);
   if (index < 0) return "the index is negative, so test it before the access";
   constexpr int64_t kWrap = int64_t{1} << 32;
@@ -97,7 +115,9 @@ const char* RemedyForBounds(const Element& element) {
 const char* RemedyForRace(const Race& race) {
   const Invocation& later = race.later.invocation;
   const Invocation& earlier = race.earlier.invocation;
-  if (later == earlier) return "wait for the asynchronous access to end before making the other";
+  if (race.is_under_way || later == earlier) {
+    return "wait for the asynchronous access to end before making the other";
+  }
   if (race.later.action == Action::kAtomic && race.earlier.action == Action::kAtomic) {
     return "give both atomics a scope that covers both invocations";
   }
@@ -122,6 +142,9 @@ Finding DescribeOutOfBounds(Action action, const Element& element) {
   if (element.stray_address) {
     absl::StrAppend(&cause, Spell(element).empty() ? "memory" : Spell(element), ": its address, 0x",
                     absl::Hex(*element.stray_address), ", is in no buffer");
+  } else if (element.lack != Element::Lack::kNone) {
+    absl::StrAppend(&cause, element.variable.empty() ? "memory" : Spell(element), ": ",
+                    WordsFor(element.lack).cause);
   } else if (element.length && !Spell(element).empty()) {
     const bool is_within_buffer = element.space == Space::kBuffer && element.is_length_declared;
     absl::StrAppend(&cause, Spell(element), ": ",
@@ -160,6 +183,16 @@ Finding DescribeUninitialized(const Element& element, Use use) {
           .facts = FactsOf({"read", "use"}, element)};
 }
 
+Finding DescribeUngiven(Use use) {
+  return {.kind = Kind::kUninitialized,
+          .cause = "use of a value that was shuffled from a lane which took no part",
+          .remedy =
+              "read only from lanes that are in the mask and run the shuffle, or discard what the "
+              "others give",
+          .deeds = {"shuffled by", absl::StrCat("then ", DeedOf(use))},
+          .facts = FactsOf({"read", "use"}, {.space = Space::kPrivate})};
+}
+
 Finding DescribeDivergentBarrier(bool waits_elsewhere) {
   return {.kind = Kind::kDivergentBarrier,
           .cause = "a barrier that only some invocations reach",
@@ -177,6 +210,15 @@ Finding DescribeOutsideMask(uint32_t lane, LaneMask mask) {
           .remedy = "name in the mask every lane that comes here, or keep the others away",
           .deeds = {"reached by"},
           .facts = FactsOf({"barrier"})};
+}
+
+Finding DescribeUnmetMask(uint32_t lane) {
+  return {.kind = Kind::kDivergentBarrier,
+          .cause = absl::StrCat("a warp operation waits for lane ", lane,
+                                ", which its mask names but which never joins it"),
+          .remedy = "name in the mask only the lanes that come here, or move it out of the branch",
+          .deeds = {"reached by", "this is reached instead by"},
+          .facts = FactsOf({"barrier", "miss"})};
 }
 
 Finding DescribeDivisionByZero() {

@@ -17,8 +17,10 @@ namespace davit::null::check {
 Finding DescribeOutOfBounds(Action action, const Element& element);
 Finding DescribeRace(const Race& race, const Element& element);
 Finding DescribeUninitialized(const Element& element, Use use);
+Finding DescribeUngiven(Use use);
 Finding DescribeDivergentBarrier(bool waits_elsewhere);
 Finding DescribeOutsideMask(uint32_t lane, LaneMask mask);
+Finding DescribeUnmetMask(uint32_t lane);
 Finding DescribeDivisionByZero();
 Finding DescribeOutOfSteps(uint64_t budget, HeldBack held_back);
 Finding DescribeTrap(absl::string_view what);

@@ -72,6 +72,36 @@ __global__ void stride_rounded_down_to_zero(const unsigned* values, unsigned* re
   results[id] = values[id] / stride;
 }
 
+// CASE constant_rounded_down_to_zero
+template <unsigned kThreads>
+__device__ unsigned ShareOfEachWarp(unsigned total) {
+  // EXPECT division_by_zero divide
+  return 2 * total / (kThreads / 32) * 3;
+}
+
+__global__ void constant_rounded_down_to_zero(const unsigned* values, unsigned* results) {
+  const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
+  results[id] = ShareOfEachWarp<128>(values[id]) + ShareOfEachWarp<MENDED ? 64 : 16>(values[id]);
+}
+
+// CASE remainder_by_a_constant_zero
+__global__ void remainder_by_a_constant_zero(unsigned* values) {
+  constexpr unsigned kBanks = MENDED ? 8 : 0;
+  // EXPECT division_by_zero divide
+  values[blockIdx.x * blockDim.x + threadIdx.x] %= kBanks;
+}
+
+// CASE loop_of_several_lines budget=20000
+__global__ void loop_of_several_lines(const unsigned* values, unsigned* results) {
+  unsigned left = values[MENDED ? 4 : 5];
+  // EXPECT step_budget run
+  while (left != 0) {
+    left -= 2;
+    __syncthreads();
+  }
+  results[blockIdx.x * blockDim.x + threadIdx.x] = left;
+}
+
 // CASE countdown_that_skips_zero budget=20000
 __global__ void countdown_that_skips_zero(const unsigned* values, unsigned* results,
                                           unsigned count) {

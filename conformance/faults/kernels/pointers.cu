@@ -39,6 +39,25 @@ __global__ void constant_column_past_its_row(unsigned* results) {
   results[threadIdx.x] = tile[threadIdx.x / 64 + 2][kColumn];
 }
 
+// CASE element_of_a_row_never_written grid=1
+// SAYS tile[3][15]
+__global__ void element_of_a_row_never_written(unsigned* results) {
+  __shared__ unsigned tile[4][17];
+  if (MENDED || threadIdx.x < 63) tile[threadIdx.x / 16][threadIdx.x % 16] = threadIdx.x;
+  __syncthreads();
+  // EXPECT uninitialized read workgroup tile[66] by 63
+  // EXPECT uninitialized use
+  results[threadIdx.x] = tile[threadIdx.x % 4][threadIdx.x / 4];
+}
+
+// CASE past_a_string_literal grid=1
+// SAYS literal)[5]
+__global__ void past_a_string_literal(unsigned* results) {
+  // EXPECT out_of_bounds read
+  results[threadIdx.x] = "0123"[threadIdx.x % (MENDED ? 5 : 6)];
+}
+
+// CASE through_a_struct_and_recursion grid=1
 struct Window {
   __device__ unsigned& operator[](unsigned index) const { return start[index]; }
 
@@ -56,7 +75,6 @@ __device__ unsigned SumOf(Window window, unsigned index) {
   return start[index] + rest;
 }
 
-// CASE through_a_struct_and_recursion grid=1
 __global__ void through_a_struct_and_recursion(const unsigned* values, unsigned* results) {
   unsigned digits[3] = {values[1], values[2], values[3]};
   unsigned after[3] = {4, 5, 6};
@@ -151,6 +169,11 @@ __global__ void structs_are_copied_with_their_padding(Padded* fresh, unsigned* r
   fresh[8 + thread] = fresh[thread];
   fresh[16 + thread] = Pad(thread);
   fresh[24 + thread] = Padded{3, thread};
+  __shared__ Padded staged[8];
+  staged[thread].tag = 4;
+  staged[thread].value = thread;
+  __syncthreads();
+  if (thread == 0) fresh[0] = staged[7];
   results[thread] = fresh[8 + thread].value + fresh[16 + thread].value + fresh[24 + thread].tag;
 }
 
@@ -173,4 +196,23 @@ __global__ void factor_that_is_never_set(const unsigned* values, float* results)
   // EXPECT uninitialized read private factor
   // EXPECT uninitialized use
   results[threadIdx.x] = values[threadIdx.x] * factor;
+}
+
+// Its constructor makes the compiler pass it in temporaries, as it does `__half2`.
+struct Boxed {
+  __device__ explicit Boxed(unsigned given) : value(given) {}
+  __device__ Boxed(const Boxed& other) : value(other.value) {}
+
+  unsigned value;
+};
+
+__device__ Boxed Doubled(Boxed boxed) { return Boxed(2 * boxed.value); }
+
+// CASE a_temporary_is_no_padding grid=1
+__global__ void a_temporary_is_no_padding(unsigned* results) {
+  __shared__ unsigned tile[64];
+  if (MENDED || threadIdx.x != 7) tile[threadIdx.x] = threadIdx.x;
+  // EXPECT uninitialized read workgroup tile[7] by 7
+  // EXPECT uninitialized use
+  results[threadIdx.x] = Doubled(Boxed(tile[threadIdx.x])).value;
 }

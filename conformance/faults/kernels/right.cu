@@ -42,6 +42,28 @@ __global__ void last_block_adds_up(const unsigned* values, unsigned* results, un
   if (is_last) flags[64 + thread] = results[thread] + results[64 + thread];
 }
 
+// CASE last_block_draws_a_ticket_and_no_fence_follows
+__global__ void last_block_draws_a_ticket_and_no_fence_follows(const unsigned* values,
+                                                               unsigned* results, unsigned* flags) {
+  __shared__ bool is_last;
+  if (threadIdx.x == 0) results[blockIdx.x] = values[blockIdx.x + 1];
+  __threadfence();
+  if (threadIdx.x == 0) is_last = atomicInc(flags, gridDim.x) == gridDim.x - 1;
+  __syncthreads();
+  if (is_last && threadIdx.x < gridDim.x) flags[1 + threadIdx.x] = results[threadIdx.x];
+}
+
+// CASE swap_loop_with_a_plain_first_read
+__global__ void swap_loop_with_a_plain_first_read(const unsigned* values, unsigned* results) {
+  unsigned old = results[0];
+  const unsigned own = values[127 - blockIdx.x * blockDim.x - threadIdx.x];
+  while (own > old) {
+    const unsigned assumed = old;
+    old = atomicCAS(results, assumed, own);
+    if (old == assumed) break;
+  }
+}
+
 // CASE look_back grid=4
 __global__ void look_back(const unsigned* values, unsigned* results, unsigned* flags) {
   const unsigned thread = threadIdx.x;

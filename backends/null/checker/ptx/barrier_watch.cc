@@ -53,7 +53,12 @@ void ReportAbsence(WatchedBlock& watched, const Waiters& present, uint32_t absen
 void ReportElsewhere(WatchedBlock& watched, const Waiters& present, const Waiters& other,
                      uint32_t lane) {
   const WatchedStep there(watched, *other.warp, other.step());
-  ReportAbsence(watched, present, there.Local(lane), there.Site(lane));
+  if (present.parked.barrier != native::kNoIndex) {
+    return ReportAbsence(watched, present, there.Local(lane), there.Site(lane));
+  }
+  const WatchedStep at(watched, *present.warp, present.step());
+  at.checker.UnmetMask(at.group, at.Site(present.first()), at.Local(present.first()),
+                       there.Local(lane), there.Site(lane));
 }
 
 // A barrier in a function is another one for each way of calling it, as it would be if inlined.

@@ -6,6 +6,18 @@
 #include "native/executor/code.h"
 
 namespace davit::null::check {
+namespace {
+
+// A struct that comes from shared memory has a type only where it lands.
+bool FallsInPadding(const WatchedStep& at, uint32_t lane, uint64_t position, uint32_t bytes) {
+  for (uint32_t i = 0; i < bytes; ++i) {
+    if (!at.block.launch.provenance.IsPadding(lane, position + i, /*was_written=*/true))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 Accesses AccessesOf(const WatchedStep& at, const Reached& reached, Action action, uint32_t bytes) {
   return {.site = at.Site(native::FirstLane(reached.lanes)),
@@ -75,7 +87,8 @@ void MovedBytes::ReadFrom(const WatchedStep& at, const Reached& reached) {
     const LaneMask lanes =
         bytes_ == 1 ? accesses.lanes : at.checker.Read(at.group, accesses, origins.data());
     for (const uint32_t lane : native::EachLane(lanes)) {
-      if (at.block.launch.provenance.IsPadding(lane, positions[lane])) continue;
+      const bool was_written = Checker::SiteOf(at.group, origins[lane]) != accesses.site;
+      if (at.block.launch.provenance.IsPadding(lane, positions[lane], was_written)) continue;
       SetOrigin(lane, offset, origins[lane]);
     }
     for (uint64_t& position : positions) ++position;
@@ -105,6 +118,7 @@ void MovedBytes::WriteTo(const WatchedStep& at, const Reached& reached, uint32_t
   if (reached.space == Space::kBuffer) {
     for (const uint32_t lane : native::EachLane(doubtful)) {
       for (uint32_t offset = 0; offset < bytes_; offset += element) {
+        if (FallsInPadding(at, lane, reached.positions[lane] + offset, element)) continue;
         origins[lane] = std::max(origins[lane], OriginOfAll(lane, offset, element));
       }
     }

@@ -1,5 +1,6 @@
 #include "backends/null/checker/ptx/checked_launch.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -50,9 +51,13 @@ class LaunchObserver final : public native::Observer, Namer {
         sites_(kernel.decoded->code(), kernel.lines),
         provenance_(kernel.pointers, launch, buffers),
         checker_(*kernel.session, facts_, *this),
-        launch_{checker_,     sites_,
-                provenance_,  kernel.registers,
-                kernel.facts, kernel.session->options().reports(Kind::kUninitialized)} {}
+        launch_{checker_,
+                sites_,
+                provenance_,
+                kernel.registers,
+                kernel.facts,
+                kernel.session->options().reports(Kind::kUninitialized),
+                std::ranges::any_of(kernel.facts, &StepFacts::compares)} {}
 
   absl::Status Finish() && { return std::move(checker_).Finish(); }
 
@@ -67,6 +72,7 @@ class LaunchObserver final : public native::Observer, Namer {
     provenance_.Start(block);
     auto& watched = blocks_[&block];
     watched = std::make_unique<WatchedBlock>(launch_, checker_.Start(block.number));
+    watched->idioms.resize(block.warps.size());
     watched->doubts.reserve(block.warps.size());
     for (const native::Warp& warp : block.warps) {
       WarpDoubts& doubts = watched->doubts.emplace_back(warp.code.rows);

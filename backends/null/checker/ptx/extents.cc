@@ -50,7 +50,10 @@ int64_t IndexAt(uint64_t offset, uint64_t element_bytes) {
 
 Extents::Extents(const PtxVariables& variables, const native::GridLaunch& launch,
                  std::span<const std::span<std::byte>> buffers)
-    : variables_(variables.all()), extents_(kFirstVariable), strides_(variables_.size()) {
+    : variables_(variables.all()),
+      extents_(kFirstVariable),
+      strides_(variables_.size()),
+      row_bytes_(variables_.size()) {
   for (uint32_t index = 0; index < variables_.size(); ++index) {
     extents_.emplace_back(ExtentOf(variables_[index], launch, buffers)).variable = index;
   }
@@ -105,6 +108,13 @@ void Extents::NoteStride(Tag tag, uint32_t bytes) {
   least = least == 0 ? bytes : std::min(least, bytes);
 }
 
+void Extents::NoteRow(Tag tag, uint32_t bytes, uint32_t row_bytes) {
+  const Extent& extent = extents_[tag];
+  if (extent.variable == native::kNoIndex || extent.bytes % row_bytes != 0) return;
+  if (variables_[extent.variable].home == PtxVariable::Home::kBinding) return;
+  if (ElementBytes(tag) == bytes) row_bytes_[extent.variable] = row_bytes;
+}
+
 uint64_t Extents::ElementBytes(Tag tag) const {
   const uint32_t variable = extents_[tag].variable;
   if (variable == native::kNoIndex) return 0;
@@ -130,6 +140,10 @@ Element Extents::Describe(Tag tag, uint64_t address, uint64_t bytes, uint64_t sc
   if (extent.whole != kUntagged) {
     const uint64_t row = (extent.start - extents_[extent.whole].start) / extent.bytes;
     element.spelled = absl::StrCat(element.variable, "[", row, "][", *element.index, "]");
+  } else if (const uint32_t row = is_allocated ? 0 : row_bytes_[extent.variable];
+             is_inside && row != 0) {
+    element.spelled =
+        absl::StrCat(element.variable, "[", offset / row, "][", offset % row / size, "]");
   }
   return element;
 }

@@ -50,6 +50,8 @@ class Extents {
   // The code has stepped through it by `bytes`, which is all that tells the size of the elements
   // of a shared array that is declared in a function.
   void NoteStride(Tag tag, uint32_t bytes);
+  // It has been subscripted twice, by `row_bytes` and then by `bytes`.
+  void NoteRow(Tag tag, uint32_t bytes, uint32_t row_bytes);
   // Zero if it is not known.
   uint64_t ElementBytes(Tag tag) const;
   // The first element that an access reaches; or the first outside, if it runs over the end.
@@ -65,7 +67,8 @@ class Extents {
   // Each variable has one from the start, and a function's has one more for each other frame.
   std::vector<Extent> extents_;
   absl::flat_hash_map<std::tuple<uint64_t, uint64_t, uint32_t, Tag>, Tag> interned_;
-  std::vector<uint32_t> strides_;  // The least, by variable.
+  std::vector<uint32_t> strides_;    // The least, by variable.
+  std::vector<uint32_t> row_bytes_;  // By variable. Zero if it has shown no rows.
 };
 
 }  // namespace davit::null::check

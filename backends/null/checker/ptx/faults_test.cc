@@ -49,6 +49,7 @@ TEST_F(CheckedPtx, ADeadlockNamesWhereEachSideWaits) {
                      @!%p0 shfl.sync.idx.b32 %r9, %r0, 0, 31, -1; //b)",
                   32),
             "divergent_barrier ba");
+  EXPECT_THAT(findings_.at(0).message, ::testing::HasSubstr("waits for lane 0, which its mask"));
   EXPECT_EQ(Check("bar.sync 0, 64; //a", 32), "trap a");
 }
 
@@ -69,6 +70,22 @@ TEST_F(CheckedPtx, AnAccessOutOfBoundsIsSkippedButATrapEndsTheLaunch) {
             "out_of_bounds a, out_of_bounds b, out_of_bounds c");
   EXPECT_EQ(words_[0], 5);
   EXPECT_EQ(Check("ld.shared.u32 %r9, [%r3+2]; //a\ntrap;"), "trap a");
+}
+
+TEST_F(CheckedPtx, AnAccessToWhatIsNotThereSaysWhy) {
+  const auto message = [this](absl::string_view point) {
+    EXPECT_EQ(Check(absl::StrCat(point, "st.u32 [%d2+4], 1; //a"), 1, 1,
+                    R"(.extern .func (.param .b64 p) malloc(.param .b64 n);
+                       .extern .func free(.param .b64 p);
+                       .func (.reg .b64 p) leak() { .local .b32 own[64]; cvta.local.u64 p, own; })"),
+              "out_of_bounds a");
+    return findings_.at(0).message;
+  };
+  using ::testing::HasSubstr;
+  EXPECT_THAT(message("mov.u64 %d2, 0;"), HasSubstr("the pointer is null"));
+  EXPECT_THAT(message("mov.u64 %d3, 8; call (%d2), malloc, (%d3); call free, (%d2);"),
+              HasSubstr("malloc(8)[1]: it has been freed"));
+  EXPECT_THAT(message("call (%d2), leak;"), HasSubstr("own[1]: its function has returned"));
 }
 
 TEST_F(CheckedPtx, AnIgnoredAccessOutOfBoundsFailsAsItDoesUnchecked) {

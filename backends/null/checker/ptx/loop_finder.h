@@ -25,7 +25,8 @@ class LoopFinder {
     if (steps_++ == 0 || rank < rank_) {
       rank_ = rank;
       group_ = &at.group;
-      site_ = at.Site(native::FirstLane(lanes));
+      const auto head = goes_round ? static_cast<uint32_t>(at.step.immediate) : at.index;
+      site_ = at.block.launch.sites.OfLoop(at.warp, at.index, head, native::FirstLane(lanes));
       local_ = at.Local(native::FirstLane(lanes));
     }
     return steps_ < kStepsWatched;

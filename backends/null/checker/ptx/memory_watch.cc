@@ -1,6 +1,7 @@
 #include "backends/null/checker/ptx/memory_watch.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "backends/null/checker/races.h"
 #include "native/executor/fragment.h"
@@ -22,7 +23,8 @@ void ReportEarlyAccesses(const WatchedStep& at, const Reached& shared, Action ac
     at.checker.Report(at.group, {.space = Space::kWorkgroup,
                                  .position = std::max(shared.positions[lane], copy->offset),
                                  .later = {at.Site(lane), {block, at.Local(lane)}, action},
-                                 .earlier = {copy->site, {block, copy->local}, Action::kWrite}});
+                                 .earlier = {copy->site, {block, copy->local}, Action::kWrite},
+                                 .is_under_way = true});
   }
 }
 
@@ -76,7 +78,13 @@ void MemoryWatch::Tell(const WatchedStep& at, const native::Access& access, Lane
     case native::Role::kInitMemoryBarrier:
       return Store(at, lanes);
     case native::Role::kAtomic:
+      return Update(at, lanes);
     case native::Role::kUpdateMemoryBarrier:
+      for (const uint32_t lane : native::EachLane(lanes)) {
+        at.block.copies.Tie(at.Local(lane), (shared.lanes & native::LaneBit(lane)) != 0
+                                                ? std::optional(shared.positions[lane])
+                                                : std::nullopt);
+      }
       return Update(at, lanes);
     case native::Role::kLoadTiles:
       return LoadTiles(at);
@@ -125,9 +133,17 @@ void MemoryWatch::Write(const WatchedStep& at, uint32_t element) const {
   for (const Reached& reached : by_space_) moved_.WriteTo(at, reached, element);
 }
 
+void MemoryWatch::RememberRead(const WatchedStep& at) const {
+  for (const Reached& reached : by_space_) {
+    if (reached.lanes == 0 || reached.space == Space::kPrivate) continue;
+    at.idioms().reads.Add(AccessesOf(at, reached, Action::kRead, at.step.access.bytes));
+  }
+}
+
 void MemoryWatch::Load(const WatchedStep& at, LaneMask lanes) {
   const uint32_t element = at.step.access.bytes / at.step.results;
   Read(at, at.step.access.bytes);
+  if (at.block.launch.has_swaps && at.facts.scope == Scope::kNone) RememberRead(at);
   at.ClearResults(lanes);
   const LaneMask excused = at.facts.scope == Scope::kNone ? 0 : moved_.PartlyDoubtful();
   for (const uint32_t lane : native::EachLane(moved_.doubtful() & ~excused)) {
@@ -158,10 +174,13 @@ void MemoryWatch::Store(const WatchedStep& at, LaneMask lanes) {
 void MemoryWatch::Update(const WatchedStep& at, LaneMask lanes) {
   for (uint32_t i = 1; i < at.step.sources; ++i) at.Uses(at.step.source(i), lanes, Use::kAtomic);
   at.ClearResults(lanes);
+  const bool draws_ticket = at.idioms().fenced.Take(lanes) && at.facts.may_draw_ticket;
   for (const Reached& reached : by_space_) {
     if (reached.lanes == 0) continue;
     PerLane<Origin> origins;
-    const Accesses accesses = AccessesOf(at, reached, Action::kAtomic, at.step.access.bytes);
+    Accesses accesses = AccessesOf(at, reached, Action::kAtomic, at.step.access.bytes);
+    if (draws_ticket) accesses.order = Order::kAcquire;
+    if (at.facts.compares) at.idioms().reads.NoteGuesses(accesses, at.checker);
     const LaneMask excused = PartlyWritten(at, reached);
     const LaneMask doubtful =
         at.checker.Update(at.group, accesses, at.facts.exchanges || excused != 0, origins.data());
@@ -178,6 +197,9 @@ void MemoryWatch::FinishTest(const WatchedStep& at) {
     if (reached.lanes == 0) continue;
     Accesses accesses = AccessesOf(at, reached, Action::kRead, at.step.access.bytes);
     const LaneMask passed = at.warp.LanesWhere(at.step.result(), reached.lanes);
+    for (const uint32_t lane : native::EachLane(passed)) {
+      at.block.copies.Complete(reached.positions[lane]);
+    }
     for (const LaneMask lanes : {passed, reached.lanes & ~passed}) {
       PerLane<Origin> origins;
       accesses.lanes = lanes;
@@ -264,7 +286,10 @@ void MemoryWatch::Copy(const WatchedStep& at, const native::Access& access, uint
     reached.positions[lane] += MovedBytes::kMost;
   }
   source_.bytes = 0;
-  if (!at.facts.is_small_copy || reached.lanes == 0) return;
+  if (reached.lanes == 0 || reached.space != Space::kWorkgroup) return;
+  if (!at.facts.is_small_copy) {
+    return at.block.copies.StartBulk({at.Site(lane), at.Local(lane), target, access.bytes});
+  }
   at.block.copies.Start({at.Site(lane), at.Local(lane), target, access.bytes,
                          moved_.OriginOfAll(lane, 0, access.bytes)});
 }

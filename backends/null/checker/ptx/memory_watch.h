@@ -30,6 +30,7 @@ class MemoryWatch {
   LaneMask PartlyWritten(const WatchedStep& at, const Reached& reached);
   void Read(const WatchedStep& at, uint32_t bytes);
   void Write(const WatchedStep& at, uint32_t element) const;
+  void RememberRead(const WatchedStep& at) const;
   void Load(const WatchedStep& at, LaneMask lanes);
   void Store(const WatchedStep& at, LaneMask lanes);
   void Update(const WatchedStep& at, LaneMask lanes);

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "backends/null/checker/ptx/testing.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace davit::null::check {
@@ -67,6 +68,32 @@ TEST_F(CheckedPtx, AFlagOrdersBlocksByReleaseAndAcquireOfEnoughScope) {
   EXPECT_EQ(pass("st.release.cta.u32", "ld.acquire.gpu.u32"), "race dc, race ba");
 }
 
+TEST_F(CheckedPtx, AReadThatASwapFollowsRacesOnlyWithPlainWrites) {
+  const auto update = [this](absl::string_view then) {
+    return Check(absl::StrCat("ld.global.u32 %r4, [total]; //a\n", then), 2, 2,
+                 ".global .u32 total; .global .u32 other;");
+  };
+  constexpr absl::string_view kSwap = "atom.cas.b32 %r5, [total], %r4, 1; //b\n";
+  EXPECT_EQ(update(kSwap), "");
+  EXPECT_EQ(update("atom.add.u32 %r5, [total], 1; //b"), "race ba");
+  EXPECT_EQ(update("atom.cas.b32 %r5, [other], %r4, 1; atom.add.u32 %r5, [total], 1; //b"),
+            "race ba");
+  EXPECT_THAT(update(absl::StrCat(kSwap, "st.global.u32 [total], 1; //c")),
+              ::testing::HasSubstr("race ca"));
+}
+
+TEST_F(CheckedPtx, ATicketThatIsDrawnAfterAFenceAcquires) {
+  const auto finish = [this](absl::string_view draw) {
+    return Check(absl::StrCat("setp.eq.u32 %p0, %r1, 0; @%p0 st.global.u32 [note], 7; //a\n", draw,
+                              "setp.eq.u32 %p1, %r4, 1; @%p1 ld.global.u32 %r9, [note]; //b"),
+                 1, 2, ".global .u32 note; .global .u32 drawn;");
+  };
+  EXPECT_EQ(finish("membar.gl; atom.inc.u32 %r4, [drawn], 9;"), "");
+  EXPECT_EQ(finish("@%p0 membar.gl; atom.inc.u32 %r4, [drawn], 9;"), "race ba");
+  EXPECT_EQ(finish("membar.gl; atom.relaxed.gpu.inc.u32 %r4, [drawn], 9;"), "race ba");
+  EXPECT_EQ(finish("membar.gl; atom.exch.b32 %r4, [drawn], 1;"), "race ba");
+}
+
 TEST_F(CheckedPtx, AVectorAndAGenericAddressReachTheSameBytes) {
   EXPECT_EQ(Check(R"(setp.eq.u32 %p0, %r0, 0; cvta.shared.u64 %d2, tile;
                      @%p0 st.v4.u32 [%d2], {1, 2, 3, 4}; //a
@@ -110,6 +137,24 @@ TEST_F(CheckedPtx, AnAsynchronousCopyWritesUntilItsThreadWaits) {
   EXPECT_EQ(copy("cp.async.wait_group 0;", 0), "race ba");
   EXPECT_EQ(copy("cp.async.wait_all; bar.sync 0;", 1), "");
   EXPECT_EQ(copy("bar.sync 0; cp.async.wait_all;", 1), "race ba");
+}
+
+TEST_F(CheckedPtx, ABulkCopyWritesUntilAWaitAtItsBarrierSucceeds) {
+  options_.step_budget = 1000;
+  const auto copy = [this](absl::string_view wait) {
+    return Check(absl::StrCat(R"(setp.eq.u32 %p0, %r0, 0;
+        @%p0 mbarrier.init.shared.b64 [gate], 1; bar.sync 0;
+        @%p0 mbarrier.arrive.expect_tx.shared.b64 %d2, [gate], 16;
+        @%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [from], 16, [gate]; //a
+        )",
+                              wait, "ld.shared.u32 %r9, [%r3]; //b"),
+                 4, 1, ".shared .b64 gate; .global .align 16 .b32 from[4];");
+  };
+  EXPECT_EQ(copy("again: mbarrier.try_wait.parity.shared.b64 %p1, [gate], 0; @!%p1 bra again;"),
+            "");
+  EXPECT_EQ(copy("bar.sync 0;"), "race ba");
+  EXPECT_EQ(copy("bar.sync 0; @%p0 exit;"), "race ba");
+  EXPECT_THAT(findings_.at(0).message, ::testing::HasSubstr("wait for the asynchronous"));
 }
 
 TEST_F(CheckedPtx, AMatrixLoadBelongsToItsWholeWarp) {

@@ -1,10 +1,11 @@
-// A block's cp.async copies that their threads have not yet waited for. They are complete at once
+// A block's cp.async copies that nothing has yet waited for. They are complete at once
 // here, but on a GPU they may write their targets at any time until then.
 
 #ifndef DAVIT_BACKENDS_NULL_CHECKER_PTX_PENDING_COPIES_H_
 #define DAVIT_BACKENDS_NULL_CHECKER_PTX_PENDING_COPIES_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -29,6 +30,13 @@ class PendingCopies {
   void Commit(uint32_t local) { ++threads_[local].commits; }
   // Takes out and gives the thread's committed copies, but for those of its last `kept` groups.
   std::vector<Copy> Await(uint32_t local, uint64_t kept);
+
+  // A bulk copy lasts until any thread's wait succeeds at the mbarrier that its thread updates
+  // next. That is given by its offset, or by nothing if it is out of bounds.
+  void StartBulk(const Copy& copy) { untied_[copy.local] = copy; }
+  void Tie(uint32_t local, std::optional<uint64_t> barrier);
+  void Complete(uint64_t barrier);
+
   // One that writes any of these bytes, or null.
   const Copy* Find(uint64_t offset, uint32_t bytes) const;
 
@@ -38,7 +46,13 @@ class PendingCopies {
     std::vector<Copy> copies;  // Oldest first.
   };
 
+  void Cover(const Copy& copy);
+  void Uncover(const Copy& copy);
+
   absl::flat_hash_map<uint32_t, Thread> threads_;
+  absl::flat_hash_map<uint32_t, Copy> untied_;  // By thread.
+  absl::flat_hash_map<uint64_t, absl::flat_hash_map<uint64_t, Copy>>
+      tied_;                                     // By barrier and offset.
   absl::flat_hash_map<uint64_t, Copy> by_word_;  // The last to start.
 };
 

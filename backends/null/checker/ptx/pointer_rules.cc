@@ -42,10 +42,11 @@ class PointerRuleFinder {
       case native::Role::kOffset:
         return ForCopy(*instruction);
       default:
-        if (instruction->opcode == "cvta") return ForCopy(*instruction);
-        return step.access.bytes != 0 || step.role == native::Role::kCopyAsync
-                   ? ForAccess(step, *instruction)
-                   : PointerRule{};
+        if (step.access.bytes != 0 || step.role == native::Role::kCopyAsync) {
+          return ForAccess(step, *instruction);
+        }
+        return instruction->opcode == "cvta" && step.results != 0 ? ForCopy(*instruction)
+                                                                  : PointerRule{};
     }
   }
 
@@ -59,6 +60,10 @@ class PointerRuleFinder {
 
   PointerRule ForAccess(const native::Step& step, const native::Instruction& instruction) const {
     const native::Operand* address = AddressOperandOf(instruction);
+    // A bulk copy names its barrier after its target, source and size.
+    if (step.role == native::Role::kUpdateMemoryBarrier && instruction.Has("bulk")) {
+      address = &instruction.operands[3];
+    }
     // A return's steps follow the last instruction, and move results through the frame.
     if (address == nullptr || step.access.space == native::Space::kParam) return {};
     const uint32_t named = variables_.Named(routine_, address->parts[0]);

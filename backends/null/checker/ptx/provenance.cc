@@ -10,6 +10,7 @@ using native::EachLane;
 using native::Role;
 
 constexpr TagRow kNoTags;
+constexpr uint64_t kNullPageBytes = 1 << 16;
 
 bool HasNarrowAddresses(native::Space space) {
   return space != native::Space::kGeneric && space != native::Space::kGlobal;
@@ -146,6 +147,9 @@ void Provenance::Combine(const PointerRule& rule, LaneMask lanes) {
   for (const uint32_t lane : EachLane(mixed)) tags.tags[lane] = kMixed;
   const LaneMask indexed = rule.stride == 0 ? 0 : tags.tagged & SourceTags(0).tagged;
   if (indexed != 0) extents_.NoteStride(tags[native::FirstLane(indexed)], rule.stride);
+  if (indexed != 0 && rule.row_bytes != 0) {
+    extents_.NoteRow(tags[native::FirstLane(indexed)], rule.stride, rule.row_bytes);
+  }
   for (const uint32_t lane : EachLane(rule.row_bytes == 0 ? 0 : indexed)) {
     if (warp_->Read(step_->source(1))[lane] < rule.row_bytes) continue;
     // A row that is cast to another type may be meant to run on into the next.
@@ -208,19 +212,28 @@ bool Provenance::Strays(uint32_t lane, const native::Access& access, uint64_t ad
 
 Element Provenance::Meant(uint32_t lane, const native::Access& access, uint64_t address) const {
   Tag tag = TagOfAccess(lane, access);
-  if (tag == kUntagged) tag = extents_.Nearest(address);
+  if (tag == kUntagged && address < kNullPageBytes) return {.lack = Element::Lack::kNull};
+  const bool is_followed = tag != kUntagged;
+  if (!is_followed) tag = extents_.Nearest(address);
   if (tag != kUntagged) address = Unwrapped(extents_[tag], access, address);
-  return extents_.Describe(tag, address, access.bytes, ScalarBytesOf(*step_));
+  Element element = extents_.Describe(tag, address, access.bytes, ScalarBytesOf(*step_));
+  // The executor refuses an access within its variable only once that is gone.
+  if (const Extent& extent = extents_[tag]; is_followed && extent.Holds(address, access.bytes)) {
+    if (extent.variable == native::kNoIndex) element.lack = Element::Lack::kFreed;
+    if (extent.space == Space::kPrivate) element.lack = Element::Lack::kReturned;
+  }
+  return element;
 }
 
-bool Provenance::IsPadding(uint32_t lane, uint64_t position) const {
+bool Provenance::IsPadding(uint32_t lane, uint64_t position, bool was_written) const {
   const Extent& extent = extents_[addresses_[lane]];
   if (extent.variable == native::kNoIndex) return false;
   const bool is_in_window = extent.space == Space::kWorkgroup || extent.space == Space::kPrivate;
   const uint64_t offset =
       position - (is_in_window ? extent.start % native::kWindowBytes : extent.start);
-  return offset < extent.bytes &&
-         native::IsPadding(plan_.variables.all()[extent.variable].padding, offset);
+  if (offset >= extent.bytes) return false;
+  const PtxVariable& variable = plan_.variables.all()[extent.variable];
+  return variable.is_temporary ? !was_written : native::IsPadding(variable.padding, offset);
 }
 
 Element Provenance::ElementAt(uint32_t step, uint64_t address) const {

@@ -56,8 +56,9 @@ class Provenance {
   // What such an access means, or one that the executor refuses.
   Element Meant(uint32_t lane, const native::Access& access, uint64_t address) const;
 
-  // Whether a byte that such an access reads is no part of any value. `position` is as in Accesses.
-  bool IsPadding(uint32_t lane, uint64_t position) const;
+  // Whether a byte that such an access moves is no part of any value. `position` is as in Accesses.
+  // In a temporary of unknown type, that is any byte which has not been written.
+  bool IsPadding(uint32_t lane, uint64_t position, bool was_written) const;
 
   // What an access of `step` has reached, at any time before.
   Element ElementAt(uint32_t step, uint64_t address) const;

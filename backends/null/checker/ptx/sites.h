@@ -35,6 +35,13 @@ class PtxSites {
   SiteId At(const native::Warp& warp, uint32_t step, uint32_t lane) {
     return lines_[step].line != 0 ? step : ThroughCall(warp.stacks[lane], step);
   }
+  // For a jump back to `head`. The jump that ends a `while` has the line of its closing brace.
+  SiteId OfLoop(const native::Warp& warp, uint32_t jump, uint32_t head, uint32_t lane) {
+    const native::Location& start = lines_[head];
+    const bool starts_above =
+        start.line != 0 && start.file == lines_[jump].file && start.line < lines_[jump].line;
+    return At(warp, starts_above ? head : jump, lane);
+  }
   uint32_t StepOf(SiteId site) const { return StepAndCall(site).first; }
   SiteName NameOf(SiteId site) const;
 

@@ -44,6 +44,14 @@ StepFacts FactsOfAccess(const native::Instruction& instruction, Scope scope, Ord
           })};
 }
 
+StepFacts FactsOfAtomic(const native::Instruction& instruction) {
+  StepFacts facts = FactsOfAccess(instruction, Scope::kDevice, Order::kRelaxed);
+  const bool counts = instruction.Has("inc") || instruction.Has("dec") || instruction.Has("add");
+  facts.may_draw_ticket = counts && instruction.opcode == "atom" &&
+                          facts.order == Order::kRelaxed && !instruction.Has("relaxed");
+  return facts;
+}
+
 StepFacts FactsOfArithmetic(const native::Instruction& instruction) {
   struct Rule {
     absl::string_view opcode;
@@ -72,6 +80,12 @@ StepFacts FactsOfArithmetic(const native::Instruction& instruction) {
   } else if (opcode == "cvt" && is_of_integers) {
     facts.flow = BitFlow::kMoves;
     facts.moved = 1;
+  } else if ((opcode == "mul" || opcode == "mad") && !instruction.Has("cc") &&
+             std::ranges::any_of(instruction.modifiers, IsIntegerType)) {
+    facts.flow = BitFlow::kMultiplies;
+  } else if (opcode != "cvt" && opcode != "setp" &&
+             (instruction.Has("f16x2") || instruction.Has("bf16x2"))) {
+    facts.flow = BitFlow::kPairs;
   }
   const std::optional<native::Arithmetic> arithmetic =
       native::DecodeArithmetic(instruction).value_or(std::nullopt);
@@ -90,7 +104,7 @@ StepFacts FactsOfStep(Role role, const native::Instruction& instruction) {
     case Role::kStore:
       return FactsOfAccess(instruction, Scope::kNone, Order::kRelaxed);
     case Role::kAtomic:
-      return FactsOfAccess(instruction, Scope::kDevice, Order::kRelaxed);
+      return FactsOfAtomic(instruction);
     case Role::kInitMemoryBarrier:
       // cuda::pipeline invalidates its barriers when lanes have met only by a shuffle.
       return {.scope = instruction.Has("inval") ? Scope::kWorkgroup : Scope::kNone};

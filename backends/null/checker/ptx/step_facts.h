@@ -19,7 +19,9 @@ enum class BitFlow : uint8_t {
   kOr,
   kXor,
   kSelects,
-  kMoves,  // The step moves the bits of its first `moved` sources, as the rest say.
+  kPairs,       // Each half of the result comes from that half of each source.
+  kMultiplies,  // Integers, of which an initialised zero decides the product alone.
+  kMoves,       // The step moves the bits of its first `moved` sources, as the rest say.
 };
 
 struct StepFacts {
@@ -29,8 +31,9 @@ struct StepFacts {
   bool is_volatile = false;
   bool exchanges = false;
   bool compares = false;
+  bool may_draw_ticket = false;  // An atomic that counts, gives its result and names no order.
   bool is_signed = false;
-  bool is_small_copy = false;  // One that its thread must wait for.
+  bool is_small_copy = false;  // One that its thread must wait for, and not an mbarrier.
 
   bool is_aligned = false;  // A barrier that all must reach at the same instruction.
   bool is_ballot = false;   // Each lane gives one bit of the result.

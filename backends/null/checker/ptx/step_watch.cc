@@ -72,6 +72,7 @@ void Prepare(const WatchedStep& at, LaneMask lanes) {
       return;
     case kFence:
       if (at.facts.scope == Scope::kNone) return;
+      if (at.facts.scope == Scope::kDevice) at.idioms().fenced.Add(lanes);
       return at.checker.Fence(at.group, at.warp.index, lanes, at.facts.scope, at.facts.order);
     case kCopyAsync:
       return UseSources(at, 2, at.step.sources, lanes, Use::kAddress);

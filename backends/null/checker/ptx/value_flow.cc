@@ -74,6 +74,24 @@ Doubt DoubtOfSelection(const WatchedStep& at, uint32_t lane) {
   return DoubtOfOperand(at, (at.warp.Read(at.step.source(2))[lane] & 1) != 0 ? 0 : 1, lane);
 }
 
+Doubt DoubtOfProduct(const WatchedStep& at, uint32_t lane) {
+  const auto is_zero = [&](uint32_t source) {
+    const uint64_t value = at.warp.Read(at.step.source(source))[lane];
+    const uint64_t doubtful = at.doubts.Get(at.step.source(source), lane).bits;
+    return ((value | doubtful) & LowBits(at.facts.source_bits[source])) == 0;
+  };
+  return DoubtOfOperands(at, is_zero(0) || is_zero(1) ? 2 : 0, at.step.sources, lane).Spread();
+}
+
+Doubt DoubtOfPair(const WatchedStep& at, uint32_t lane) {
+  const Doubt all = DoubtOfOperands(at, 0, at.step.sources, lane);
+  Doubt pair;
+  for (const uint64_t half : {LowBits(kHalfBits), LowBits(kHalfBits) << kHalfBits}) {
+    pair.Add(all.Within(half).Spread().Within(half));
+  }
+  return pair;
+}
+
 Doubt DoubtOfArithmetic(const WatchedStep& at, uint32_t lane) {
   switch (at.facts.flow) {
     case BitFlow::kAnd:
@@ -84,6 +102,10 @@ Doubt DoubtOfArithmetic(const WatchedStep& at, uint32_t lane) {
       return DoubtOfOperands(at, 0, at.step.sources, lane);
     case BitFlow::kSelects:
       return DoubtOfSelection(at, lane);
+    case BitFlow::kMultiplies:
+      return DoubtOfProduct(at, lane);
+    case BitFlow::kPairs:
+      return DoubtOfPair(at, lane);
     case BitFlow::kMoves:
       return DoubtOfMovedBits(at, lane);
     default:
@@ -164,7 +186,7 @@ Doubt DoubtOfExchange(const WatchedStep& at, uint32_t lane, LaneMask givers,
                       const PerLane<Doubt>& operands) {
   const bool shuffles = at.step.role == native::Role::kShuffle;
   if (givers == 0 && shuffles) {
-    return {UINT64_MAX, at.checker.UnwrittenValue(at.group, at.Site(lane), at.Local(lane), "")};
+    return {UINT64_MAX, at.checker.UngivenValue(at.group, at.Site(lane), at.Local(lane))};
   }
   Doubt all;
   for (const uint32_t giver : EachLane(givers)) all.Add(operands[giver]);

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "backends/null/checker/ptx/testing.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace davit::null::check {
@@ -35,6 +36,9 @@ TEST_F(CheckedPtx, BitsThatAreDroppedOrOverwrittenAreNoFault) {
            "shl.b32 %r5, %r4, 16; cvt.u16.u32 %h0, %r5; cvt.rn.f32.u16 %r5, %h0;",
            "mov.b64 %d2, {%r4, %r0}; mov.b64 {%r6, %r5}, %d2;",
            "setp.eq.u32 %p0, %r4, 0; and.pred %p0, %p0, 0; selp.b32 %r5, 1, 2, %p0;",
+           "mul.lo.u32 %r5, %r4, %r9;",
+           "shr.u32 %r5, %r4, 20; add.f16x2 %r5, %r5, %r5; shr.u32 %r5, %r5, 16; neg.s32 %r5, %r5;",
+           "mad.lo.u32 %r5, %r9, %r4, 3;",
            "st.shared.u8 [%r3], 1; ld.shared.u32 %r5, [%r3];",
            "mov.b64 %d2, {%r4, %r0}; st.shared.b64 [%r3+8], %d2; ld.shared.u32 %r5, [%r3+12];",
        }) {
@@ -45,6 +49,10 @@ TEST_F(CheckedPtx, BitsThatAreDroppedOrOverwrittenAreNoFault) {
 TEST_F(CheckedPtx, BitsThatSurviveKeepTheirOrigin) {
   for (const absl::string_view steps : {
            "selp.b32 %r5, %r4, 1, 1;",
+           "mul.lo.u32 %r5, %r4, %r4;",
+           "mul.f32 %r5, %r4, %r9;",
+           "shr.u32 %r5, %r4, 20; add.f16x2 %r5, %r5, %r5; shr.u32 %r5, %r5, 15; neg.s32 %r5, %r5;",
+           "mad.lo.u32 %r5, %r9, 3, %r4;",
            "setp.eq.u32 %p0, %r4, 0; selp.b32 %r5, 1, 2, %p0;",
            "and.b32 %r5, %r4, 0xff00; or.b32 %r5, %r5, 0xfe00; add.u32 %r5, %r5, 1;",
            "bfi.b32 %r5, 3, %r4, 8, 4; bfe.u32 %r5, %r5, 8, 5; add.u32 %r5, %r5, 1;",
@@ -71,6 +79,7 @@ TEST_F(CheckedPtx, AShuffleGivesTheOriginOfTheLaneThatItReads) {
   EXPECT_EQ(from_lane(0), "");
   EXPECT_EQ(from_lane(1), "uninitialized ab");
   EXPECT_EQ(from_lane(2), "uninitialized cb");
+  EXPECT_THAT(findings_.at(0).message, ::testing::HasSubstr("a lane which took no part"));
 }
 
 TEST_F(CheckedPtx, ARegisterIsUninitializedUntilItsOwnLaneWritesIt) {

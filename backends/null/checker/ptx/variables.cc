@@ -21,6 +21,7 @@ using native::kNoIndex;
 
 // "tile" for one that is declared in a function, but "tables::weights" in a namespace.
 std::string SourceNameOfVariable(absl::string_view symbol) {
+  if (absl::StartsWith(symbol, "$str")) return "(string literal)";
   std::string name = native::DemangledText(symbol);
   const size_t scope = name.rfind("::");
   const bool is_in_function = absl::StrContains(symbol, "_ZZ") && scope != std::string::npos;
@@ -175,7 +176,7 @@ void PtxVariables::AddDepot(uint32_t routine, const native::Variable& depot, uin
     all_.push_back({PtxVariable::Home::kFrame, described.name, offset + start, bytes,
                     described.element_bytes != 0 ? described.element_bytes : described.bytes,
                     routine, described.padding});
-    if (has_temporaries && described.name.empty()) all_.back().padding = {true};
+    all_.back().is_temporary = has_temporaries && described.name.empty();
     taken = start + bytes;
   }
   depots_.back() = {offset, depot.bytes, first, static_cast<uint32_t>(all_.size())};

@@ -30,6 +30,7 @@ struct PtxVariable {
   uint64_t element_bytes = 0;  // Zero if it is not known; `bytes` if it is no array.
   uint32_t routine = 0;        // Whose frame it is in.
   std::vector<bool> padding;   // As in native::DebugVariable.
+  bool is_temporary = false;   // The compiler's own, whose type is not known.
 };
 
 // Its results are indices into all(), or native::kNoIndex.

@@ -8,6 +8,7 @@
 
 #include "backends/null/checker/checker.h"
 #include "backends/null/checker/ptx/doubts.h"
+#include "backends/null/checker/ptx/idioms.h"
 #include "backends/null/checker/ptx/pending_copies.h"
 #include "backends/null/checker/ptx/provenance.h"
 #include "backends/null/checker/ptx/register_names.h"
@@ -26,6 +27,7 @@ struct WatchedLaunch {
   const RegisterNames& registers;
   const std::vector<StepFacts>& facts;
   bool follows_values;  // False if uninitialised ones are not reported.
+  bool has_swaps;       // Whether any step compares and swaps.
 };
 
 struct WatchedBlock {
@@ -34,6 +36,7 @@ struct WatchedBlock {
   WatchedLaunch& launch;
   Checker::Group& group;
   std::vector<WarpDoubts> doubts;  // By warp.
+  std::vector<WarpIdioms> idioms;  // Likewise.
   PendingCopies copies;
 };
 
@@ -57,6 +60,7 @@ struct WatchedStep {
   // Reports the lanes in which the register is uninitialised.
   void Uses(native::Slot slot, LaneMask lanes, Use use) const;
   void ClearResults(LaneMask lanes) const;
+  WarpIdioms& idioms() const { return block.idioms[warp.index]; }
 
   WatchedBlock& block;
   Checker& checker;
