@@ -95,6 +95,20 @@ TEST_F(CheckedSpirv, AtomicsHaveTheScopeThatTheSourceGives) {
   EXPECT_EQ(Found(add_in("gl_ScopeSubgroup")), "race data 0 @1,1");
 }
 
+TEST_F(CheckedSpirv, TheFirstReadOfACompareAndSwapLoopIsOnlyAGuess) {
+  const auto multiply = [](const std::string& guess, const std::string& after) {
+    return absl::StrCat("void main() { uint old = ", guess, R"(, was;
+      do { was = old; old = atomicCompSwap(data[id % 2], was, was * data[id + 2]); } while (old != was);
+      )",
+                        after, " }");
+  };
+  launch_.grid = {2};
+  EXPECT_EQ(Found(multiply("data[id % 2]", "")), "");
+  EXPECT_EQ(Found(multiply("data[1 - id % 2]", "")), "race data 0 @2,1");
+  EXPECT_EQ(Found(multiply("data[id % 2]", "if (id == 64) fresh[0] = data[0];")),
+            "race data 0 @3,2");
+}
+
 TEST_F(CheckedSpirv, AVolatileWordCanBeAFlagButACoherentOneCannot) {
   const auto wait_on = [](const std::string& qualifier) {
     return absl::StrCat("layout(binding = 2) ", qualifier, R"( buffer F { uint flag; };

@@ -93,6 +93,7 @@ Watcher::Watcher(Checker& checker, Scene& scene, uint64_t workgroup, uint32_t la
       workgroup_(workgroup),
       group_(checker.Start(workgroup)),
       everyone_(DivideRoundingUp(lanes, kLanes), ~LaneMask{0}),
+      reads_(scene.kernel().has_swaps ? everyone_.size() : 0),
       memory_(scene.workgroup_bytes()) {
   everyone_.back() >>= everyone_.size() * kLanes - lanes;
 }
@@ -212,12 +213,14 @@ void Watcher::CheckAccess(const Part& part) {
   const bool is_plain = accesses.scope == Scope::kNone && !accesses.is_volatile;
   has_polled_ = has_polled_ || (!is_plain && accesses.space == Space::kBuffer);
   if (site.kind == SiteKind::kUpdate) return CheckUpdate(part, accesses);
+  if (is_plain && !reads_.empty()) reads_[part.subgroup].Add(accesses);
   checker_.Read(group_, accesses, part.call.ResultsOf(part.subgroup));
 }
 
 void Watcher::CheckUpdate(const Part& part, Accesses& accesses) {
   const ir::Op op = part.site.update;
   Origin* origins = part.call.ResultsOf(part.subgroup);
+  if (op == ir::Op::kAtomicCompareExchange) reads_[part.subgroup].NoteGuesses(accesses, checker_);
   if (op != ir::Op::kAtomicAnd && op != ir::Op::kAtomicOr) {
     checker_.Update(group_, accesses, /*exchanges=*/op == ir::Op::kAtomicExchange, origins);
     return;

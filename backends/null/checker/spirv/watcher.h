@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/null/checker/checker.h"
+#include "backends/null/checker/recent_reads.h"
 #include "backends/null/checker/spirv/scene.h"
 #include "backends/null/checker/terms.h"
 #include "backends/null/executor/observer.h"
@@ -58,6 +59,7 @@ class Watcher final : public Observer {
   const uint64_t workgroup_;
   Checker::Group& group_;
   std::vector<LaneMask> everyone_;  // By subgroup.
+  std::vector<RecentReads> reads_;  // Likewise, if the kernel compares and swaps.
   // What plain writes have left in workgroup memory, at the checker's positions.
   std::vector<std::byte> memory_;
   uint32_t repeats_ = 0;
