@@ -40,8 +40,6 @@ constexpr auto kIntendedFaults = std::to_array<IntendedFault>({
     {"Sweeps/FloatControls.*_computed", DAVIT_CHECK_OUT_OF_BOUNDS},
     // A workgroup spins on a `coherent` word that another writes with an atomic.
     {"*cases/defined.single_pass_scan", DAVIT_CHECK_RACE},
-    // A loop of atomicCAS takes its first guess from a plain read.
-    {"*/warps.atomics", DAVIT_CHECK_RACE},
     // These expect the error that a device gives when it does not check.
     {"Addresses.OneOutsideEveryBufferIsAnErrorWithItsLine", DAVIT_CHECK_OUT_OF_BOUNDS},
     {"Addresses.AWorkgroupDoesNotWaitForOneThatABadAddressEnded", DAVIT_CHECK_OUT_OF_BOUNDS},

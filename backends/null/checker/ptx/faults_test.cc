@@ -103,6 +103,16 @@ TEST_F(CheckedPtx, TheBudgetEndsALaunchInItsOutermostLoop) {
   EXPECT_EQ(Check("", 1, 500), "");
 }
 
+TEST_F(CheckedPtx, AnAllocationSpendsTheBudgetByItsSize) {
+  options_.step_budget = 1000;
+  const auto allocate = [this](int bytes) {
+    return Check(absl::StrCat("mov.u64 %d3, ", bytes, "; call (%d2), malloc, (%d3); //a"), 1, 1,
+                 ".extern .func (.param .b64 p) malloc(.param .b64 n);");
+  };
+  EXPECT_EQ(allocate(64), "");
+  EXPECT_EQ(allocate(1 << 17), "step_budget a");
+}
+
 TEST_F(CheckedPtx, ASiteIsTheInnermostLineThatIsTheUsers) {
   EXPECT_EQ(Check(R"(.loc 1 10 1
                      .loc 1 20 1, function_name $f, inlined_at 1 10 1

@@ -1,9 +1,11 @@
 // What puts the accesses of a PTX kernel in order, and what does not.
 
+#include <cstdint>
 #include <string>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "backends/null/checker/ptx/pending_copies.h"
 #include "backends/null/checker/ptx/testing.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -137,6 +139,14 @@ TEST_F(CheckedPtx, AnAsynchronousCopyWritesUntilItsThreadWaits) {
   EXPECT_EQ(copy("cp.async.wait_group 0;", 0), "race ba");
   EXPECT_EQ(copy("cp.async.wait_all; bar.sync 0;", 1), "");
   EXPECT_EQ(copy("bar.sync 0; cp.async.wait_all;", 1), "race ba");
+}
+
+TEST(PendingCopies, ThoseThatNothingWaitsForAreNotAllKept) {
+  PendingCopies copies;
+  for (uint64_t i = 0; i <= PendingCopies::kMostUnawaited; ++i) copies.Start({.bytes = 4});
+  copies.Commit(0);
+  EXPECT_EQ(copies.Await(0, 0).size(), 1U);
+  EXPECT_TRUE(copies.empty());
 }
 
 TEST_F(CheckedPtx, ABulkCopyWritesUntilAWaitAtItsBarrierSucceeds) {

@@ -23,6 +23,11 @@ void PendingCopies::Uncover(const Copy& copy) {
 
 void PendingCopies::Start(Copy copy) {
   Thread& thread = threads_[copy.local];
+  if (++unawaited_ > kMostUnawaited) {
+    for (const Copy& old : thread.copies) Uncover(old);
+    unawaited_ -= thread.copies.size();
+    thread.copies.clear();
+  }
   copy.group = thread.commits;
   thread.copies.push_back(copy);
   Cover(copy);
@@ -34,6 +39,7 @@ std::vector<PendingCopies::Copy> PendingCopies::Await(uint32_t local, uint64_t k
       thread.copies, [&](const Copy& copy) { return thread.commits - copy.group <= kept; });
   std::vector<Copy> done(thread.copies.begin(), end);
   thread.copies.erase(thread.copies.begin(), end);
+  unawaited_ -= done.size();
   for (const Copy& copy : done) Uncover(copy);
   return done;
 }

@@ -25,6 +25,10 @@ class PendingCopies {
     uint64_t group = 0;        // Its thread's count of commits when it started.
   };
 
+  // More than shared memory has words, so only a loop that never waits gets there. A thread that
+  // starts one more forgets its own.
+  static constexpr uint64_t kMostUnawaited = 1 << 16;
+
   bool empty() const { return by_word_.empty(); }
   void Start(Copy copy);
   void Commit(uint32_t local) { ++threads_[local].commits; }
@@ -50,6 +54,7 @@ class PendingCopies {
   void Uncover(const Copy& copy);
 
   absl::flat_hash_map<uint32_t, Thread> threads_;
+  uint64_t unawaited_ = 0;                      // In all of `threads_`.
   absl::flat_hash_map<uint32_t, Copy> untied_;  // By thread.
   absl::flat_hash_map<uint64_t, absl::flat_hash_map<uint64_t, Copy>>
       tied_;                                     // By barrier and offset.

@@ -36,6 +36,13 @@ std::vector<absl::string_view> NameRegisters(const native::Function& function,
   return names;
 }
 
+std::vector<absl::string_view> NamesInPtx(const native::Function& function) {
+  std::vector<absl::string_view> names;
+  names.reserve(function.registers.size());
+  for (const auto& each : function.registers) names.push_back(each.name);
+  return names;
+}
+
 }  // namespace
 
 RegisterNames::RegisterNames(const native::Code& code, const PtxVariables& variables) {
@@ -47,8 +54,11 @@ RegisterNames::RegisterNames(const native::Code& code, const PtxVariables& varia
       described->second =
           native::ReadDebugRegisters(*code.program->part(callable.part).module->text);
     }
+    // Where there are source lines, a name from the PTX would mean nothing.
+    const bool has_source = !code.program->part(callable.part).module->files.empty();
     const std::vector<absl::string_view> names =
-        NameRegisters(*callable.function, described->second);
+        has_source ? NameRegisters(*callable.function, described->second)
+                   : NamesInPtx(*callable.function);
     for (uint32_t step = code.routines[routine].entry; step < EndOfRoutine(code, routine); ++step) {
       const native::Instruction* instruction = code.sources[step].instruction;
       if (instruction != nullptr) AddStep(step, code.steps[step], *instruction, names);

@@ -1,4 +1,5 @@
-// Which of the source's scalar variables a step reads, where debugging information tells.
+// Which of the source's scalar variables a step reads, where debugging information tells. PTX with
+// no source lines is its own source.
 
 #ifndef DAVIT_BACKENDS_NULL_CHECKER_PTX_REGISTER_NAMES_H_
 #define DAVIT_BACKENDS_NULL_CHECKER_PTX_REGISTER_NAMES_H_

@@ -10,6 +10,8 @@
 namespace davit::null::check {
 namespace {
 
+constexpr uint64_t kAllocatedBytesPerStep = 64;
+
 // False if that ends the launch.
 bool RunHandler(const WatchedStep& at, LaneMask lanes) {
   at.step.run(at.step, at.warp, lanes);
@@ -50,6 +52,8 @@ void RunAllocation(const WatchedStep& at, LaneMask lanes) {
                                at.warp.stacks[lane].memory.size() - address);
     } else if (address != 0) {
       at.checker.ForgetBuffer(address, sizes[lane]);
+      // So that an endless loop of them ends in about the time that any other takes.
+      at.checker.Spend(1 + sizes[lane] / kAllocatedBytesPerStep);
     }
   }
 }

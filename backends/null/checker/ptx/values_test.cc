@@ -89,6 +89,7 @@ TEST_F(CheckedPtx, ARegisterIsUninitializedUntilItsOwnLaneWritesIt) {
                                          st.global.u32 [%d1], %r5; //b)";
   EXPECT_EQ(Check(kBody, 1, 2), "");
   EXPECT_EQ(Check(kBody, 2), "uninitialized ab");
+  EXPECT_EQ(findings_.at(0).variable, "%r5");
   options_.Ignore(Kind::kUninitialized);
   EXPECT_EQ(Check(kBody, 2), "");
 }
