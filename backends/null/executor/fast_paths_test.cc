@@ -1,7 +1,10 @@
 // Each step that has a faster form is run against the general one.
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,12 +14,16 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/substitute.h"
+#include "backends/null/executor/full_ballots.h"
 #include "backends/null/executor/instruction_set.h"
+#include "backends/null/executor/random_kernel.h"
 #include "backends/null/executor/test_kernel.h"
+#include "compiler/ir/text.h"
 
 namespace davit::null {
 namespace {
@@ -24,7 +31,7 @@ namespace {
 // The indices of one subgroup, in an array of 100. An index of 77777 makes its lane inactive.
 using IndexPattern = uint32_t (*)(uint32_t lane);
 constexpr uint32_t kIdle = 77777;
-constexpr std::array<IndexPattern, 22> kIndexPatterns = {
+constexpr std::array<IndexPattern, 26> kIndexPatterns = {
     [](uint32_t lane) { return lane + 3; },
     [](uint32_t lane) { return lane + 68; },
     [](uint32_t lane) { return lane + 69; },
@@ -42,8 +49,12 @@ constexpr std::array<IndexPattern, 22> kIndexPatterns = {
     [](uint32_t lane) { return 2 * lane + 1; },
     [](uint32_t lane) { return 2 * lane + 37; },
     [](uint32_t lane) { return lane / 4 * 9 + lane % 4; },
-    [](uint32_t lane) { return lane == 10 ? 24 : lane; },
-    [](uint32_t lane) { return lane == 10 ? 23 : lane; },
+    [](uint32_t lane) { return lane / 2 + 60; },
+    [](uint32_t lane) { return lane / 2 + 84; },
+    [](uint32_t lane) { return lane == 18 ? 23 : lane; },
+    [](uint32_t lane) { return lane == 18 ? 24 : lane; },
+    [](uint32_t lane) { return lane == 18 ? 32 : lane; },
+    [](uint32_t lane) { return lane == 18 ? 48 : lane; },
     [](uint32_t lane) { return lane == 10 ? 7 : lane; },
     [](uint32_t) { return kIdle; },
     [](uint32_t lane) { return lane * lane % 100; }};
@@ -129,7 +140,9 @@ TEST(NullFastPaths, ShufflesReductionsAndScansAgreeWhicheverLanesAreActive) {
       expect_agreement(type, absl::StrCat("scan ", op, " %", type));
       expect_agreement(type, absl::StrCat("reduce ", op, " %", type, ", i32(32)"));
     }
-    expect_agreement(type, absl::StrCat("reduce ", ops[0], " %", type, ", i32(4)"));
+    for (const int cluster : {1, 2, 4, 8, 16}) {
+      expect_agreement(type, absl::StrCat("reduce ", ops[0], " %", type, ", i32(", cluster, ")"));
+    }
   };
   combine("i32", {"add", "umin", "umax", "smin", "smax", "and", "or", "xor"});
   combine("f32", {"fadd", "fmul", "fmin", "fmax"});
@@ -147,8 +160,8 @@ TEST(NullFastPaths, TilesAgreeOnOrdinaryAndExtremeNumbers) {
           "%w:i32, %x:i32, %y:i32, %z:i32 = tile.spread.t %a, %b, %c, %d",
           "%w:i32, %x:i32, %y:i32, %z:i32 = mma.su %a, %b, %c, %d, %e, %f, %g, %h, %a, %b",
           "%w:f32, %x:f32, %y:f32, %z:f32 = mma.f32 %a, %b, %c, %d, %e, %f, %p, %q, %q, %p",
-          "%w:i32, %x:i32 = mma.f16 %a, %b, %c, %d, %e, %f, %g, %h\n"
-          "%y:i32, %z:i32 = mma.f16 %a, %b, %c, %w, %x"}) {
+          R"(%w:i32, %x:i32 = mma.f16 %a, %b, %c, %d, %e, %f, %g, %h
+             %y:i32, %z:i32 = mma.f16 %a, %b, %c, %w, %x)"}) {
       ExpectAllWaysAgree(absl::Substitute(R"(
         workgroup_size 72 1 1
         buffer @in slot 0
@@ -191,6 +204,54 @@ TEST(NullFastPaths, BuffersNeedNotBeAlignedOrHoldWholeVectors) {
                 if (lane == 35) return 2 * first + 1;
                 return lane < 35 ? 4 * first + 6 : 0;
               }));
+  }
+}
+
+TEST(NullFastPaths, ABallotIsAConstantOnlyWhereEveryLaneTakesIt) {
+  int folded = 0;
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    const uint32_t lanes = seed % 4 == 0 ? 40 : 64;
+    const std::string text = RandomKernel(seed, /*with_subgroups=*/true).Write(lanes);
+    ir::Module module = ir::Parse(text).value();
+    if (FoldFullBallots(module)) ++folded;
+    ExpectAllWaysAgree(text, {Words(lanes)});
+  }
+  EXPECT_GT(folded, 2);
+}
+
+// Reading past either end would fault.
+TEST(NullFastPaths, NoLoadTouchesAByteOutsideItsBuffer) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* const mapping = mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(mapping, MAP_FAILED);
+  const absl::Cleanup unmap = [&] { munmap(mapping, 3 * page); };
+  const std::span open(static_cast<std::byte*>(mapping) + page, page);
+  ASSERT_EQ(mprotect(open.data(), page, PROT_READ | PROT_WRITE), 0);
+  std::ranges::fill(open, std::byte{1});
+  for (const uint32_t bytes : {1, 2, 4}) {
+    for (const uint32_t repeats : {1, 2, 32}) {
+      // Workgroup g starts at scalar g - 40, of 100.
+      const std::string text = absl::Substitute(R"(
+        workgroup_size 32 1 1
+        buffer @in slot 0
+        buffer @out slot 1
+        %lane:i32 = local_id i32(0)
+        %group:i32 = group_id i32(0)
+        %start:i32 = sub %group, i32(40)
+        %step:i32 = udiv %lane, i32($2)
+        %i:i32 = add %start, %step
+        %x:i$1 = load @in[%i * $0 + 0] within $0
+        %seen:bool = ne %x, i$1(0)
+        %one:i32 = select %seen, i32(1), i32(0)
+        %before:i32 = atomic.add @out[0] within 4 in_device %one
+        exit $$0)",
+                                                bytes, 8 * bytes, repeats);
+      for (const auto in : {open.first(size_t{100} * bytes), open.last(size_t{100} * bytes)}) {
+        Words count(1);
+        RunText(text, {in, Bound(count)}, {.launch = {.grid = {150, 1, 1}}, .as_written = true});
+        EXPECT_EQ(count[0], 32 * 100);
+      }
+    }
   }
 }
 

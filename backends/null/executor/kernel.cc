@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "backends/null/executor/batching.h"
+#include "backends/null/executor/full_ballots.h"
 #include "backends/null/executor/grid.h"
 #include "backends/null/executor/lowering.h"
 #include "base/checked.h"
@@ -34,6 +35,7 @@ constexpr uint64_t kManyRegisterBytes = 16 << 10;
 // Gives cheaper arithmetic, indices of 32 bits, fewer additions to them, and vectors.
 ir::Module Tuned(ir::Module module, bool buffers_are_usual) {
   const DefaultFloatEnvironment environment;
+  if (FoldFullBallots(module)) ir::Tidy(module);
   ir::ExpandConstantDivisors(module);
   ir::AccumulateInDots(module);
   ir::ConvertFieldsByBits(module);

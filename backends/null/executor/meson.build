@@ -28,6 +28,7 @@ executor_lib = static_library(
   'chains.cc',
   'check_steps.cc',
   'control_steps.cc',
+  'full_ballots.cc',
   'grid.cc',
   'instruction_set.cc',
   'kernel.cc',

@@ -1,5 +1,5 @@
 // Loads and stores at i32 indices. Each subgroup takes the fastest way that its indices allow: as
-// one block; as one scalar for all; from a short window for each vector, which serves small strides
+// one block; as one scalar for all; from short windows, which serves small strides
 // and clamped edges; lane by lane after one check for all; or with a check for each.
 // Four neighbouring words move together, whatever the indices.
 
@@ -66,55 +66,83 @@ HWY_INLINE const T* CommonScalarOf(const Place& place, const uint32_t* indices, 
   return is_common ? reinterpret_cast<const T*>(place.base + first * place.stride) : nullptr;
 }
 
-// Loads for all lanes, active or not, if each vector's scalars are within two vectors' bytes of its
-// first, and those bytes are all inside. Returns whether it did.
+// Serves indices that rise slowly: each half of a vector of results, a run, is picked from the 32
+// bytes that start at its first scalar.
 template <typename T>
-HWY_INLINE bool LoadFromWindows(const Place& place, const uint32_t* indices, T* values) {
-  constexpr uint32_t kVectorBytes = kWidth * sizeof(uint32_t);
-  constexpr uint32_t kWindowBytes = 2 * kVectorBytes;
-  if ((indices[kWidth - 1] - indices[0]) * place.stride >= kWindowBytes ||
-      place.stride >= kWindowBytes || place.stride % sizeof(T) != 0 || place.lane_stride != 0) {
-    return false;
+class Windows {
+ public:
+  HWY_INLINE explicit Windows(const Place& place) {
+    if (place.lane_stride != 0 || place.stride - 1 >= kBytes) return;
+    const uint32_t reach = (kBytes - uint32_t{sizeof(T)}) / static_cast<uint32_t>(place.stride);
+    if (place.limit < reach + 2) return;
+    span_ = reach + 1;
+    last_start_ = static_cast<uint32_t>(place.limit - 1 - span_);
   }
-  SubgroupWords within;
-  uint64_t starts[kParts];
-  Words all_bits = Same(0);
-  for (size_t part = 0; part < kParts; ++part) {
-    const uint32_t first = indices[part * kWidth];
-    starts[part] = first * place.stride;
-    if (starts[part] + kWindowBytes > (place.limit - 1) * place.stride + sizeof(T)) return false;
-    const Words steps = LoadWords(indices + part * kWidth) - Same(first);
-    within.parts[part] = steps * Same(static_cast<uint32_t>(place.stride));
-    all_bits = all_bits | steps | within.parts[part];
-  }
-  if (!IsZero(hn::AndNot(Same(kWindowBytes - 1), all_bits))) return false;
-  for (size_t part = 0; part < kParts; ++part) {
-    const TagOf<uint8_t> tag;
-    const auto* from = reinterpret_cast<const uint8_t*>(place.base) + starts[part];
-    const Words window[] = {AsWords(hn::LoadU(tag, from)),
-                            AsWords(hn::LoadU(tag, from + kVectorBytes))};
-    const Words bytes = within.parts[part];
-    const Words words = LookUp<2>(window, hn::ShiftRight<2>(bytes));
-    StoreWords(sizeof(T) == 4 ? words : words >> hn::ShiftLeft<3>(bytes & Same(3)),
-               values + part * kWidth);
-  }
-  return true;
-}
 
-template <typename T>
-HWY_INLINE bool LoadWithVectors(const Place& place, Lanes<uint32_t> index, size_t subgroup,
-                                Mask active, T* values) {
-  if (const T* block = BlockOf<T>(place, index, subgroup, active)) {
-    Copy(block, values);
+  // Loads for all lanes, active or not, if the windows hold them and are inside. Says if it did.
+  HWY_INLINE bool Load(const Place& place, const uint32_t* indices, T* values) const {
+    if (indices[kRun - 1] - indices[0] >= span_) return false;
+    Words steps[kVectors];
+    Words farthest = Same(span_ - 1);
+    Words latest = Same(last_start_);
+    for (size_t i = 0; i < kVectors; ++i) {
+      steps[i] = StepsOf(indices + 2 * kRun * i, farthest, latest);
+    }
+    if (!IsZero((farthest ^ Same(span_ - 1)) | (latest ^ Same(last_start_)))) return false;
+    // Every start is read first, since the results may replace the indices.
+    const std::byte* starts[2 * kVectors];
+    for (size_t i = 0; i < 2 * kVectors; ++i) {
+      starts[i] = place.base + indices[kRun * i] * place.stride;
+    }
+    const TagOf<T> tag;
+    for (size_t i = 0; i < kVectors; ++i) {
+      const Words picked = Pick(starts[2 * i], starts[2 * i + 1], steps[i], place.stride);
+      hn::StoreU(hn::BitCast(tag, picked), tag, values + 2 * kRun * i);
+    }
     return true;
   }
-  if (const T* scalar = CommonScalarOf<T>(place, index.Of(subgroup), active)) {
-    Fill(__atomic_load_n(scalar, __ATOMIC_RELAXED), values);
-    return true;
+
+ private:
+  static constexpr uint32_t kBytes = 32;
+  static constexpr size_t kRun = 16 / sizeof(T);
+  static constexpr size_t kVectors = kSubgroupSize / (2 * kRun);
+
+  // How far each index of two runs is past its run's first, as scalars of type T.
+  static HWY_INLINE Words StepsOf(const uint32_t* indices, Words& farthest, Words& latest) {
+    const Words firsts = hn::Broadcast<0>(LoadTwoBlocks(indices, indices + kRun));
+    latest = hn::Max(latest, firsts);
+    Words steps[kRun / 4];
+    for (size_t i = 0; i < kRun / 4; ++i) {
+      steps[i] = LoadTwoBlocks(indices + 4 * i, indices + kRun + 4 * i) - firsts;
+      farthest = hn::Max(farthest, steps[i]);
+    }
+    if constexpr (sizeof(T) == 1) {
+      return PackShorts(PackWords(steps[0], steps[1]), PackWords(steps[2], steps[3]));
+    } else if constexpr (sizeof(T) == 2) {
+      return PackWords(steps[0], steps[1]);
+    } else {
+      return steps[0];
+    }
   }
-  if constexpr (sizeof(T) <= 4) return LoadFromWindows(place, index.Of(subgroup), values);
-  return false;
-}
+
+  static HWY_INLINE Words Pick(const std::byte* low, const std::byte* high, Words steps,
+                               uint64_t stride) {
+    // These give each byte of a scalar its position in the window. No byte carries into the next.
+    constexpr uint32_t kEachByte = 0x01010101 >> (32 - 8 * sizeof(T));
+    constexpr uint32_t kPlaces = sizeof(T) == 4 ? 0x03020100 : (sizeof(T) - 1) * 0x01000100;
+    const Words positions = steps * Same(static_cast<uint32_t>(stride) * kEachByte) + Same(kPlaces);
+    const TagOf<int8_t> tag;
+    const auto pick = [&](size_t skipped) HWY_ATTR {
+      return hn::TableLookupBytes(hn::BitCast(tag, LoadTwoBlocks(low + skipped, high + skipped)),
+                                  hn::BitCast(tag, positions));
+    };
+    const auto is_far = hn::BitCast(tag, hn::ShiftLeft<3>(positions));
+    return AsWords(hn::IfNegativeThenElse(is_far, pick(16), pick(0)));
+  }
+
+  uint32_t span_ = 0;  // How many indices a window serves. Zero if the place has no windows.
+  uint32_t last_start_ = 0;
+};
 
 // The bytes from a place's base to each lane's scalar.
 class Offsets {
@@ -158,10 +186,44 @@ HWY_NOINLINE void StoreChecked(const Place& place, Lanes<uint32_t> index, size_t
   Addresses<T, uint32_t>(place, index, subgroup).StoreEach(active, values);
 }
 
+// Returns whether any way but the checked one served.
+template <typename T>
+HWY_INLINE bool LoadQuickly(const Place& place, const Windows<T>& windows, Lanes<uint32_t> index,
+                            size_t subgroup, Mask active, T* values) {
+  const uint32_t* indices = index.Of(subgroup);
+  if (const T* block = BlockOf<T>(place, index, subgroup, active)) {
+    Copy(block, values);
+    return true;
+  }
+  if (const T* scalar = CommonScalarOf<T>(place, indices, active)) {
+    Fill(__atomic_load_n(scalar, __ATOMIC_RELAXED), values);
+    return true;
+  }
+  if constexpr (sizeof(T) <= 4) {
+    if (windows.Load(place, indices, values)) return true;
+  }
+  Offsets offsets;
+  if (active != kAllLanes || !offsets.Find(place, indices, subgroup)) return false;
+#pragma GCC unroll 32
+  for (size_t lane = 0; lane < kSubgroupSize; ++lane) {
+    values[lane] =
+        __atomic_load_n(reinterpret_cast<T*>(place.base + offsets[lane]), __ATOMIC_RELAXED);
+  }
+  return true;
+}
+
+template <typename T>
+HWY_NOINLINE bool LoadPart(const Place& place, Lanes<uint32_t> index, size_t subgroup, Mask active,
+                           T* values) {
+  return LoadQuickly(place, Windows<T>(place), index, subgroup, active, values);
+}
+
 template <typename T>
 const Step* Load(const Step* step, Workgroup& workgroup) {
-  const Place place = workgroup.places[step->detail];
-  if (!place.has_short_offsets) return step->inner(step, workgroup);
+  const Place& shared = workgroup.places[step->detail];
+  if (!shared.has_short_offsets) return step->inner(step, workgroup);
+  const Place place = shared;  // No store can change this one.
+  const Windows<T> windows(place);
   const Lanes<uint32_t> index(workgroup, step->operands[0]);
   const Lanes<T> result(workgroup, step->result);
   const size_t subgroups = workgroup.subgroups;
@@ -169,17 +231,10 @@ const Step* Load(const Step* step, Workgroup& workgroup) {
     const Mask active = workgroup.active[subgroup];
     if (active == 0) continue;
     T* values = result.Of(subgroup);
-    if (LoadWithVectors(place, index, subgroup, active, values)) continue;
-    Offsets offsets;
-    if (active == kAllLanes && offsets.Find(place, index.Of(subgroup), subgroup)) {
-#pragma GCC unroll 32
-      for (size_t lane = 0; lane < kSubgroupSize; ++lane) {
-        values[lane] =
-            __atomic_load_n(reinterpret_cast<T*>(place.base + offsets[lane]), __ATOMIC_RELAXED);
-      }
-    } else {
-      LoadChecked(workgroup.places[step->detail], index, subgroup, active, values);
-    }
+    const bool is_done = HWY_LIKELY(active == kAllLanes)
+                             ? LoadQuickly(place, windows, index, subgroup, kAllLanes, values)
+                             : LoadPart(shared, index, subgroup, active, values);
+    if (!is_done) LoadChecked(shared, index, subgroup, active, values);
   }
   return step + 1;
 }
@@ -247,8 +302,7 @@ class FourWords {
     for (size_t lane = 0; lane < kSubgroupSize; lane += kWidth) {
       Words rows[4];
       for (size_t i = 0; i < 4; ++i) {
-        rows[i] = hn::Combine(kWord, hn::LoadU(kFour, At(offsets[lane + 4 + i])),
-                              hn::LoadU(kFour, At(offsets[lane + i])));
+        rows[i] = LoadTwoBlocks(At(offsets[lane + i]), At(offsets[lane + 4 + i]));
       }
       TransposeHalves(rows);
       for (size_t i = 0; i < 4; ++i) StoreWords(rows[i], results[i] + lane);

@@ -73,9 +73,10 @@ class Combiner {
       const Mask active = workgroup.active[subgroup];
       if (active == 0) continue;
       SubgroupWords values = Read(source.Of(subgroup), active);
-#pragma GCC unroll 5
-      for (uint32_t width = 1; width < kSubgroupSize; width *= 2) {
-        if (width < form.cluster) values = Level(values, width, form.op == Op::kScan);
+      if (form.op == Op::kScan) {
+        Scan(values);
+      } else {
+        Reduce(values, form.cluster);
       }
       Write(values, result.Of(subgroup));
     }
@@ -94,8 +95,10 @@ class Combiner {
       } else {
         words = LoadWords(from + lane);
       }
-      values.parts[lane / kWidth] =
-          hn::IfThenElse(MaskOf(kWord, active >> lane), words, Same(IdentityOf(kOp)));
+      if (active != kAllLanes) {
+        words = hn::IfThenElse(MaskOf(kWord, active >> lane), words, Same(IdentityOf(kOp)));
+      }
+      values.parts[lane / kWidth] = words;
     }
     return values;
   }
@@ -110,20 +113,41 @@ class Combiner {
     }
   }
 
-  // The last lane of a block of `width` has its total. In a reduction, all its lanes do.
-  static HWY_INLINE SubgroupWords Level(const SubgroupWords& values, uint32_t width, bool scans) {
-    SubgroupWords next;
-    for (size_t part = 0; part < kParts; ++part) {
-      const Words own = values.parts[part];
-      const Words lanes = LaneNumbers(part * kWidth);
-      const size_t other_part = ((part * kWidth ^ width) | (width - 1)) / kWidth;
-      const Words other =
-          LookUp<1>(&values.parts[other_part], (lanes ^ Same(width)) | Same(width - 1));
-      Words both = Compute<kOp>(other, own);
-      if constexpr (kOnHalves) both = RoundedToHalves(both);
-      next.parts[part] = scans ? hn::IfThenElse(hn::TestBit(lanes, Same(width)), both, own) : both;
+  static HWY_INLINE Words Both(Words lower, Words upper) {
+    const Words both = Compute<kOp>(lower, upper);
+    return kOnHalves ? RoundedToHalves(both) : both;
+  }
+
+  // After each level, all lanes of a cluster have its total. Every combination commutes.
+  static HWY_INLINE void Reduce(SubgroupWords& values, uint32_t cluster) {
+    auto& parts = values.parts;
+    for (Words& part : parts) {
+      if (cluster >= 2) part = Both(part, hn::Shuffle2301(part));
+      if (cluster >= 4) part = Both(part, hn::Shuffle1032(part));
+      if (cluster >= 8) part = Both(part, hn::SwapAdjacentBlocks(part));
     }
-    return next;
+    if (cluster < 16) return;
+    parts[0] = parts[1] = Both(parts[0], parts[1]);
+    parts[2] = parts[3] = Both(parts[2], parts[3]);
+    if (cluster == 32) parts[0] = parts[1] = parts[2] = parts[3] = Both(parts[0], parts[2]);
+  }
+
+  // At each level, the upper half of a pair takes in the last lane of the lower.
+  static HWY_INLINE void Scan(SubgroupWords& values) {
+    const auto take_in = [](Words& part, Words lower, uint32_t width) HWY_ATTR {
+      part = hn::IfThenElse(hn::TestBit(LaneNumbers(0), Same(width)), Both(lower, part), part);
+    };
+    auto& parts = values.parts;
+    for (Words& part : parts) {
+      take_in(part, hn::DupEven(part), 1);
+      take_in(part, hn::Broadcast<1>(part), 2);
+      take_in(part, hn::SwapAdjacentBlocks(hn::Broadcast<3>(part)), 4);
+    }
+    parts[1] = Both(LookUp<1>(&parts[0], Same(kWidth - 1)), parts[1]);
+    parts[3] = Both(LookUp<1>(&parts[2], Same(kWidth - 1)), parts[3]);
+    const Words lower = LookUp<1>(&parts[1], Same(kWidth - 1));
+    parts[2] = Both(lower, parts[2]);
+    parts[3] = Both(lower, parts[3]);
   }
 };
 

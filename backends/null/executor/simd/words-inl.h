@@ -57,6 +57,25 @@ HWY_INLINE Words LoadWords(const T* from) {
   }
 }
 
+// Sixteen bytes from each address, at any alignment.
+HWY_INLINE Words LoadTwoBlocks(const void* low, const void* high) {
+  const hn::Repartition<uint8_t, WordTag> tag;
+  const hn::Half<decltype(tag)> half;
+  return AsWords(hn::Combine(tag, hn::LoadU(half, static_cast<const uint8_t*>(high)),
+                             hn::LoadU(half, static_cast<const uint8_t*>(low))));
+}
+
+// These halve the width of signed scalars, and put `second` after `first` within each block of 16
+// bytes. Highway's would also restore the order between blocks, which is slow.
+
+HWY_INLINE Words PackWords(Words first, Words second) {
+  return Words{_mm256_packs_epi32(first.raw, second.raw)};
+}
+
+HWY_INLINE Words PackShorts(Words first, Words second) {
+  return Words{_mm256_packs_epi16(first.raw, second.raw)};
+}
+
 // Keeps the low bits.
 template <typename T>
 HWY_INLINE void StoreWords(Words words, T* to) {
@@ -120,12 +139,10 @@ struct SubgroupWords {
   Words parts[kParts];
 };
 
-// Each word of `outcomes` has all its bits or none. Highway would keep the order at each of the
-// three packs, which takes twice as long as restoring it once.
+// Each word of `outcomes` has all its bits or none.
 HWY_INLINE void StoreBools(const SubgroupWords& outcomes, bool inverted, uint8_t* to) {
   const Words* parts = outcomes.parts;
-  const Words mixed{_mm256_packs_epi16(_mm256_packs_epi32(parts[0].raw, parts[1].raw),
-                                       _mm256_packs_epi32(parts[2].raw, parts[3].raw))};
+  const Words mixed = PackShorts(PackWords(parts[0], parts[1]), PackWords(parts[2], parts[3]));
   alignas(64) static constexpr uint32_t kOrder[kWidth] = {0, 4, 1, 5, 2, 6, 3, 7};
   const Words bytes = LookUp<1>(&mixed, hn::Load(kWord, kOrder));
   const Words ones = Same(0x01010101);
