@@ -8,9 +8,9 @@
 #include <span>
 #include <utility>
 
-#include "absl/base/call_once.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "backends/null/executor/batching.h"
 #include "backends/null/executor/full_ballots.h"
 #include "backends/null/executor/grid.h"
@@ -58,7 +58,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Create(ir::Module module, Instru
 absl::Status Kernel::MakeUsualCode() {
   const ir::Module tuned = Tuned(module_, /*buffers_are_usual=*/true);
   Version& usual = versions_[1][kNoBatchAxis];
-  absl::call_once(usual.made, [&] { usual.code = LowerToSteps(tuned, set_); });
+  usual.code = LowerToSteps(tuned, set_);
+  usual.is_made = true;
   DAVIT_RETURN_IF_ERROR(usual.code.status());
   const ir::Effects effects = ir::FindEffects(module_);
   deterministic_ = effects.deterministic;
@@ -110,7 +111,11 @@ absl::Status Kernel::Run(const Launch& launch, Helpers helpers) const {
   const bool is_usual = IsUsual(launch);
   const std::optional<uint32_t> axis = BatchAxisOf(launch, helpers.pool.threads());
   Version& version = versions_[is_usual ? 1 : 0][axis.value_or(kNoBatchAxis)];
-  absl::call_once(version.made, [&] { version.code = MakeCode(is_usual, axis); });
+  if (!version.is_made) {
+    const absl::MutexLock lock(&version.making);
+    if (!version.is_made) version.code = MakeCode(is_usual, axis);
+    version.is_made = true;
+  }
   DAVIT_RETURN_IF_ERROR(version.code.status());
   return RunGrid(*version.code, launch, helpers);
 }

@@ -4,15 +4,16 @@
 #define DAVIT_BACKENDS_NULL_EXECUTOR_KERNEL_H_
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "absl/base/call_once.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "backends/null/executor/batching.h"
 #include "backends/null/executor/grid.h"
 #include "backends/null/executor/instruction_set.h"
@@ -40,8 +41,10 @@ class Kernel {
 
  private:
   struct Version {
-    absl::once_flag made;
-    absl::StatusOr<Code> code;
+    // Not a once_flag, which a compile that runs out of memory would leave taken for ever.
+    absl::Mutex making;
+    std::atomic<bool> is_made = false;
+    absl::StatusOr<Code> code;  // Never changes once it is made.
   };
 
   // What the usual code assumes of one buffer.
