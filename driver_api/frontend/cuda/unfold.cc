@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -18,8 +19,8 @@ constexpr uint32_t kUsedBeforeSet = 549;
 constexpr uint32_t kDivisionByZero = 39;
 constexpr uint32_t kRemainderByZero = 179;
 
-// Text to insert, by its place in a file.
-using Insertions = std::map<size_t, absl::string_view>;
+// Text to insert, by its place in a file. The last comes first, so that none moves another.
+using Insertions = std::map<size_t, absl::string_view, std::greater<>>;
 
 // The warnings with that number, by the places in the file at which they point.
 std::map<size_t, absl::string_view> PlaceWarnings(const SourceFile& file, absl::string_view log,
@@ -68,8 +69,8 @@ std::optional<std::vector<SourceFile>> WithFaultsUnfolded(std::vector<SourceFile
     Insertions insertions;
     UnfoldUnsetVariables(file, log, insertions);
     UnfoldDivisors(file, log, insertions);
-    for (auto each = insertions.rbegin(); each != insertions.rend(); ++each) {
-      file.text.insert(each->first, each->second.data(), each->second.size());
+    for (const auto& [place, text] : insertions) {
+      file.text.insert(place, text.data(), text.size());
       has_changed = true;
     }
   }
