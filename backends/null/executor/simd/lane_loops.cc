@@ -3,6 +3,11 @@
 
 #include "backends/null/executor/simd/targets.h"
 
+// The targets have the same source here, and a sanitizer is slow to compile it twice.
+#ifdef ABSL_HAVE_ADDRESS_SANITIZER
+#define HWY_COMPILE_ONLY_STATIC
+#endif
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/null/executor/simd/lane_loops.cc"
 #include <hwy/foreach_target.h>

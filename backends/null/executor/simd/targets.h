@@ -17,8 +17,8 @@
 // The baseline is one of Highway's portable targets, which the compiler vectorises as it can.
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_EMU128 | HWY_SCALAR))
 
-// A sanitizer would take minutes to compile a second target.
-#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
+// ThreadSanitizer would learn nothing from a second target: under it, no vector reaches a buffer.
+#ifdef ABSL_HAVE_THREAD_SANITIZER
 #define HWY_COMPILE_ONLY_STATIC
 #endif
 
