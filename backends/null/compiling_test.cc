@@ -38,6 +38,7 @@ namespace {
 std::atomic<uint64_t> allocations = 0;
 std::atomic<uint64_t> interrupt_at = UINT64_MAX;
 void (*interruption)() = nullptr;
+std::atomic<size_t> refused_size = SIZE_MAX;
 
 Program ProgramThatGives(uint32_t number) {
   return Program::from_source(R"(#version 450
@@ -89,6 +90,27 @@ TEST_F(Compiling, OneThreadDoesNotWaitForAnother) {
     EXPECT_TRUE(other.get());
   }
   EXPECT_LE(held_up, 1U);
+}
+
+// The first launch of many small workgroups makes the code for a batch, and so copies the table.
+TEST_F(Compiling, ALaunchThatRanOutOfMemoryCanBeTriedAgain) {
+#ifdef DAVIT_SANITIZER_OWNS_NEW
+  GTEST_SKIP() << "the sanitizer replaces operator new";
+#endif
+  constexpr uint32_t kEntries = 251;
+  std::string entries = "ENTRIES=0";
+  for (uint32_t i = 1; i < kEntries; ++i) entries += "," + std::to_string(i * i);
+  const Program program = Program::from_source(R"(#version 450
+    layout(binding = 0) buffer B { uint word; };
+    const uint kSquares[] = uint[](ENTRIES);
+    void main() { if (gl_WorkGroupID.x == 4095) word = kSquares[gl_NumWorkGroups.x / 512]; })",
+                                               "last.comp", {.defines = {entries}});
+  const Device device = Device::open("null");
+  const Pipeline pipeline = device.create_pipeline(program);
+  refused_size = kEntries * sizeof(uint32_t);
+  EXPECT_THROW(dispatch(pipeline, {.grid = {4096}}, {}), Error);
+  refused_size = SIZE_MAX;
+  EXPECT_EQ(dispatch(pipeline, {.grid = {4096}}, {})[0].to_vector<uint32_t>()[0], 64U);
 }
 
 // In memory that all the processes share.
@@ -160,6 +182,7 @@ TEST_F(Compiling, EightProcessesKilledAtRandomNeverGetAWrongPipeline) {
 // Not inlined, or GCC takes the calls of malloc and free for a mismatch.
 [[gnu::noinline]] void* operator new(size_t size) {
   if (davit::allocations++ == davit::interrupt_at) davit::interruption();
+  if (size == davit::refused_size) throw std::bad_alloc();
   if (void* memory = std::malloc(size == 0 ? 1 : size)) return memory;
   throw std::bad_alloc();
 }

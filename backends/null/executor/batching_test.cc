@@ -2,16 +2,20 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/substitute.h"
+#include "backends/null/executor/random_kernel.h"
 #include "backends/null/executor/test_kernel.h"
 #include "compiler/ir/text.h"
 
@@ -137,6 +141,49 @@ TEST(NullBatching, EachInvocationHasItsOwnPrivateMemory) {
     %from:i32 = urem %id, i32(5)
     store @own[%to * 4 + 0] within 4 %x
     %result:i32 = load @own[%from * 4 + 0] within 4)");
+}
+
+// These loops read what the kernel writes, so Kernel would not choose to batch them.
+TEST(NullBatching, WorkgroupsOfOneBatchMayTakeAnyPaths) {
+  constexpr std::array<uint32_t, 6> kSizes = {1, 3, 20, 32, 40, 64};
+  constexpr uint32_t kGroups = 7;
+  ThreadPool pool(1);
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    const bool with_subgroups = seed % 2 == 0;
+    const uint32_t lanes = kSizes[seed / 2 % kSizes.size()];
+    const std::string text = RandomKernel(seed, with_subgroups).WriteForGrid(lanes);
+    ir::Module module = ir::Parse(text).value();
+    Words apart(size_t{kGroups + 1} * lanes);
+    Words together = apart;
+    RunModule(module, {Bound(apart)}, {.launch = {.grid = {kGroups, 1, 1}}, .as_written = true});
+
+    const uint32_t seat = std::max(std::bit_ceil(lanes), with_subgroups ? kSubgroupSize : 1);
+    BatchWorkgroups(module, {.groups = 4, .seat = seat}, /*axis=*/0);
+    Code code = LowerToSteps(module).value();
+    code.batch[0] = 4;
+    const std::array buffers = {Bound(together)};
+    ASSERT_EQ(RunGrid(code, {.grid = {kGroups, 1, 1}, .buffers = buffers}, pool), absl::OkStatus());
+    ASSERT_EQ(together, apart) << text;
+  }
+}
+
+TEST(NullBatching, ThreadsMayAllBeTheFirstToNeedAVersion) {
+  const std::string text = BatchedKernel({1, 1, 1}, "%result:i32 = add %x, %id");
+  const auto kernel = Kernel::Create(ir::Parse(text).value(), HostInstructionSet()).value();
+  const auto launch_along = [&](size_t axis) {
+    Words in(8, 100);
+    Words out(8);
+    const std::array buffers = {Bound(in), Bound(out)};
+    Launch launch = {.buffers = buffers};
+    launch.grid[axis] = 8;
+    ThreadPool pool(1);
+    EXPECT_EQ(kernel->Run(launch, pool), absl::OkStatus());
+    EXPECT_EQ(out, Tabulate(8, [](uint32_t i) { return 100 + i; }));
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(6);
+  for (size_t i = 0; i < 6; ++i) threads.emplace_back(launch_along, i % 3);
+  for (std::thread& thread : threads) thread.join();
 }
 
 TEST(NullBatching, SeatsAreAsSmallAsTheKernelAllows) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -24,10 +25,16 @@ class RandomKernel {
   std::string Write(uint32_t lanes) && {
     text_ = absl::StrCat("workgroup_size ", lanes, " 1 1\nbuffer @out slot 0\n",
                          "%lane:i32 = local_id i32(0)\n%count:i32 = group_count i32(0)\n");
-    visible_ = {"%lane", "%count", "i32(3)", "i32(6)"};
-    open_ = {{"$0", 0}};
-    WriteStatements(2 + Below(3));
-    return text_ + "exit $0\n";
+    return WriteBody({"%lane", "%count", "i32(3)", "i32(6)"});
+  }
+
+  // For a row of workgroups, which take different paths. %lane is counted over all of them.
+  std::string WriteForGrid(uint32_t lanes) && {
+    text_ = absl::StrCat("workgroup_size ", lanes, " 1 1\nbuffer @out slot 0\n",
+                         "%own:i32 = local_id i32(0)\n%group:i32 = group_id i32(0)\n",
+                         "%count:i32 = group_count i32(0)\n%first:i32 = mul %group, i32(", lanes,
+                         ")\n%lane:i32 = add %first, %own\n");
+    return WriteBody({"%own", "%count", "%group", "i32(3)"});
   }
 
  private:
@@ -35,6 +42,13 @@ class RandomKernel {
     std::string label;
     uint32_t results;
   };
+
+  std::string WriteBody(std::vector<std::string> visible) {
+    visible_ = std::move(visible);
+    open_ = {{"$0", 0}};
+    WriteStatements(2 + Below(3));
+    return text_ + "exit $0\n";
+  }
 
   uint32_t Below(size_t count) { return static_cast<uint32_t>(random_() % count); }
   std::string Name(const char* sigil) { return absl::StrCat(sigil, ++names_); }
