@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -141,6 +142,7 @@ struct Code {
   std::vector<Routine> routines;                       // The kernel is the first.
   absl::flat_hash_map<uint64_t, uint32_t> routine_at;  // By the function's address.
   std::vector<Passing> calls;
+  std::deque<Instruction> inlined;  // Those of `sources` that stand for calls.
   std::vector<std::vector<uint32_t>> branch_tables;
   uint64_t branch_targets = 0;  // Of all its branches.
   std::vector<Row> constants;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "base/checked.h"
@@ -16,6 +17,7 @@
 #include "native/executor/decoder.h"
 #include "native/executor/executor.h"
 #include "native/executor/flow_graph.h"
+#include "native/executor/inlining.h"
 #include "native/executor/reach.h"
 #include "native/executor/row_allocation.h"
 #include "native/executor/steps.h"
@@ -78,9 +80,15 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"wmma", DecodeWmma},
 });
 
-void DecodeNode(Decoder& decoder, const FlowNode& node) {
-  for (uint32_t index = node.first; index < node.end && decoder.status().ok(); ++index) {
-    const Instruction& instruction = decoder.function().instructions[index];
+void DecodeNode(Decoder& decoder, const FlowNode& node,
+                const absl::flat_hash_map<uint32_t, Inlining>& inlinings) {
+  for (uint32_t index = node.first; index < node.end && decoder.status().ok();) {
+    const auto found = inlinings.find(index);
+    const bool is_inlined = found != inlinings.end() && found->second.end <= node.end;
+    const Instruction& instruction =
+        is_inlined ? decoder.code().inlined.emplace_back(found->second.instruction)
+                   : decoder.function().instructions[index];
+    index = is_inlined ? found->second.end : index + 1;
     const auto* family = std::ranges::find(kFamilies, instruction.opcode, &Family::opcode);
     decoder.Begin(instruction, node);
     (family == kFamilies.end() ? DecodeComputation : family->decode)(decoder);
@@ -91,12 +99,13 @@ void DecodeNode(Decoder& decoder, const FlowNode& node) {
 void DecodeBody(Decoder& decoder, Routine& routine) {
   Code& code = decoder.code();
   const std::vector<FlowNode> nodes = OrderedFlowGraph(decoder.function());
+  const auto inlinings = FindInlinings(*code.program, decoder.callable());
   std::vector<uint32_t> starts = {routine.entry};
   EmitPrologue(decoder, routine);
   if (!decoder.function().is_defined) EmitSystemCall(decoder, routine);
   for (uint32_t index = 0; index < nodes.size(); ++index) {
     const FlowNode& node = nodes[index];
-    DecodeNode(decoder, node);
+    DecodeNode(decoder, node, inlinings);
     if (node.returns) EmitReturn(decoder);
     if (node.next != kNoIndex && node.next != index + 1) EmitJump(decoder, node.next);
     starts.push_back(code.steps.size());

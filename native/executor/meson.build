@@ -15,6 +15,7 @@ native_executor_lib = static_library(
   'frame_layout.cc',
   'grid.cc',
   'heap.cc',
+  'inlining.cc',
   'linked_program.cc',
   'memory_steps.cc',
   'move_steps.cc',
