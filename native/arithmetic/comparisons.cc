@@ -18,13 +18,11 @@ namespace {
 template <typename T>
 void QuickCompare(const Rows& rows) {
   const uint32_t orders = ModeOf(rows).choice;
-  Row values;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+  ComputeRow(rows, [&](uint32_t lane) -> uint64_t {
     const T a = FromRegister<T>((*rows.sources[0])[lane]);
     const T b = FromRegister<T>((*rows.sources[1])[lane]);
-    values[lane] = (OrderOf(a, b) & orders) != 0 ? 1 : 0;
-  }
-  Commit(rows, values);
+    return (OrderOf(a, b) & orders) != 0 ? 1 : 0;
+  });
 }
 
 // Compares the elements that start at bit `shift`.

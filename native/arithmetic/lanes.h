@@ -55,6 +55,19 @@ void ByElement(const Rows& rows) {
 // Copies the active lanes to the first result.
 void Commit(const Rows& rows, const Row& values);
 
+// Sets the active lanes of the first result to value_of(lane), which idle lanes may be asked for.
+template <typename ValueOf>
+void ComputeRow(const Rows& rows, ValueOf value_of) {
+  if ((rows.lanes & (rows.lanes - 1)) == 0 && rows.lanes != 0) {
+    const auto lane = static_cast<uint32_t>(std::countr_zero(rows.lanes));
+    (*rows.results[0])[lane] = value_of(lane);
+    return;
+  }
+  Row values;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) values[lane] = value_of(lane);
+  Commit(rows, values);
+}
+
 template <typename T>
 T FromRegister(uint64_t bits) {
   if constexpr (std::is_same_v<T, float>) {
@@ -69,11 +82,9 @@ T FromRegister(uint64_t bits) {
 template <auto kFunction, typename Result, typename... Sources, size_t... kIndices>
 void ComputeWholeRow(const Rows& rows, Result (*)(Sources...), std::index_sequence<kIndices...>) {
   static_assert(std::is_integral_v<Result>);
-  Row values;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    values[lane] = kFunction(FromRegister<Sources>((*rows.sources[kIndices])[lane])...);
-  }
-  Commit(rows, values);
+  ComputeRow(rows, [&rows](uint32_t lane) -> uint64_t {
+    return kFunction(FromRegister<Sources>((*rows.sources[kIndices])[lane])...);
+  });
 }
 
 template <typename Result, typename... Sources>

@@ -299,9 +299,10 @@ void DecodeStackOperation(Decoder& decoder) {
   }
   // stacksave is an alloca of nothing.
   const bool restores = opcode == "stackrestore";
-  Step& step = restores ? decoder.Emit(RunRestoreStack, {}, {decoder.Source(0, type)})
-                        : decoder.Emit({RunAllocate, Role::kAllocateStack}, {decoder.Result(0)},
-                                       {allocates ? decoder.Source(1, type) : kZeroSlot});
+  Step& step =
+      restores ? decoder.Emit({RunRestoreStack, Role::kRestoreStack}, {}, {decoder.Source(0, type)})
+               : decoder.Emit({RunAllocate, Role::kAllocateStack}, {decoder.Result(0)},
+                              {allocates ? decoder.Source(1, type) : kZeroSlot});
   step.immediate = restores ? decoder.frame().bytes : alignment;
   step.mode = BytesOf(type);
 }

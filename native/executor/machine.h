@@ -101,6 +101,14 @@ struct Warp {
   bool CanRun() const { return !ready_.empty() || !aside_.empty(); }
   Pause Run();
 
+  // For whatever runs a path.
+
+  bool PathGoesOn() const { return path.step < limit_; }
+  LaneMask GuardedLanes(const Step& step) const {
+    const LaneMask holds = LanesWhere(step.guard, path.lanes);
+    return step.guard_negated ? path.lanes & ~holds : holds;
+  }
+
   // For handlers.
 
   const Row& Read(Slot slot) const {
@@ -144,8 +152,6 @@ struct Warp {
  private:
   void RunPaths();
   void RunPath();
-  void RunObservedPath();
-  LaneMask GuardedLanes(const Step& step) const;
   void NoteIteration();
   bool ShareTime();  // Whether it set lanes aside, and others are ready in their place.
 

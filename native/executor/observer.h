@@ -32,9 +32,10 @@ class Observer {
   virtual void StartBlock(Block& block) = 0;
   virtual void EndBlock(Block& block) = 0;
 
-  // Stands in for the step's handler, which it calls unless `lanes` are none. They are those of
-  // warp.path that the guard lets through. The calls below come from within that handler.
-  virtual void RunStep(const Step& step, Warp& warp, LaneMask lanes) = 0;
+  // Runs a step of warp.path, and more for as long as the path goes on. For each, it moves the path
+  // past it, and calls its handler with any lanes that the guard lets through. The calls below come
+  // from within those handlers.
+  virtual void RunPath(Warp& warp) = 0;
 
   // Stands in for finding each lane's access, as Resolve does. It may give a place of its own.
   // False after a fault.

@@ -49,6 +49,7 @@ enum class Role : uint8_t {
   kBranch,  // To where its source says; or an exit or a trap.
   kCall,    // `immediate` is one of Code::calls.
   kReturn,
+  kRestoreStack,
   kAllocateStack,  // For these two, the source is a size and the result an address.
   kMalloc,
   kFree,

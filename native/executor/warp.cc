@@ -92,14 +92,9 @@ void Warp::RunPaths() {
     if (!CanRun()) stall_ = 0;
     const bool may_meet = !ready_.empty() && ready_.back().depth == path.depth;
     limit_ = may_meet ? ready_.back().step : kNoIndex;
-    observer == nullptr ? RunPath() : RunObservedPath();
+    observer == nullptr ? RunPath() : observer->RunPath(*this);
     if (path.lanes != 0) MakeReady(path);
   }
-}
-
-inline LaneMask Warp::GuardedLanes(const Step& step) const {
-  const LaneMask holds = LanesWhere(step.guard, path.lanes);
-  return step.guard_negated ? path.lanes & ~holds : holds;
 }
 
 void Warp::RunPath() {
@@ -112,14 +107,7 @@ void Warp::RunPath() {
       if (lanes == 0) continue;
     }
     step.run(step, *this, lanes);
-  } while (path.step < limit_);
-}
-
-void Warp::RunObservedPath() {
-  do {
-    const Step& step = code.steps[path.step++];
-    observer->RunStep(step, *this, step.guard == kSinkSlot ? path.lanes : GuardedLanes(step));
-  } while (path.step < limit_);
+  } while (PathGoesOn());
 }
 
 bool Warp::ShareTime() {

@@ -1,5 +1,6 @@
 #include "backends/null/checker/checker.h"
 
+#include <algorithm>
 #include <list>
 #include <vector>
 
@@ -204,6 +205,12 @@ bool Checker::Spend(uint64_t steps) {
   // Order through flags can cost a thousand times the instructions that give it.
   state_->steps += steps + (state_->races ? state_->races->TakeSteps() : 0);
   return state_->steps <= options.step_budget || !options.reports(Kind::kStepBudget);
+}
+
+uint64_t Checker::StepsLeft() const {
+  const Options& options = state_->session.options();
+  if (!options.reports(Kind::kStepBudget)) return UINT64_MAX;
+  return options.step_budget - std::min<uint64_t>(state_->steps, options.step_budget);
 }
 
 void Checker::OutOfBounds(Group& group, SiteId site, uint32_t local, Action action,

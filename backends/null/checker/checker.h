@@ -111,6 +111,7 @@ class Checker {
   // Counts work in instructions of one subgroup, and adds that of following their order. False once
   // the budget is spent: the executor then calls OutOfSteps, and ends the launch.
   bool Spend(uint64_t steps);
+  uint64_t StepsLeft() const;
 
   // Faults that the executor sees itself. Each is cheap when it repeats, and `local` is as in
   // Invocation.

@@ -74,9 +74,11 @@ class LaunchObserver final : public native::Observer, Namer {
     watched = std::make_unique<WatchedBlock>(launch_, checker_.Start(block.number));
     watched->idioms.resize(block.warps.size());
     watched->doubts.reserve(block.warps.size());
-    for (const native::Warp& warp : block.warps) {
+    watched->shortcuts.reserve(block.warps.size());
+    for (native::Warp& warp : block.warps) {
       WarpDoubts& doubts = watched->doubts.emplace_back(warp.code.rows);
       if (launch_.follows_values) MarkUnwritten(doubts, warp.code.routines.front(), warp.live);
+      watched->shortcuts.emplace_back(warp, doubts, provenance_, launch_.facts);
     }
   }
 
@@ -86,13 +88,17 @@ class LaunchObserver final : public native::Observer, Namer {
     last_block_ = nullptr;
   }
 
-  void RunStep(const native::Step& step, native::Warp& warp, LaneMask lanes) override {
-    const WatchedStep at = Running(warp);
-    if (step.guard != native::kSinkSlot) FlowThroughGuard(at);
-    if (lanes == 0) return;
-    if ((!checker_.Spend(1) || is_out_of_steps_) && !GoesOnWithoutBudget(at, lanes)) return;
-    provenance_.Before(at.index, warp, lanes);
-    RunWatchedStep(at, lanes, memory_);
+  void RunPath(native::Warp& warp) override {
+    Shortcuts& shortcuts = Watched(warp.block).shortcuts[warp.index];
+    do {
+      // Once the budget is spent every step is watched, to find the loop.
+      if (const uint64_t taken = shortcuts.Run(is_out_of_steps_ ? 0 : checker_.StepsLeft())) {
+        checker_.Spend(taken);
+        if (!warp.PathGoesOn()) return;
+      }
+      ++warp.path.step;
+      WatchStep(Running(warp), shortcuts);
+    } while (warp.PathGoesOn());
   }
 
   bool Reach(native::Warp& warp, const native::Access& access, LaneMask lanes,
@@ -105,6 +111,10 @@ class LaunchObserver final : public native::Observer, Namer {
       const bool is_outside =
           reports_bounds_ &&
           (provenance_.Strays(lane, access, resolved.generic) || resolved.host == nullptr);
+      if (access.kind != native::Access::Kind::kLoad) {
+        at.block.shortcuts[warp.index].NoteWrite(lane, resolved.generic, access.bytes,
+                                                 resolved.is_allowed && !is_outside);
+      }
       if (resolved.is_allowed && !is_outside) {
         memory_.Add(at, lane, resolved);
         places[lane] = resolved.host;
@@ -163,6 +173,16 @@ class LaunchObserver final : public native::Observer, Namer {
 
   WatchedStep Running(native::Warp& warp) {
     return {Watched(warp.block), warp, warp.path.step - 1};
+  }
+
+  void WatchStep(const WatchedStep& at, Shortcuts& shortcuts) {
+    const LaneMask lanes = shortcuts.GuardedLanes(at.step);
+    if (at.step.guard != native::kSinkSlot) FlowThroughGuard(at);
+    if (lanes == 0) return;
+    if ((!checker_.Spend(1) || is_out_of_steps_) && !GoesOnWithoutBudget(at, lanes)) return;
+    shortcuts.BeforeWatched(at.step, lanes);
+    provenance_.Before(at.index, at.warp, lanes);
+    RunWatchedStep(at, lanes, memory_);
   }
 
   bool GoesOnWithoutBudget(const WatchedStep& at, LaneMask lanes) {

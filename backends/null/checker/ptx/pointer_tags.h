@@ -33,11 +33,15 @@ struct TagRow {
     tags[lane] = tag;
     tagged = (tagged & ~(LaneMask{1} << lane)) | LaneMask{tag != kUntagged} << lane;
   }
+  void Fill(LaneMask lanes, Tag tag) {
+    tagged &= ~lanes;
+    if (tag != kUntagged) Take(lanes, Filled(lanes, tag));
+  }
   void Take(LaneMask lanes, const TagRow& other) {
     const LaneMask taken = other.tagged & lanes;
     tagged = (tagged & ~lanes) | taken;
     if (taken == 0 || &other == this) return;
-    if (taken == tagged) {
+    if (taken == tagged && (taken & (taken - 1)) != 0) {
       tags = other.tags;
     } else {
       for (const uint32_t lane : native::EachLane(taken)) tags[lane] = other.tags[lane];

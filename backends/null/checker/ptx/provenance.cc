@@ -63,8 +63,11 @@ void Provenance::Start(const native::Block& block) {
   warp_ = nullptr;
 }
 
-void Provenance::Before(uint32_t step, const native::Warp& warp, LaneMask lanes) {
-  if (lanes == 0) return;
+std::span<TagRow> Provenance::RowsOf(const native::Warp& warp) {
+  return blocks_.at(&warp.block)->warps[warp.index].rows;
+}
+
+inline void Provenance::Enter(uint32_t step, const native::Warp& warp) {
   if (&warp != warp_) {
     warp_ = &warp;
     block_tags_ = blocks_.at(&warp.block).get();
@@ -73,6 +76,18 @@ void Provenance::Before(uint32_t step, const native::Warp& warp, LaneMask lanes)
   index_ = step;
   step_ = &plan_.code.steps[step];
   addresses_.tagged = 0;
+}
+
+bool Provenance::StaysWithin(uint32_t step, const native::Warp& warp, uint32_t lane,
+                             uint64_t address) {
+  Enter(step, warp);
+  NoteAddresses(plan_.rules[step], native::LaneBit(lane));
+  return !Strays(lane, step_->access, address);
+}
+
+void Provenance::Before(uint32_t step, const native::Warp& warp, LaneMask lanes) {
+  if (lanes == 0) return;
+  Enter(step, warp);
   const PointerRule& rule = plan_.rules[step];
   switch (rule.kind) {
     case PointerRule::Kind::kMake:
@@ -115,7 +130,8 @@ const TagRow& Provenance::SourceTags(uint32_t index) const {
 
 void Provenance::SetResults(LaneMask lanes, const TagRow& tags) {
   for (uint32_t i = 0; i < step_->results; ++i) {
-    warp_tags_->rows[step_->result(i)].Take(lanes, tags);
+    const native::Slot slot = step_->result(i);
+    if (slot != native::kSinkSlot) warp_tags_->rows[slot].Take(lanes, tags);
   }
 }
 

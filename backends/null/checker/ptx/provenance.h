@@ -50,8 +50,17 @@ class Provenance {
   // Just before each step runs, with the lanes that its guard lets through.
   void Before(uint32_t step, const native::Warp& warp, LaneMask lanes);
 
-  // For an access of that step: whether it leaves the variable that its pointer was made from.
-  // False if there is no such variable; the executor's own check of allocations must still follow.
+  // For steps that are not shown to Before. The rows last until the block's room is used again.
+  std::span<TagRow> RowsOf(const native::Warp& warp);
+  bool MakesPointer(uint32_t step) const {
+    return plan_.rules[step].kind == PointerRule::Kind::kMake;
+  }
+  // Whether a load or a store does not stray. It moves no tags.
+  bool StaysWithin(uint32_t step, const native::Warp& warp, uint32_t lane, uint64_t address);
+
+  // For an access of the step that Before was last given: whether it leaves the variable that its
+  // pointer was made from. False if there is no such variable; the executor's own check of
+  // allocations must still follow.
   bool Strays(uint32_t lane, const native::Access& access, uint64_t address);
   // What such an access means, or one that the executor refuses.
   Element Meant(uint32_t lane, const native::Access& access, uint64_t address) const;
@@ -78,6 +87,7 @@ class Provenance {
     uint64_t offset = 0;
   };
 
+  void Enter(uint32_t step, const native::Warp& warp);
   const TagRow& SourceTags(uint32_t index) const;
   void SetResults(LaneMask lanes, const TagRow& tags);
   TagRow TagsOfVariable(uint32_t variable, LaneMask lanes);

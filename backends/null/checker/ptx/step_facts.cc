@@ -128,6 +128,32 @@ StepFacts FactsOfStep(Role role, const native::Instruction& instruction) {
   }
 }
 
+bool MayBeUniform(const native::Code& code, const native::Step& step,
+                  const native::Instruction& instruction) {
+  const absl::string_view opcode = instruction.opcode;
+  if (instruction.Has("cc") || opcode == "addc" || opcode == "subc" || opcode == "madc") {
+    return false;
+  }
+  for (uint32_t i = 0; i < step.sources; ++i) {
+    if (step.source(i) < native::kFirstConstantSlot) continue;
+    const native::Row& values = code.constants[step.source(i) - native::kFirstConstantSlot];
+    if (std::ranges::count(values, values[0]) != kLanes) return false;
+  }
+  return true;
+}
+
+uint8_t PrivateElementOf(const native::Step& step, const StepFacts& facts) {
+  const native::Space space = step.access.space;
+  const bool may_be_private = space == native::Space::kGeneric || space == native::Space::kLocal ||
+                              space == native::Space::kParam;
+  if ((step.role != Role::kLoad && step.role != Role::kStore) || !may_be_private ||
+      facts.is_volatile || facts.scope != Scope::kNone) {
+    return 0;
+  }
+  const uint32_t bytes = step.access.bytes / (step.results + step.sources - 1);
+  return bytes == 4 || bytes == 8 ? bytes : 0;
+}
+
 }  // namespace
 
 std::vector<StepFacts> FindStepFacts(const native::Code& code) {
@@ -137,6 +163,8 @@ std::vector<StepFacts> FindStepFacts(const native::Code& code) {
     if (instruction == nullptr) continue;
     const auto& files = code.program->part(part).module->files;
     facts[step] = FactsOfStep(code.steps[step].role, *instruction);
+    facts[step].may_be_uniform = MayBeUniform(code, code.steps[step], *instruction);
+    facts[step].private_element = PrivateElementOf(code.steps[step], facts[step]);
     const bool is_in_kernel = code.routines.size() == 1 || step < code.routines[1].entry;
     facts[step].is_in_library =
         !is_in_kernel && !files.empty() && !files.contains(instruction->location.file);

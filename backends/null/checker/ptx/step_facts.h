@@ -41,6 +41,11 @@ struct StepFacts {
   // Of a function with no source lines, in a module that has some: one of the math library's.
   bool is_in_library = false;
 
+  // Its constants are the same in every lane, and it has no carry.
+  bool may_be_uniform = false;
+  // For a plain load or store that may reach the stack: an element's bytes, if they are 4 or 8.
+  uint8_t private_element = 0;
+
   BitFlow flow = BitFlow::kMixes;
   uint8_t moved = 0;
   bool divides = false;                     // Integers, by its second source.

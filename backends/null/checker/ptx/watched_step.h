@@ -12,6 +12,7 @@
 #include "backends/null/checker/ptx/pending_copies.h"
 #include "backends/null/checker/ptx/provenance.h"
 #include "backends/null/checker/ptx/register_names.h"
+#include "backends/null/checker/ptx/shortcuts.h"
 #include "backends/null/checker/ptx/sites.h"
 #include "backends/null/checker/ptx/step_facts.h"
 #include "backends/null/checker/terms.h"
@@ -37,6 +38,7 @@ struct WatchedBlock {
   Checker::Group& group;
   std::vector<WarpDoubts> doubts;  // By warp.
   std::vector<WarpIdioms> idioms;  // Likewise.
+  std::vector<Shortcuts> shortcuts;
   PendingCopies copies;
 };
 

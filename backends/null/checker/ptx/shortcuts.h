@@ -1,0 +1,69 @@
+// Runs the steps in which the checker can find nothing, without showing them to it. Most of code
+// from -G is such: counters and addresses that are the same in every lane, and local variables.
+
+#ifndef DAVIT_BACKENDS_NULL_CHECKER_PTX_SHORTCUTS_H_
+#define DAVIT_BACKENDS_NULL_CHECKER_PTX_SHORTCUTS_H_
+
+#include <cstdint>
+#include <span>
+
+#include "backends/null/checker/ptx/doubts.h"
+#include "backends/null/checker/ptx/plain_words.h"
+#include "backends/null/checker/ptx/pointer_tags.h"
+#include "backends/null/checker/ptx/provenance.h"
+#include "backends/null/checker/ptx/step_facts.h"
+#include "backends/null/checker/ptx/uniform_rows.h"
+#include "backends/null/checker/terms.h"
+#include "native/executor/code.h"
+#include "native/executor/machine.h"
+
+namespace davit::null::check {
+
+// For one warp of one block. Its rows are up to date only where a watched step names them.
+class Shortcuts {
+ public:
+  // All outlive it. `facts` are by step.
+  Shortcuts(native::Warp& warp, WarpDoubts& doubts, Provenance& provenance,
+            std::span<const StepFacts> facts);
+
+  // Runs up to `most` steps of the warp's path, and gives their count. It stops at the path's end,
+  // or before a step that must be watched.
+  uint64_t Run(uint64_t most);
+
+  // For a step that is watched: the lanes that its guard lets through; then, if there are any, a
+  // call just before it runs; and one for each lane's access other than a load.
+  LaneMask GuardedLanes(const native::Step& step);
+  void BeforeWatched(const native::Step& step, LaneMask lanes);
+  void NoteWrite(uint32_t lane, uint64_t generic, uint32_t bytes, bool takes_place);
+
+ private:
+  // What any of a step's sources has, from `first` on.
+  struct Marks {
+    LaneMask doubtful = 0;
+    LaneMask tagged = 0;
+  };
+  Marks MarksOf(const native::Step& step, uint32_t first) const;
+
+  void WidenSources(const native::Step& step, uint32_t first);
+  void OverwriteResults(const native::Step& step, LaneMask lanes);
+  void ForgetFrames(LaneMask lanes);
+
+  // Each gives false, with nothing run, if the step must be watched.
+  bool TryStep(uint32_t index, const native::Step& step);
+  bool TryUniform(uint32_t index, const native::Step& step, LaneMask lanes);
+  bool TryByLane(uint32_t index, const native::Step& step, LaneMask lanes);
+  bool TryAccess(uint32_t index, const native::Step& step, LaneMask lanes);
+
+  native::Warp& warp_;
+  WarpDoubts& doubts_;
+  Provenance& provenance_;
+  std::span<const StepFacts> facts_;
+  std::span<TagRow> tags_;
+  UniformRows rows_;
+  PlainWords words_;
+  LaneMask stores_plain_ = 0;  // The lanes in which the watched step does.
+};
+
+}  // namespace davit::null::check
+
+#endif  // DAVIT_BACKENDS_NULL_CHECKER_PTX_SHORTCUTS_H_
