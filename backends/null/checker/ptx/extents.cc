@@ -60,10 +60,13 @@ Extents::Extents(const PtxVariables& variables, const native::GridLaunch& launch
 }
 
 Tag Extents::Intern(const Extent& extent) {
+  Tag& recent = recent_[extent.start / sizeof(uint64_t) % recent_.size()];
+  if (recent != kUntagged && extents_[recent] == extent) return recent;
   const auto [found, is_new] = interned_.try_emplace(
       std::tuple(extent.start, extent.bytes, extent.variable, extent.whole), extents_.size());
   if (is_new) extents_.push_back(extent);
-  return found->second;
+  recent = found->second;
+  return recent;
 }
 
 Tag Extents::OfVariable(uint32_t variable, uint64_t frame) {
@@ -103,9 +106,9 @@ Tag Extents::Nearest(uint64_t address) const {
 
 void Extents::NoteStride(Tag tag, uint32_t bytes) {
   const Extent& extent = extents_[tag];
-  if (extent.variable == native::kNoIndex || extent.bytes % bytes != 0) return;
+  if (extent.variable == native::kNoIndex) return;
   uint32_t& least = strides_[extent.variable];
-  least = least == 0 ? bytes : std::min(least, bytes);
+  if ((least == 0 || bytes < least) && extent.bytes % bytes == 0) least = bytes;
 }
 
 void Extents::NoteRow(Tag tag, uint32_t bytes, uint32_t row_bytes) {

@@ -3,6 +3,7 @@
 #ifndef DAVIT_BACKENDS_NULL_CHECKER_PTX_EXTENTS_H_
 #define DAVIT_BACKENDS_NULL_CHECKER_PTX_EXTENTS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -24,6 +25,7 @@ struct Extent {
   bool Holds(uint64_t address, uint64_t length) const {
     return address - start <= bytes && length <= bytes - (address - start);
   }
+  bool operator==(const Extent&) const = default;
 
   uint64_t start = 0;
   uint64_t bytes = 0;
@@ -67,8 +69,9 @@ class Extents {
   // Each variable has one from the start, and a function's has one more for each other frame.
   std::vector<Extent> extents_;
   absl::flat_hash_map<std::tuple<uint64_t, uint64_t, uint32_t, Tag>, Tag> interned_;
-  std::vector<uint32_t> strides_;    // The least, by variable.
-  std::vector<uint32_t> row_bytes_;  // By variable. Zero if it has shown no rows.
+  std::array<Tag, 256> recent_ = {};  // Of those, by where they start.
+  std::vector<uint32_t> strides_;     // The least, by variable.
+  std::vector<uint32_t> row_bytes_;   // By variable. Zero if it has shown no rows.
 };
 
 }  // namespace davit::null::check

@@ -151,7 +151,8 @@ TagRow Provenance::TagsOfVariable(uint32_t variable, LaneMask lanes) {
 }
 
 void Provenance::Combine(const PointerRule& rule, LaneMask lanes) {
-  TagRow tags;
+  TagRow& tags = combined_;
+  tags.tagged = 0;
   LaneMask mixed = 0;
   for (uint32_t i = 0; i < step_->sources; ++i) {
     const TagRow& source = SourceTags(i);

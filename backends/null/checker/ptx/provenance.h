@@ -119,6 +119,7 @@ class Provenance {
   BlockTags* block_tags_ = nullptr;
   WarpTags* warp_tags_ = nullptr;
   TagRow addresses_;  // A load may overwrite its own address.
+  TagRow combined_;   // Room for Combine, which would take longer to clear than to run.
 };
 
 }  // namespace davit::null::check
