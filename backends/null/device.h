@@ -3,6 +3,7 @@
 #ifndef DAVIT_BACKENDS_NULL_DEVICE_H_
 #define DAVIT_BACKENDS_NULL_DEVICE_H_
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -26,7 +27,8 @@ namespace davit::null {
 
 class Device final : public backend::Device {
  public:
-  explicit Device(uint32_t threads) : pool_(std::make_shared<ThreadPool>(threads, "davit-null")) {}
+  explicit Device(uint32_t threads)
+      : pool_(std::make_shared<ThreadPool>(threads, "davit-null", kLinger)) {}
   // One that checks. It has no helper threads, so that its findings repeat.
   explicit Device(const check::Options& options) : Device(/*threads=*/1) {
     session_ = std::make_shared<check::Session>(options);
@@ -55,6 +57,9 @@ class Device final : public backend::Device {
   void AppendCounters(std::vector<DavitCounter>& counters) const override;
 
  private:
+  // Launches come in runs, and waking a thread for each takes a tenth of a short one.
+  static constexpr std::chrono::microseconds kLinger{50};
+
   std::shared_ptr<Stream> DefaultStream();
   bool FollowsWrites() const;
   std::shared_ptr<backend::Executable> Adopt(std::shared_ptr<backend::Executable> executable) const;
