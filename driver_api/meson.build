@@ -33,6 +33,7 @@ program_sources = files(
   'frontend/glslang.cc',
   'frontend/glslang_log.cc',
   'frontend/hlsl.cc',
+  'frontend/hlsl_atomics.cc',
   'frontend/hlsl_parameters.cc',
   'frontend/language.cc',
   'frontend/macro_limits.cc',

@@ -16,6 +16,7 @@
 #include "driver_api/frontend/deep_stack.h"
 #include "driver_api/frontend/glslang_log.h"
 #include "driver_api/frontend/hlsl.h"
+#include "driver_api/frontend/hlsl_atomics.h"
 #include "driver_api/frontend/hlsl_parameters.h"
 #include "driver_api/frontend/macro_limits.h"
 #include "driver_api/frontend/scanner.h"
@@ -217,8 +218,10 @@ absl::Status CompileAsVersion(const Source& source, IncludedFiles& files, uint32
   DAVIT_RETURN_IF_ERROR(CheckProgramSize(words.size() * sizeof(uint32_t), path));
   if (source.is_hlsl) DAVIT_RETURN_IF_ERROR(At(path, AssignRegisters(words)));
   absl::Status status = ValidateOnce(words, path).status();
-  if (source.is_hlsl && absl::IsInvalidArgument(status) && Legalize(words))
-    status = ValidateOnce(words, path).status();
+  for (const auto mend : {CastAtomicOperands, Legalize}) {
+    if (source.is_hlsl && absl::IsInvalidArgument(status) && mend(words))
+      status = ValidateOnce(words, path).status();
+  }
   return status;
 }
 
