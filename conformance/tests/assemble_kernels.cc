@@ -85,7 +85,7 @@ class Checker {
       const std::string path(file.path);
       if (path.ends_with(".amber")) {
         CheckCase(path, file.text);
-      } else if (path.ends_with(".comp")) {
+      } else if (path.ends_with(".comp") && !path.starts_with("faults/")) {  // Those are in parts.
         CheckKernel(path, [&] { return amber::Kernel{Program::from_source(file.text, path)}; });
       }
     }
