@@ -224,6 +224,35 @@ Resolved Resolve(Warp& warp, uint32_t lane, const Access& access, uint64_t addre
               (access.kind == Access::Kind::kLoad || region.is_writable)};
 }
 
+bool ResolveTogether(Warp& warp, const Access& access, LaneMask lanes, const Row& addresses,
+                     Spread& spread) {
+  const GridState& grid = warp.block.grid;
+  const uint64_t first = ToGeneric(grid, access.space, addresses[FirstLane(lanes)]);
+  if (first - kLocalWindow < kWindowBytes || HeapOffset(grid, first)) return false;
+  const uint64_t window = ToGeneric(grid, access.space, 0);
+  const uint64_t width = ToGeneric(grid, access.space, UINT64_MAX) - window;
+  uint64_t lowest = first;
+  uint64_t highest = first;
+  uint64_t bits = 0;
+  ForLanes(lanes, [&](uint32_t lane) {
+    const uint64_t address = (addresses[lane] & width) + window;
+    spread.generic[lane] = address;
+    lowest = std::min(lowest, address);
+    highest = std::max(highest, address);
+    bits |= address;
+  });
+  const KnownRegion region = FindRegion(warp, FirstLane(lanes), access, first);
+  if (!Covers(region, lowest, access.bytes) || !Covers(region, highest, access.bytes) ||
+      !IsAligned(access, bits) || (access.kind != Access::Kind::kLoad && !region.is_writable) ||
+      lowest - kSharedWindow < kReservedSharedBytes) {
+    return false;
+  }
+  spread.lowest = lowest;
+  spread.highest = highest;
+  spread.host = region.host + (lowest - region.address);
+  return true;
+}
+
 void Refuse(Warp& warp, uint32_t lane, const Access& access, const Resolved& resolved) {
   const uint64_t address = resolved.generic;
   const auto refuse = [&](absl::string_view why) {

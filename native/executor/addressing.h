@@ -28,6 +28,20 @@ struct Resolved {
 };
 Resolved Resolve(Warp& warp, uint32_t lane, const Access& access, uint64_t address);
 
+// Where several lanes' accesses lead in one piece of memory. Addresses are generic.
+struct Spread {
+  std::byte* HostOf(uint32_t lane) const { return host + (generic[lane] - lowest); }
+
+  Row generic;
+  uint64_t lowest = 0;
+  uint64_t highest = 0;
+  std::byte* host = nullptr;  // Of the lowest.
+};
+// True if every lane's access is allowed, and all are in one allocation, one variable or the
+// kernel's own shared memory. Otherwise each needs Resolve.
+bool ResolveTogether(Warp& warp, const Access& access, LaneMask lanes, const Row& addresses,
+                     Spread& spread);
+
 // Ends the launch, and says why the access is not allowed.
 void Refuse(Warp& warp, uint32_t lane, const Access& access, const Resolved& resolved);
 

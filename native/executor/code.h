@@ -37,6 +37,16 @@ class EachLane {
   LaneMask left_;
 };
 
+// The same as a loop over EachLane, but the compiler can vectorise it for a whole warp.
+template <typename Visit>
+[[gnu::always_inline]] inline void ForLanes(LaneMask lanes, Visit visit) {
+  if (lanes == kWholeWarp) {
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) visit(lane);
+  } else {
+    for (const uint32_t lane : EachLane(lanes)) visit(lane);
+  }
+}
+
 constexpr LaneMask LaneBit(uint32_t lane) { return LaneMask{1} << lane; }
 constexpr uint32_t FirstLane(LaneMask lanes) { return std::countr_zero(lanes); }
 

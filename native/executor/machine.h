@@ -108,6 +108,9 @@ struct Warp {
     const LaneMask holds = LanesWhere(step.guard, path.lanes);
     return step.guard_negated ? path.lanes & ~holds : holds;
   }
+  // Moves the path to `next`, as if it had run steps up to `furthest` with that many jumps
+  // backward. False, with nothing done, if it might have stopped on the way.
+  bool TrySkip(uint32_t furthest, uint32_t iterations, uint32_t next);
 
   // For handlers.
 
@@ -220,11 +223,7 @@ void ReviewExchanges(Warp& warp);
 template <typename ValueOf>
 void SetLanes(Row& row, LaneMask lanes, ValueOf value_of) {
   uint64_t* const values = row.data();
-  if (lanes == kWholeWarp) {
-    for (uint32_t lane = 0; lane < kWarpSize; ++lane) values[lane] = value_of(lane);
-  } else {
-    for (const uint32_t lane : EachLane(lanes)) values[lane] = value_of(lane);
-  }
+  ForLanes(lanes, [&](uint32_t lane) { values[lane] = value_of(lane); });
 }
 
 inline void FillLanes(Row& row, LaneMask lanes, uint64_t value) {

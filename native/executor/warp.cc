@@ -110,6 +110,14 @@ void Warp::RunPath() {
   } while (PathGoesOn());
 }
 
+bool Warp::TrySkip(uint32_t furthest, uint32_t iterations, uint32_t next) {
+  if (furthest >= limit_ || ticks_ + iterations >= kTicksInTurn) return false;
+  if (iterations != 0 && has_polled_) return false;
+  ticks_ += iterations;
+  path.step = next;
+  return true;
+}
+
 bool Warp::ShareTime() {
   if (ready_.empty() || ready_.size() + aside_.size() == 1) return false;
   if (pause_ == Pause::kIdle) {

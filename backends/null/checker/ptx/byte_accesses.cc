@@ -50,6 +50,18 @@ void MovedBytes::Put(uint32_t lane, uint32_t offset, uint32_t bytes, uint64_t va
   }
 }
 
+void MovedBytes::PutRow(LaneMask lanes, uint32_t offset, uint32_t bytes,
+                        const native::Row& values) {
+  const auto put = [&](size_t size) {
+    native::ForLanes(
+        lanes, [&](uint32_t lane) { std::memcpy(&values_[lane][offset], &values[lane], size); });
+  };
+  // A size that the compiler knows needs no call.
+  if (bytes == sizeof(uint32_t)) return put(sizeof(uint32_t));
+  if (bytes == sizeof(uint64_t)) return put(sizeof(uint64_t));
+  put(bytes);
+}
+
 Origin MovedBytes::OriginOfAll(uint32_t lane, uint32_t offset, uint32_t bytes) const {
   if ((doubtful_ & native::LaneBit(lane)) == 0) return kDefined;
   return std::ranges::min(std::span(origins_[lane]).subspan(offset, bytes));

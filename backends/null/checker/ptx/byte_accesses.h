@@ -38,6 +38,7 @@ class MovedBytes {
   // so, which is what a bit-field needs.
   Doubt DoubtAt(uint32_t lane, uint32_t offset, uint32_t bytes) const;
   void Put(uint32_t lane, uint32_t offset, uint32_t bytes, uint64_t value, const Doubt& doubt = {});
+  void PutRow(LaneMask lanes, uint32_t offset, uint32_t bytes, const native::Row& values);
   // None unless every one of the bytes is uninitialised.
   Origin OriginOfAll(uint32_t lane, uint32_t offset, uint32_t bytes) const;
   // Makes it `bytes` long: these values, and then zeros. Its origins stay.

@@ -16,6 +16,7 @@
 #include "backends/null/checker/ptx/provenance.h"
 #include "backends/null/checker/ptx/sites.h"
 #include "backends/null/checker/ptx/step_watch.h"
+#include "backends/null/checker/ptx/traces.h"
 #include "backends/null/checker/ptx/value_flow.h"
 #include "backends/null/checker/ptx/watched_step.h"
 #include "base/status.h"
@@ -50,6 +51,7 @@ class LaunchObserver final : public native::Observer, Namer {
         facts_(FactsOfLaunch(kernel, name, launch)),
         sites_(kernel.decoded->code(), kernel.lines),
         provenance_(kernel.pointers, launch, buffers),
+        traces_(kernel.facts.size()),
         checker_(*kernel.session, facts_, *this),
         launch_{checker_,
                 sites_,
@@ -78,7 +80,7 @@ class LaunchObserver final : public native::Observer, Namer {
     for (native::Warp& warp : block.warps) {
       WarpDoubts& doubts = watched->doubts.emplace_back(warp.code.rows);
       if (launch_.follows_values) MarkUnwritten(doubts, warp.code.routines.front(), warp.live);
-      watched->shortcuts.emplace_back(warp, doubts, provenance_, launch_.facts);
+      watched->shortcuts.emplace_back(warp, doubts, provenance_, traces_, launch_.facts);
     }
   }
 
@@ -106,7 +108,8 @@ class LaunchObserver final : public native::Observer, Namer {
     const WatchedStep at = Running(warp);
     const LaneMask wild = CheckAddresses(at, access, lanes);
     memory_.Begin();
-    for (const uint32_t lane : native::EachLane(lanes)) {
+    const LaneMask apart = ReachTogether(at, access, lanes, addresses, places) ? 0 : lanes;
+    for (const uint32_t lane : native::EachLane(apart)) {
       const native::Resolved resolved = native::Resolve(warp, lane, access, addresses[lane]);
       const bool is_outside =
           reports_bounds_ &&
@@ -185,6 +188,19 @@ class LaunchObserver final : public native::Observer, Namer {
     RunWatchedStep(at, lanes, memory_);
   }
 
+  // For the usual access, whose lanes are all in bounds in one buffer or in shared memory.
+  bool ReachTogether(const WatchedStep& at, const native::Access& access, LaneMask lanes,
+                     const native::Row& addresses, native::HostPlaces& places) {
+    native::Spread spread;
+    if (!native::ResolveTogether(at.warp, access, lanes, addresses, spread) ||
+        (reports_bounds_ && provenance_.AnyStrays(lanes, access, spread))) {
+      return false;
+    }
+    native::ForLanes(lanes, [&](uint32_t lane) { places[lane] = spread.HostOf(lane); });
+    memory_.AddAll(at, lanes, spread);
+    return true;
+  }
+
   bool GoesOnWithoutBudget(const WatchedStep& at, LaneMask lanes) {
     if (!is_out_of_steps_ && loop_.Watch(at, lanes)) return true;
     ReportLoop();
@@ -207,6 +223,7 @@ class LaunchObserver final : public native::Observer, Namer {
   const LaunchFacts facts_;
   PtxSites sites_;
   Provenance provenance_;
+  Traces traces_;
   Checker checker_;
   WatchedLaunch launch_;
   absl::flat_hash_map<const native::Block*, std::unique_ptr<WatchedBlock>> blocks_;

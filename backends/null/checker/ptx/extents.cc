@@ -108,14 +108,19 @@ void Extents::NoteStride(Tag tag, uint32_t bytes) {
   const Extent& extent = extents_[tag];
   if (extent.variable == native::kNoIndex) return;
   uint32_t& least = strides_[extent.variable];
-  if ((least == 0 || bytes < least) && extent.bytes % bytes == 0) least = bytes;
+  if ((least != 0 && bytes >= least) || extent.bytes % bytes != 0) return;
+  least = bytes;
+  ++shapes_;
 }
 
 void Extents::NoteRow(Tag tag, uint32_t bytes, uint32_t row_bytes) {
   const Extent& extent = extents_[tag];
-  if (extent.variable == native::kNoIndex || extent.bytes % row_bytes != 0) return;
+  if (extent.variable == native::kNoIndex || row_bytes_[extent.variable] == row_bytes) return;
+  if (extent.bytes % row_bytes != 0) return;
   if (variables_[extent.variable].home == PtxVariable::Home::kBinding) return;
-  if (ElementBytes(tag) == bytes) row_bytes_[extent.variable] = row_bytes;
+  if (ElementBytes(tag) != bytes) return;
+  row_bytes_[extent.variable] = row_bytes;
+  ++shapes_;
 }
 
 uint64_t Extents::ElementBytes(Tag tag) const {

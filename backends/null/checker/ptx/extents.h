@@ -54,6 +54,8 @@ class Extents {
   void NoteStride(Tag tag, uint32_t bytes);
   // It has been subscripted twice, by `row_bytes` and then by `bytes`.
   void NoteRow(Tag tag, uint32_t bytes, uint32_t row_bytes);
+  // Changes whenever those two learn anything.
+  uint64_t shapes() const { return shapes_; }
   // Zero if it is not known.
   uint64_t ElementBytes(Tag tag) const;
   // The first element that an access reaches; or the first outside, if it runs over the end.
@@ -72,6 +74,7 @@ class Extents {
   std::array<Tag, 256> recent_ = {};  // Of those, by where they start.
   std::vector<uint32_t> strides_;     // The least, by variable.
   std::vector<uint32_t> row_bytes_;   // By variable. Zero if it has shown no rows.
+  uint64_t shapes_ = 0;
 };
 
 }  // namespace davit::null::check

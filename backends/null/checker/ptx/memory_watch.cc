@@ -1,6 +1,7 @@
 #include "backends/null/checker/ptx/memory_watch.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "backends/null/checker/races.h"
@@ -62,6 +63,18 @@ void MemoryWatch::Add(const WatchedStep& at, uint32_t lane, const native::Resolv
   } else if (!native::IsInSpace(at.warp.block.grid, native::Space::kConst, address)) {
     add(Space::kBuffer, reinterpret_cast<uintptr_t>(resolved.host));
   }
+}
+
+void MemoryWatch::AddAll(const WatchedStep& at, LaneMask lanes, const native::Spread& spread) {
+  host_ = spread.HostOf(std::bit_width(lanes) - 1);
+  if (native::IsInSpace(at.warp.block.grid, native::Space::kConst, spread.lowest)) return;
+  const bool is_shared = spread.lowest - native::kSharedWindow < native::kWindowBytes;
+  const uint64_t origin =
+      is_shared ? native::kSharedWindow : spread.lowest - reinterpret_cast<uintptr_t>(spread.host);
+  Reached& reached = by_space_[static_cast<size_t>(is_shared ? Space::kWorkgroup : Space::kBuffer)];
+  reached.lanes = lanes;
+  native::SetLanes(reached.positions, lanes,
+                   [&spread, origin](uint32_t lane) { return spread.generic[lane] - origin; });
 }
 
 void MemoryWatch::Tell(const WatchedStep& at, const native::Access& access, LaneMask lanes) {
@@ -162,10 +175,12 @@ void MemoryWatch::Store(const WatchedStep& at, LaneMask lanes) {
   for (uint32_t i = 0; i < count; ++i) {
     const native::Slot slot = at.step.source(1 + i);
     const native::Row& values = at.warp.Read(slot);
-    const bool has_doubts = (at.doubts.Lanes(slot) & lanes) != 0;
+    if ((at.doubts.Lanes(slot) & lanes) == 0) {
+      moved_.PutRow(lanes, i * element, element, values);
+      continue;
+    }
     for (const uint32_t lane : native::EachLane(lanes)) {
-      moved_.Put(lane, i * element, element, values[lane],
-                 has_doubts ? at.Read(slot, lane) : Doubt());
+      moved_.Put(lane, i * element, element, values[lane], at.Read(slot, lane));
     }
   }
   Write(at, element);

@@ -20,6 +20,7 @@ class MemoryWatch {
   // For one access of the running step: Begin, Add each lane that is in bounds, and Tell.
   void Begin();
   void Add(const WatchedStep& at, uint32_t lane, const native::Resolved& resolved);
+  void AddAll(const WatchedStep& at, LaneMask lanes, const native::Spread& spread);
   void Tell(const WatchedStep& at, const native::Access& access, LaneMask lanes);
 
   // Just after such a step has run, since only a test that succeeds acquires.

@@ -48,9 +48,10 @@ struct TagRow {
     }
   }
   bool AllAre(LaneMask lanes, Tag tag) const {
-    LaneMask same = 0;
-    for (uint32_t lane = 0; lane < kLanes; ++lane) same |= LaneMask{tags[lane] == tag} << lane;
-    return (lanes & ~(same & tagged)) == 0;
+    if ((lanes & ~tagged) != 0) return false;
+    Tag differences = 0;
+    native::ForLanes(lanes, [&](uint32_t lane) { differences |= tags[lane] ^ tag; });
+    return differences == 0;
   }
 
   LaneMask tagged = 0;

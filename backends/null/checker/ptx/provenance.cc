@@ -227,6 +227,19 @@ bool Provenance::Strays(uint32_t lane, const native::Access& access, uint64_t ad
   return false;
 }
 
+bool Provenance::AnyStrays(LaneMask lanes, const native::Access& access,
+                           const native::Spread& spread) {
+  const uint32_t first = native::FirstLane(lanes);
+  if (step_->role != Role::kCopyAsync && addresses_.AllAre(lanes, addresses_[first])) {
+    return Strays(first, access, spread.lowest) || Strays(first, access, spread.highest);
+  }
+  LaneMask strays = 0;
+  for (const uint32_t lane : EachLane(lanes)) {
+    if (Strays(lane, access, spread.generic[lane])) strays |= native::LaneBit(lane);
+  }
+  return strays != 0;
+}
+
 Element Provenance::Meant(uint32_t lane, const native::Access& access, uint64_t address) const {
   Tag tag = TagOfAccess(lane, access);
   if (tag == kUntagged && address < kNullPageBytes) return {.lack = Element::Lack::kNull};

@@ -18,6 +18,7 @@
 #include "backends/null/checker/ptx/variables.h"
 #include "davit/abi_pipeline.h"
 #include "davit/abi_plan.h"
+#include "native/executor/addressing.h"
 #include "native/executor/code.h"
 #include "native/executor/executor.h"
 #include "native/executor/machine.h"
@@ -57,11 +58,16 @@ class Provenance {
   }
   // Whether a load or a store does not stray. It moves no tags.
   bool StaysWithin(uint32_t step, const native::Warp& warp, uint32_t lane, uint64_t address);
+  // The variable that StaysWithin has just found, if any; and a way to repeat that finding.
+  Tag JustReached(uint32_t lane) const { return TagOfAccess(lane, step_->access); }
+  void NoteReached(uint32_t step, Tag tag) { last_reached_[step] = tag; }
+  uint64_t shapes() const { return extents_.shapes(); }
 
   // For an access of the step that Before was last given: whether it leaves the variable that its
   // pointer was made from. False if there is no such variable; the executor's own check of
   // allocations must still follow.
   bool Strays(uint32_t lane, const native::Access& access, uint64_t address);
+  bool AnyStrays(LaneMask lanes, const native::Access& access, const native::Spread& spread);
   // What such an access means, or one that the executor refuses.
   Element Meant(uint32_t lane, const native::Access& access, uint64_t address) const;
 
@@ -101,6 +107,7 @@ class Provenance {
   // provenance_memory.cc
   Place PlaceOfAccess(uint32_t lane);
   bool ReachesOnlyBuffers(LaneMask lanes) const;
+  bool MayReachTags(LaneMask lanes) const;
   void Load(LaneMask lanes);
   void Store(LaneMask lanes);
   void Overwrite(LaneMask lanes);

@@ -56,9 +56,22 @@ bool Provenance::ReachesOnlyBuffers(LaneMask lanes) const {
   return addresses_.AllAre(lanes, first);
 }
 
+// Most kernels keep no pointer in shared memory.
+bool Provenance::MayReachTags(LaneMask lanes) const {
+  const native::Space space = step_->access.space;
+  if (block_tags_->shared.MayHaveTagsFrom(0)) return true;
+  if (space != native::Space::kGeneric) return space != native::Space::kShared;
+  const native::Row& bases = warp_->Read(step_->source());
+  bool is_local = false;
+  native::ForLanes(lanes, [&](uint32_t lane) {
+    is_local |= bases[lane] + step_->immediate - native::kLocalWindow < native::kWindowBytes;
+  });
+  return is_local;
+}
+
 void Provenance::Load(LaneMask lanes) {
   for (uint32_t i = 0; i < step_->results; ++i) warp_tags_->rows[step_->result(i)].tagged &= ~lanes;
-  if (ReachesOnlyBuffers(lanes)) return;
+  if (!MayReachTags(lanes) || ReachesOnlyBuffers(lanes)) return;
   const uint64_t bytes = step_->access.bytes / step_->results;
   for (const uint32_t lane : native::EachLane(lanes)) {
     const Place place = PlaceOfAccess(lane);
@@ -71,8 +84,10 @@ void Provenance::Load(LaneMask lanes) {
 }
 
 void Provenance::Store(LaneMask lanes) {
-  if (ReachesOnlyBuffers(lanes)) return;
   const uint32_t count = step_->sources - 1;
+  LaneMask tagged = 0;
+  for (uint32_t i = 0; i < count; ++i) tagged |= SourceTags(1 + i).tagged & lanes;
+  if ((tagged == 0 && !MayReachTags(lanes)) || ReachesOnlyBuffers(lanes)) return;
   const uint64_t bytes = step_->access.bytes / count;
   for (const uint32_t lane : native::EachLane(lanes)) {
     const Place place = PlaceOfAccess(lane);

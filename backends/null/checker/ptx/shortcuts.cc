@@ -1,40 +1,20 @@
 #include "backends/null/checker/ptx/shortcuts.h"
 
-#include <cstddef>
-#include <cstring>
+#include <algorithm>
+#include <utility>
 
+#include "backends/null/checker/ptx/stack_moves.h"
+#include "backends/null/checker/ptx/trace_recorder.h"
 #include "native/executor/role.h"
 
 namespace davit::null::check {
-namespace {
 
-bool IsRow(native::Slot slot) { return slot < native::kFirstConstantSlot; }
-
-template <typename T>
-void LoadFromStacks(native::Warp& warp, native::Slot slot, LaneMask lanes, uint64_t offset) {
-  native::SetLanes(warp.Write(slot), lanes, [&warp, offset](uint32_t lane) {
-    T value;
-    std::memcpy(&value, warp.stacks[lane].memory.data() + offset, sizeof(T));
-    return static_cast<uint64_t>(value);
-  });
-}
-
-template <typename T>
-void StoreInStacks(native::Warp& warp, native::Slot slot, LaneMask lanes, uint64_t offset) {
-  const native::Row& values = warp.Read(slot);
-  for (const uint32_t lane : native::EachLane(lanes)) {
-    const auto value = static_cast<T>(values[lane]);
-    std::memcpy(warp.stacks[lane].memory.data() + offset, &value, sizeof(T));
-  }
-}
-
-}  // namespace
-
-Shortcuts::Shortcuts(native::Warp& warp, WarpDoubts& doubts, Provenance& provenance,
+Shortcuts::Shortcuts(native::Warp& warp, WarpDoubts& doubts, Provenance& provenance, Traces& traces,
                      std::span<const StepFacts> facts)
     : warp_(warp),
       doubts_(doubts),
       provenance_(provenance),
+      traces_(traces),
       facts_(facts),
       tags_(provenance.RowsOf(warp)),
       rows_(warp, tags_) {}
@@ -57,11 +37,7 @@ inline void Shortcuts::WidenSources(const native::Step& step, uint32_t first) {
 
 // With plain values.
 inline void Shortcuts::OverwriteResults(const native::Step& step, LaneMask lanes) {
-  for (uint32_t i = 0; i < step.results; ++i) {
-    rows_.Overwrite(step.result(i), lanes);
-    doubts_.Clear(step.result(i), lanes);
-    tags_[step.result(i)].tagged &= ~lanes;
-  }
+  for (uint32_t i = 0; i < step.results; ++i) OverwriteWithPlain(step.result(i), lanes);
 }
 
 inline bool Shortcuts::TryUniform(uint32_t index, const native::Step& step, LaneMask lanes) {
@@ -95,11 +71,16 @@ inline bool Shortcuts::TryUniform(uint32_t index, const native::Step& step, Lane
 bool Shortcuts::TryByLane(uint32_t index, const native::Step& step, LaneMask lanes) {
   WidenSources(step, 0);
   const Marks marks = MarksOf(step, 0);
-  if (((marks.doubtful | marks.tagged) & lanes) != 0 || facts_[index].divides ||
-      provenance_.MakesPointer(index)) {
-    return false;
+  if ((marks.doubtful & lanes) != 0 || facts_[index].divides) return false;
+  if ((marks.tagged & lanes) == 0 && !provenance_.MakesPointer(index)) {
+    OverwriteResults(step, lanes);
+  } else {
+    for (uint32_t i = 0; i < step.results; ++i) {
+      rows_.Overwrite(step.result(i), lanes);
+      doubts_.Clear(step.result(i), lanes);
+    }
+    provenance_.Before(index, warp_, lanes);
   }
-  OverwriteResults(step, lanes);
   step.run(step, warp_, lanes);
   return true;
 }
@@ -107,38 +88,25 @@ bool Shortcuts::TryByLane(uint32_t index, const native::Step& step, LaneMask lan
 // For plain words that lie at the same place in each lane's stack.
 bool Shortcuts::TryAccess(uint32_t index, const native::Step& step, LaneMask lanes) {
   const native::Slot base = step.source();
-  const uint32_t element = facts_[index].private_element;
-  if (element == 0 || !IsRow(base) || (doubts_.Lanes(base) & lanes) != 0 ||
+  if (facts_[index].private_element == 0 || !IsRow(base) || (doubts_.Lanes(base) & lanes) != 0 ||
       !rows_.IsUniform(base, lanes)) {
     return false;
   }
   const uint32_t first = native::FirstLane(lanes);
-  const uint64_t address = warp_.Read(base)[first] + step.immediate;
-  const uint64_t offset = step.access.space == native::Space::kGeneric
-                              ? address - native::kLocalWindow
-                              : address % native::kWindowBytes;
+  const uint64_t offset = LocalAddressOf(step, warp_, first);
   if (offset >= native::kArgumentsAddress || (offset & (step.access.alignment - 1)) != 0 ||
       !words_.Has(lanes, offset, offset + step.access.bytes) ||
       !provenance_.StaysWithin(index, warp_, first, native::kLocalWindow + offset)) {
     return false;
   }
   if (step.role == native::Role::kLoad) {
-    const auto load = element == 8              ? LoadFromStacks<uint64_t>
-                      : facts_[index].is_signed ? LoadFromStacks<int32_t>
-                                                : LoadFromStacks<uint32_t>;
     OverwriteResults(step, lanes);
-    for (uint32_t i = 0; i < step.results; ++i) {
-      load(warp_, step.result(i), lanes, offset + uint64_t{i} * element);
-    }
-    return true;
+  } else {
+    WidenSources(step, 1);
+    const Marks marks = MarksOf(step, 1);
+    if (((marks.doubtful | marks.tagged) & lanes) != 0) return false;
   }
-  WidenSources(step, 1);
-  const Marks marks = MarksOf(step, 1);
-  if (((marks.doubtful | marks.tagged) & lanes) != 0) return false;
-  const auto store = element == 8 ? StoreInStacks<uint64_t> : StoreInStacks<uint32_t>;
-  for (uint32_t i = 0; i + 1 < step.sources; ++i) {
-    store(warp_, step.source(1 + i), lanes, offset + uint64_t{i} * element);
-  }
+  MoveInStacks(step, facts_[index], warp_, lanes, offset);
   return true;
 }
 
@@ -166,7 +134,7 @@ inline bool Shortcuts::TryStep(uint32_t index, const native::Step& step) {
   }
 }
 
-uint64_t Shortcuts::Run(uint64_t most) {
+uint64_t Shortcuts::RunSteps(uint64_t most) {
   const native::Step* const steps = warp_.code.steps.data();
   uint64_t count = 0;
   while (count < most) {
@@ -179,6 +147,45 @@ uint64_t Shortcuts::Run(uint64_t most) {
     if (!warp_.PathGoesOn()) break;
   }
   return count;
+}
+
+uint64_t Shortcuts::Record(Traces::Start& start, uint64_t most) {
+  TraceRecorder recorder(warp_, doubts_, rows_, provenance_);
+  uint64_t count = 0;
+  while (count < most && warp_.PathGoesOn() &&
+         recorder.Prepare(warp_.path.step, facts_[warp_.path.step]) && RunSteps(1) != 0) {
+    recorder.Commit();
+    ++count;
+  }
+  traces_.Add(start, std::move(recorder).Finish());
+  return count;
+}
+
+uint64_t Shortcuts::RunTrace(Traces::Start& start, uint64_t most) {
+  const auto trace =
+      std::ranges::find_if(start.traces, [this](const Trace& each) { return Fits(each); });
+  if (trace == start.traces.end()) return traces_.MayRecord(start) ? Record(start, most) : 0;
+  if (trace->steps > most ||
+      !warp_.TrySkip(trace->furthest_step, trace->iterations, trace->next_step)) {
+    return 0;
+  }
+  Replay(*trace);
+  Traces::NoteReplay(start);
+  return trace->steps;
+}
+
+uint64_t Shortcuts::Run(uint64_t most) {
+  uint64_t count = 0;
+  while (Traces::Start* const start = traces_.At(warp_.path.step)) {
+    const uint64_t traced = RunTrace(*start, most - count);
+    if (traced == 0) break;
+    count += traced;
+    if (!warp_.PathGoesOn()) return count;
+  }
+  const uint32_t first = warp_.path.step;
+  const uint64_t rest = RunSteps(most - count);
+  if (rest >= Trace::kLeastSteps) traces_.NoteLongRun(first);
+  return count + rest;
 }
 
 LaneMask Shortcuts::GuardedLanes(const native::Step& step) {

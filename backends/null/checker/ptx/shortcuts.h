@@ -12,6 +12,7 @@
 #include "backends/null/checker/ptx/pointer_tags.h"
 #include "backends/null/checker/ptx/provenance.h"
 #include "backends/null/checker/ptx/step_facts.h"
+#include "backends/null/checker/ptx/traces.h"
 #include "backends/null/checker/ptx/uniform_rows.h"
 #include "backends/null/checker/terms.h"
 #include "native/executor/code.h"
@@ -23,7 +24,7 @@ namespace davit::null::check {
 class Shortcuts {
  public:
   // All outlive it. `facts` are by step.
-  Shortcuts(native::Warp& warp, WarpDoubts& doubts, Provenance& provenance,
+  Shortcuts(native::Warp& warp, WarpDoubts& doubts, Provenance& provenance, Traces& traces,
             std::span<const StepFacts> facts);
 
   // Runs up to `most` steps of the warp's path, and gives their count. It stops at the path's end,
@@ -46,7 +47,21 @@ class Shortcuts {
 
   void WidenSources(const native::Step& step, uint32_t first);
   void OverwriteResults(const native::Step& step, LaneMask lanes);
+  void OverwriteWithPlain(native::Slot slot, LaneMask lanes) {
+    rows_.Overwrite(slot, lanes);
+    doubts_.Clear(slot, lanes);
+    tags_[slot].tagged &= ~lanes;
+  }
   void ForgetFrames(LaneMask lanes);
+
+  // Each is as Run, but may stop sooner.
+  uint64_t RunSteps(uint64_t most);
+  uint64_t RunTrace(Traces::Start& start, uint64_t most);
+  uint64_t Record(Traces::Start& start, uint64_t most);
+
+  // shortcuts_replay.cc
+  bool Fits(const Trace& trace);
+  void Replay(const Trace& trace);  // Just after Fits.
 
   // Each gives false, with nothing run, if the step must be watched.
   bool TryStep(uint32_t index, const native::Step& step);
@@ -57,6 +72,7 @@ class Shortcuts {
   native::Warp& warp_;
   WarpDoubts& doubts_;
   Provenance& provenance_;
+  Traces& traces_;
   std::span<const StepFacts> facts_;
   std::span<TagRow> tags_;
   UniformRows rows_;

@@ -136,6 +136,31 @@ TEST_F(PtxShortcuts, AResultThatLandsOnAnArgumentKeepsItsDoubt) {
             "uninitialized ab");
 }
 
+TEST_F(PtxShortcuts, OneLaneInTheMiddleMaySpoilAWarpsAccess) {
+  const auto with_offset = [this](absl::string_view offset, absl::string_view access) {
+    return Check(absl::StrCat("st.shared.u32 [%r3], 0; setp.eq.u32 %p0, %r0, 9; @%p0 add.u32 %r3, "
+                              "%r3, ",
+                              offset, "; @%p0 add.u64 %d1, %d1, ", offset, ";\n", access,
+                              " //a\nmad.wide.u32 %d1, %r2, 4, %d0;"),
+                 32, 1, ".shared .b32 beyond[256];");
+  };
+  for (const absl::string_view access : {"ld.shared.u32 %r4, [%r3];", "st.global.u32 [%d1], 0;"}) {
+    EXPECT_EQ(with_offset("2", access), "trap a") << access;
+    for (const absl::string_view offset : {"1024", "-40"}) {
+      EXPECT_EQ(with_offset(offset, access), "out_of_bounds a") << access << offset;
+      EXPECT_EQ(findings_.at(0).count, 1);
+    }
+  }
+}
+
+TEST_F(PtxShortcuts, OneAccessMayReachSeveralSpaces) {
+  ExpectWords(
+      ".local .b32 own; cvta.local.u64 %d2, own; cvt.u64.u32 %d3, %r3; cvta.shared.u64 %d3, %d3; "
+      "setp.eq.u32 %p0, %r0, 9; setp.eq.u32 %p1, %r0, 7; selp.u64 %d4, %d2, %d1, %p0; "
+      "selp.u64 %d4, %d3, %d4, %p1; st.u32 [%d4], %r0; ld.u32 %r9, [%d4];",
+      [](uint32_t thread) { return thread; });
+}
+
 TEST_F(PtxShortcuts, UnwatchedStepsSpendTheBudget) {
   options_.step_budget = 1000;
   constexpr absl::string_view kLoop =

@@ -19,9 +19,9 @@ bool UniformRows::Compare(native::Slot slot, LaneMask lanes) {
   const native::Row& values = warp_.Read(slot);
   const uint32_t first = native::FirstLane(lanes);
   if (values[first] != values[std::bit_width(lanes) - 1]) return false;
-  for (const uint32_t lane : native::EachLane(lanes)) {
-    if (values[lane] != values[first]) return false;
-  }
+  uint64_t differences = 0;
+  native::ForLanes(lanes, [&](uint32_t lane) { differences |= values[lane] ^ values[first]; });
+  if (differences != 0) return false;
   const TagRow& tags = tags_[slot];
   if ((tags.tagged & lanes) != 0 && !tags.AllAre(lanes, tags[first])) return false;
   Remember(slot, lanes);

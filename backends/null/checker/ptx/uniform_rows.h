@@ -14,6 +14,8 @@
 
 namespace davit::null::check {
 
+constexpr bool IsRow(native::Slot slot) { return slot < native::kFirstConstantSlot; }
+
 // No slot here is a constant's.
 class UniformRows {
  public:
