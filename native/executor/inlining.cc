@@ -41,9 +41,24 @@ uint32_t RegisterPassed(const Function& function, const Instruction& move, absl:
   return is_whole && names_it ? value.index : kNoIndex;
 }
 
-// For a function that loads each parameter, computes once, stores that and returns: its arithmetic,
-// with the position of a parameter in place of each source's register.
-std::optional<Instruction> SoleArithmetic(const Function& callee, const Module& module) {
+// As in __ldg.
+bool IsReadOnlyLoad(const Instruction& instruction) {
+  if (instruction.opcode != "ld" || instruction.modifiers.size() != 3 ||
+      !instruction.Has("global") || !instruction.Has("nc") || instruction.operands.size() != 2) {
+    return false;
+  }
+  const Operand& address = instruction.operands[1];
+  return address.kind == Operand::Kind::kAddress && address.bits == 0 && address.parts.size() == 1;
+}
+
+Operand& WithoutBrackets(Operand& source) {
+  const bool is_address = source.kind == Operand::Kind::kAddress && source.parts.size() == 1;
+  return is_address ? source.parts[0] : source;
+}
+
+// For a function that loads each parameter, has one instruction, stores its result and returns:
+// that, with the position of a parameter in place of each source's register.
+std::optional<Instruction> SoleInstruction(const Function& callee, const Module& module) {
   const size_t count = callee.parameters.size();
   const std::vector<Instruction>& body = callee.instructions;
   if (body.size() != count + 3 || callee.results.size() != 1 || body.back().name != "ret" ||
@@ -53,8 +68,8 @@ std::optional<Instruction> SoleArithmetic(const Function& callee, const Module& 
   Instruction sole = body[count];
   const uint32_t result = RegisterPassed(callee, body[count + 1], "st", callee.results[0]);
   if (module.files.empty() || module.files.contains(sole.location.file) || sole.guard != kNoIndex ||
-      !DecodeArithmetic(sole).value_or(std::nullopt) || !IsBareRegister(sole.operands[0]) ||
-      sole.operands[0].index != result) {
+      (!IsReadOnlyLoad(sole) && !DecodeArithmetic(sole).value_or(std::nullopt)) ||
+      !IsBareRegister(sole.operands[0]) || sole.operands[0].index != result) {
     return std::nullopt;
   }
   std::vector<uint32_t> loaded;
@@ -63,7 +78,8 @@ std::optional<Instruction> SoleArithmetic(const Function& callee, const Module& 
     if (each == kNoIndex || std::ranges::count(loaded, each) != 0) return std::nullopt;
     loaded.push_back(each);
   }
-  for (Operand& source : std::span(sole.operands).subspan(1)) {
+  for (Operand& operand : std::span(sole.operands).subspan(1)) {
+    Operand& source = WithoutBrackets(operand);
     const auto found = std::ranges::find(loaded, source.index);
     if (!IsBareRegister(source) || found == loaded.end()) return std::nullopt;
     source.index = static_cast<uint32_t>(found - loaded.begin());
@@ -94,7 +110,7 @@ class InliningFinder {
     }
     const auto& target = program_.callables()[program_.CallableOf(part_, *call.callee)];
     const Function& callee = *target.function;
-    std::optional<Instruction> sole = SoleArithmetic(callee, *program_.part(target.part).module);
+    std::optional<Instruction> sole = SoleInstruction(callee, *program_.part(target.part).module);
     if (!sole || callee.parameters.size() != call.arguments.size()) return;
     const auto first = static_cast<uint32_t>(index - call.arguments.size());
     std::vector<uint32_t> registers;  // The arguments', and then the result's.
@@ -107,7 +123,8 @@ class InliningFinder {
         Passed(index + 1, "ld", call.results[0], callee.variables[callee.results[0]]));
     if (std::ranges::count(registers, kNoIndex) != 0) return;
     sole->operands[0].index = registers.back();
-    for (Operand& source : std::span(sole->operands).subspan(1)) {
+    for (Operand& operand : std::span(sole->operands).subspan(1)) {
+      Operand& source = WithoutBrackets(operand);
       source.index = registers[source.index];
     }
     sole->location = site.location;

@@ -1,4 +1,4 @@
-// Under -G, functions such as fmaf and min are calls to one instruction. Passing their parameters
+// Under -G, functions such as fmaf and __ldg are calls to one instruction. Passing their parameters
 // through the stack takes many times as long as that does.
 
 #ifndef DAVIT_NATIVE_EXECUTOR_INLINING_H_

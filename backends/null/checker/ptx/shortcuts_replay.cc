@@ -32,7 +32,7 @@ void Shortcuts::Replay(const Trace& trace) {
   const LaneMask lanes = trace.lanes;
   for (const native::Slot slot : trace.outputs) OverwriteWithPlain(slot, lanes);
   const native::Step* const steps = warp_.code.steps.data();
-  for (const auto& [kind, index, value] : trace.work) {
+  for (const auto& [kind, index, value, target] : trace.work) {
     switch (kind) {
       case Trace::Work::Kind::kFill:
         native::FillLanes(warp_.Write(index), lanes, value);
@@ -42,6 +42,9 @@ void Shortcuts::Replay(const Trace& trace) {
         break;
       case Trace::Work::Kind::kAccess:
         MoveInStacks(steps[index], facts_[index], warp_, lanes, value);
+        break;
+      case Trace::Work::Kind::kLoad:
+        LoadElement(facts_[index], warp_, target, lanes, value);
         break;
     }
   }

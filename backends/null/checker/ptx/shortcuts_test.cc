@@ -191,6 +191,21 @@ TEST_F(PtxShortcuts, ACallToOneInstructionKeepsItsOperandsAndItsResult) {
       [](uint32_t thread) { return thread / 3 * 2; }, kLibraryQuotient);
 }
 
+TEST_F(PtxShortcuts, ACallToOneLoadIsHeldToItsBuffer) {
+  constexpr absl::string_view kLoad =
+      ".file 1 \"k.cu\"\n.func (.param .b32 q) ldg(.param .b64 a) { .reg .b64 %a; .reg .b32 %v; "
+      "ld.param.u64 %a, [a]; ld.global.nc.u32 %v, [%a]; st.param.b32 [q], %v; ret; }";
+  constexpr absl::string_view kCall =
+      "\n.loc 1 7 0\n{ .param .b64 x; .param .b32 z; st.param.b64 [x], %d2; call (z), ldg, (x); "
+      "ld.param.b32 %r9, [z]; }\n.loc 1 8 0\n";
+  ExpectWords(
+      absl::StrCat("st.global.u32 [%d1], %r0; mov.u64 %d2, %d1;", kCall),
+      [](uint32_t thread) { return thread; }, kLoad);
+  EXPECT_EQ(Check(absl::StrCat("add.u64 %d2, %d1, 4;", kCall), 1, 1, kLoad), "out_of_bounds ?");
+  EXPECT_EQ(findings_.at(0).sites.at(0).line, 7);
+  EXPECT_EQ(findings_.at(0).variable, "words");
+}
+
 TEST_F(PtxShortcuts, AFaultInSuchACallIsAtTheCallersLineUnlessTheCalleeHasOne) {
   const std::string body = "mov.u32 %r4, 0;\n.loc 1 7 0\n" + CallOfQuotient();
   EXPECT_EQ(Check(body, 1, 1, kLibraryQuotient), "division_by_zero ?");

@@ -39,16 +39,21 @@ void StoreInStacks(native::Warp& warp, native::Slot slot, LaneMask lanes, uint64
   });
 }
 
-// For a step with a private_element.
+// These two are for a step with a private_element.
+inline void LoadElement(const StepFacts& facts, native::Warp& warp, native::Slot slot,
+                        LaneMask lanes, uint64_t offset) {
+  const auto load = facts.private_element == 8 ? LoadFromStacks<uint64_t>
+                    : facts.is_signed          ? LoadFromStacks<int32_t>
+                                               : LoadFromStacks<uint32_t>;
+  load(warp, slot, lanes, offset);
+}
+
 inline void MoveInStacks(const native::Step& step, const StepFacts& facts, native::Warp& warp,
                          LaneMask lanes, uint64_t offset) {
   const uint64_t element = facts.private_element;
   if (step.role == native::Role::kLoad) {
-    const auto load = element == 8      ? LoadFromStacks<uint64_t>
-                      : facts.is_signed ? LoadFromStacks<int32_t>
-                                        : LoadFromStacks<uint32_t>;
     for (uint32_t i = 0; i < step.results; ++i) {
-      load(warp, step.result(i), lanes, offset + i * element);
+      LoadElement(facts, warp, step.result(i), lanes, offset + i * element);
     }
     return;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "backends/null/checker/ptx/stack_moves.h"
 #include "native/executor/role.h"
 
@@ -22,6 +23,43 @@ WordRanges JoinedRanges(WordRanges ranges) {
     joined.back().second = std::max(joined.back().second, end);
   }
   return joined;
+}
+
+// Whether `second` only copies the one element that `first` loads.
+bool CopiesLoad(const native::Code& code, const Trace::Work& first, const Trace::Work& second) {
+  if (first.kind != Trace::Work::Kind::kAccess || second.kind != Trace::Work::Kind::kCompute) {
+    return false;
+  }
+  const native::Step& load = code.steps[first.index];
+  const native::Step& copy = code.steps[second.index];
+  return load.results == 1 && copy.role == native::Role::kOffset && copy.immediate == 0 &&
+         copy.source() == load.result();
+}
+
+// -G copies what it loads. Where nothing else reads the first register, the load goes to the
+// second.
+void FoldCopies(const native::Code& code, Trace& trace) {
+  absl::flat_hash_set<native::Slot> dead;  // After the work at hand.
+  for (const Trace::UniformRow& row : trace.uniform_outputs) dead.insert(row.slot);
+  std::vector<Trace::Work> kept;  // Last first.
+  for (size_t left = trace.work.size(); left != 0;) {
+    const Trace::Work& work = kept.emplace_back(trace.work[--left]);
+    if (work.kind == Trace::Work::Kind::kFill) {
+      dead.insert(work.index);
+      continue;
+    }
+    const native::Step& step = code.steps[work.index];
+    const bool folds = left != 0 && CopiesLoad(code, trace.work[left - 1], work) &&
+                       (step.source() == step.result() || dead.contains(step.source()));
+    for (uint32_t i = 0; i < step.results; ++i) dead.insert(step.result(i));
+    if (folds) {
+      const Trace::Work& load = trace.work[--left];
+      kept.back() = {Trace::Work::Kind::kLoad, load.index, load.value, step.result()};
+    } else {
+      for (uint32_t i = 0; i < step.sources; ++i) dead.erase(step.source(i));
+    }
+  }
+  trace.work.assign(kept.rbegin(), kept.rend());
 }
 
 }  // namespace
@@ -160,6 +198,7 @@ Trace TraceRecorder::Finish() && {
     trace_.outputs.push_back(slot);
     if (state.is_fixed) trace_.uniform_outputs.push_back(UniformRowOf(slot));
   }
+  FoldCopies(warp_.code, trace_);
   trace_.plain_words = JoinedRanges(std::move(trace_.plain_words));
   trace_.reached.assign(reached_.begin(), reached_.end());
   trace_.next_step = warp_.path.step;

@@ -33,11 +33,13 @@ struct Trace {
       kFill,     // Sets row `index` to `value`.
       kCompute,  // Runs step `index`.
       kAccess,   // Runs step `index` at local address `value`.
+      kLoad,     // The same for a load of one element, but into row `target`.
     };
 
     Kind kind = Kind::kFill;
     uint32_t index = 0;
     uint64_t value = 0;
+    native::Slot target = 0;
   };
 
   // What must hold at its start. None of these rows may be uninitialised.

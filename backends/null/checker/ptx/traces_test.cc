@@ -70,6 +70,15 @@ TEST_F(PtxTraces, AValueFromMemoryIsNotTakenToRepeat) {
       [](uint32_t thread) { return thread >= 96 ? 193U : 192U; });
 }
 
+TEST_F(PtxTraces, ALoadThatIsCopiedStillSetsARegisterThatIsReadLater) {
+  constexpr absl::string_view kStore = "st.local.u32 [own], %r0;";
+  const std::string copy = "ld.local.u32 %r4, [own]; mov.u32 %r5, %r4; add.u32 %r9, %r9, %r5;";
+  ExpectWords(Loop(kStore, copy + "add.u32 %r9, %r9, %r4; mov.u32 %r4, 0;"),
+              [](uint32_t thread) { return 40 * thread; });
+  ExpectWords(Loop(kStore, copy, "add.u32 %r9, %r9, %r4;"),
+              [](uint32_t thread) { return 21 * thread; });
+}
+
 TEST_F(PtxTraces, LanesThatStayOutKeepTheirValuesAndAreMetAgain) {
   ExpectWords(Loop("mov.u32 %r9, 7; and.b32 %r4, %r0, 1; setp.eq.u32 %p0, %r4, 0; @%p0 bra OUT;",
                    "add.u32 %r9, %r9, 1;", "OUT: activemask.b32 %r4; add.u32 %r9, %r9, %r4;"),
@@ -106,8 +115,8 @@ TEST_F(PtxTraces, PointersKeepTheirVariablesOnTheWayInAndOut) {
 
 TEST_F(PtxTraces, RepeatedStepsSpendTheBudget) {
   options_.step_budget = 10000;
-  EXPECT_EQ(Check(Loop("", "", "", 750), kThreads), "");
-  EXPECT_EQ(Check(Loop("", "", "", 850), kThreads), "step_budget l");
+  EXPECT_EQ(Check(Loop("", "", "", 600), kThreads), "");
+  EXPECT_EQ(Check(Loop("", "", "", 650), kThreads), "step_budget l");
 }
 
 TEST_F(PtxTraces, ALoopMayOutlastATraceAndATurn) {
