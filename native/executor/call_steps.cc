@@ -214,7 +214,9 @@ CallOperands SplitCall(const Instruction& call) {
   std::span<const Operand> rest = call.operands;
   const auto take_list = [&]() -> std::span<const Operand> {
     if (rest.empty() || rest.front().kind != Operand::Kind::kList) return {};
-    return std::exchange(rest, rest.subspan(1)).front().parts;
+    const Operand& list = rest.front();
+    rest = rest.subspan(1);
+    return list.parts;
   };
   CallOperands operands = {.results = take_list()};
   if (rest.empty()) return {};
