@@ -288,8 +288,8 @@ void Checker::Trap(Group& group, SiteId site, uint32_t local, absl::string_view 
   state_->ReportAlone(Kind::kTrap, group.At(site, local), [&] { return DescribeTrap(what); });
 }
 
-absl::Status Checker::Finish() && {
-  state_->session.NoteLaunch((state_->races ? state_->races->peak_bytes() : 0) +
+absl::Status Checker::Finish(uint64_t executor_bytes) && {
+  state_->session.NoteLaunch(executor_bytes + (state_->races ? state_->races->peak_bytes() : 0) +
                              (state_->values ? state_->values->peak_bytes() : 0));
   return state_->ledger.Finish();
 }

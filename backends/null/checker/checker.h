@@ -139,7 +139,8 @@ class Checker {
   void Trap(Group& group, SiteId site, uint32_t local, absl::string_view what);
 
   // Gives its findings to the session. Fails, and describes them, if there are any.
-  absl::Status Finish() &&;
+  // `executor_bytes` is the most that the executor has recorded for the check's sake.
+  absl::Status Finish(uint64_t executor_bytes = 0) &&;
 
  private:
   class State;

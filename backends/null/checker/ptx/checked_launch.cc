@@ -61,7 +61,7 @@ class LaunchObserver final : public native::Observer, Namer {
                 kernel.session->options().reports(Kind::kUninitialized),
                 std::ranges::any_of(kernel.facts, &StepFacts::compares)} {}
 
-  absl::Status Finish() && { return std::move(checker_).Finish(); }
+  absl::Status Finish() && { return std::move(checker_).Finish(traces_.peak_bytes()); }
 
   SiteName NameOf(SiteId site) const override { return sites_.NameOf(site); }
   Element ElementAt(SiteId site, Space space, uint64_t position) const override {
@@ -96,8 +96,8 @@ class LaunchObserver final : public native::Observer, Namer {
       // Once the budget is spent every step is watched, to find the loop.
       if (const uint64_t taken = shortcuts.Run(is_out_of_steps_ ? 0 : checker_.StepsLeft())) {
         checker_.Spend(taken);
-        if (!warp.PathGoesOn()) return;
       }
+      if (!warp.PathGoesOn()) return;
       ++warp.path.step;
       WatchStep(Running(warp), shortcuts);
     } while (warp.PathGoesOn());

@@ -110,13 +110,7 @@ bool Shortcuts::TryAccess(uint32_t index, const native::Step& step, LaneMask lan
   return true;
 }
 
-inline bool Shortcuts::TryStep(uint32_t index, const native::Step& step) {
-  LaneMask lanes = warp_.path.lanes;
-  if (step.guard != native::kSinkSlot) {
-    if ((doubts_.Lanes(step.guard) & lanes) != 0) return false;
-    lanes = GuardedLanes(step);
-    if (lanes == 0) return true;
-  }
+inline bool Shortcuts::TryStep(uint32_t index, const native::Step& step, LaneMask lanes) {
   switch (step.role) {
     case native::Role::kArithmetic:
     case native::Role::kOffset:
@@ -134,17 +128,28 @@ inline bool Shortcuts::TryStep(uint32_t index, const native::Step& step) {
   }
 }
 
+[[gnu::always_inline]] inline bool Shortcuts::TryNext(uint64_t& count) {
+  const uint32_t index = warp_.path.step;
+  const native::Step& step = warp_.code.steps[index];
+  LaneMask lanes = warp_.path.lanes;
+  if (step.guard != native::kSinkSlot) {
+    if ((doubts_.Lanes(step.guard) & lanes) != 0) return false;
+    lanes = GuardedLanes(step);
+  }
+  ++warp_.path.step;
+  if (lanes == 0) return true;
+  if (!TryStep(index, step, lanes)) {
+    warp_.path.step = index;
+    return false;
+  }
+  ++count;
+  return true;
+}
+
 uint64_t Shortcuts::RunSteps(uint64_t most) {
-  const native::Step* const steps = warp_.code.steps.data();
   uint64_t count = 0;
-  while (count < most) {
-    const uint32_t index = warp_.path.step++;
-    if (!TryStep(index, steps[index])) {
-      warp_.path.step = index;
-      break;
-    }
-    ++count;
-    if (!warp_.PathGoesOn()) break;
+  while (count < most && warp_.PathGoesOn()) {
+    if (!TryNext(count)) break;
   }
   return count;
 }
@@ -153,9 +158,8 @@ uint64_t Shortcuts::Record(Traces::Start& start, uint64_t most) {
   TraceRecorder recorder(warp_, doubts_, rows_, provenance_);
   uint64_t count = 0;
   while (count < most && warp_.PathGoesOn() &&
-         recorder.Prepare(warp_.path.step, facts_[warp_.path.step]) && RunSteps(1) != 0) {
+         recorder.Prepare(warp_.path.step, facts_[warp_.path.step]) && TryNext(count)) {
     recorder.Commit();
-    ++count;
   }
   traces_.Add(start, std::move(recorder).Finish());
   return count;

@@ -28,7 +28,7 @@ class Shortcuts {
             std::span<const StepFacts> facts);
 
   // Runs up to `most` steps of the warp's path, and gives their count. It stops at the path's end,
-  // or before a step that must be watched.
+  // or before a step that must be watched. A step whose guard lets no lane through is not counted.
   uint64_t Run(uint64_t most);
 
   // For a step that is watched: the lanes that its guard lets through; then, if there are any, a
@@ -64,7 +64,8 @@ class Shortcuts {
   void Replay(const Trace& trace);  // Just after Fits.
 
   // Each gives false, with nothing run, if the step must be watched.
-  bool TryStep(uint32_t index, const native::Step& step);
+  bool TryNext(uint64_t& count);  // Adds to it as Run does.
+  bool TryStep(uint32_t index, const native::Step& step, LaneMask lanes);
   bool TryUniform(uint32_t index, const native::Step& step, LaneMask lanes);
   bool TryByLane(uint32_t index, const native::Step& step, LaneMask lanes);
   bool TryAccess(uint32_t index, const native::Step& step, LaneMask lanes);

@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "backends/null/checker/session.h"
+#include "backends/null/checker/test_launch.h"
 #include "backends/null/executor/address_book.h"
 #include "backends/null/ptx_executable.h"
 #include "base/check_finding.h"
@@ -43,6 +44,7 @@ class CheckedPtx : public ::testing::Test {
     words_.assign(size_t{threads} * blocks, 0);
     const absl::Status status = Run(text, session, threads, blocks);
     findings_ = session->TakeFindings();
+    peak_bytes_ = CounterOf(*session, "check_peak_bytes");
     if (findings_.empty()) return std::string(status.message());
     EXPECT_EQ(status.code(), absl::StatusCode::kFailedPrecondition);
     const std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
@@ -60,6 +62,7 @@ class CheckedPtx : public ::testing::Test {
   Options options_;
   std::vector<uint32_t> words_;
   std::vector<OwnedFinding> findings_;
+  uint64_t peak_bytes_ = 0;
 
  private:
   absl::Status Run(const std::string& text, const std::shared_ptr<Session>& session,

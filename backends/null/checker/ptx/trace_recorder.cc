@@ -165,7 +165,6 @@ bool TraceRecorder::Prepare(uint32_t index, const StepFacts& facts) {
 
 void TraceRecorder::Commit() {
   const native::Step& step = warp_.code.steps[pending_.index];
-  ++trace_.steps;
   trace_.furthest_step = std::max(trace_.furthest_step, pending_.index);
   for (const Trace::UniformRow& row : pending_.uniform_inputs) {
     if (states_.emplace(row.slot, RowState{.is_fixed = true}).second) {
@@ -176,6 +175,7 @@ void TraceRecorder::Commit() {
     if (states_.emplace(slot, RowState()).second) trace_.plain_inputs.push_back(slot);
   }
   if (pending_.is_skipped) return;
+  ++trace_.steps;
   for (const Trace::Work& work : pending_.work) {
     trace_.work.push_back(work);
     if (work.kind == Trace::Work::Kind::kFill) states_[work.index].is_filled = true;

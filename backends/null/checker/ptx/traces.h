@@ -42,6 +42,14 @@ struct Trace {
     native::Slot target = 0;
   };
 
+  uint64_t Bytes() const {
+    const auto room = [](const auto&... lists) {
+      return ((lists.capacity() * sizeof(lists[0])) + ...);
+    };
+    return sizeof(Trace) +
+           room(uniform_inputs, plain_inputs, plain_words, work, outputs, uniform_outputs, reached);
+  }
+
   // What must hold at its start. None of these rows may be uninitialised.
   LaneMask lanes = 0;
   uint64_t shapes = 0;  // As in Extents.
@@ -54,8 +62,8 @@ struct Trace {
   std::vector<native::Slot> outputs;
   std::vector<UniformRow> uniform_outputs;        // The other outputs are plain.
   std::vector<std::pair<uint32_t, Tag>> reached;  // The last variable of each step that has one.
-  uint32_t steps = 0;
-  uint32_t iterations = 0;  // Jumps backward.
+  uint32_t steps = 0;                             // Without those that their guards skip.
+  uint32_t iterations = 0;                        // Jumps backward.
   uint32_t furthest_step = 0;
   uint32_t next_step = 0;
 };
@@ -84,18 +92,26 @@ class Traces {
     if (trace.steps < Trace::kLeastSteps) return;
     if (start.traces.size() == kMostAtAStep) {
       steps_ -= start.traces.front().steps;
+      bytes_ -= start.traces.front().Bytes();
       start.traces.erase(start.traces.begin());
     }
     steps_ += trace.steps;
+    bytes_ += trace.Bytes();
+    peak_bytes_ = std::max(peak_bytes_, bytes_);
     start.traces.push_back(std::move(trace));
   }
+
+  uint64_t peak_bytes() const { return peak_bytes_; }
 
  private:
   static constexpr uint32_t kMostAtAStep = 16;
   static constexpr uint64_t kMostSteps = 1 << 18;
 
   std::vector<std::unique_ptr<Start>> starts_;
-  uint64_t steps_ = 0;  // Of all the traces.
+  // Of all the traces.
+  uint64_t steps_ = 0;
+  uint64_t bytes_ = 0;
+  uint64_t peak_bytes_ = 0;
 };
 
 }  // namespace davit::null::check

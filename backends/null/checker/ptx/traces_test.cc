@@ -1,5 +1,7 @@
 // The edges of runs that one warp records and others repeat.
 
+#include "backends/null/checker/ptx/traces.h"
+
 #include <cstdint>
 #include <string>
 
@@ -117,6 +119,28 @@ TEST_F(PtxTraces, RepeatedStepsSpendTheBudget) {
   options_.step_budget = 10000;
   EXPECT_EQ(Check(Loop("", "", "", 600), kThreads), "");
   EXPECT_EQ(Check(Loop("", "", "", 650), kThreads), "step_budget l");
+}
+
+TEST_F(PtxTraces, StepsThatNoLaneRunsSpendNothing) {
+  options_.step_budget = 10000;
+  constexpr absl::string_view kNever = "setp.eq.u32 %p0, %r9, 1;";
+  constexpr absl::string_view kSkipped = "@%p0 add.u32 %r9, %r9, 1; @%p0 trap;";
+  EXPECT_EQ(Check(Loop(kNever, kSkipped, "", 600), kThreads), "");
+}
+
+TEST_F(PtxTraces, APathStopsToMeetAnotherAfterAStepThatNoLaneRuns) {
+  ExpectWords(
+      "setp.eq.u32 %p0, %r9, 1; setp.lt.u32 %p1, %r0, 5; @%p1 bra OUT; membar.cta; "
+      "@%p0 add.u32 %r9, %r9, 1; OUT: activemask.b32 %r9;",
+      [](uint32_t) { return UINT32_MAX; });
+}
+
+TEST_F(PtxTraces, TheirMemoryIsCounted) {
+  const auto peak_of = [this](uint32_t count) {
+    EXPECT_EQ(Check(Loop("", "add.u32 %r9, %r9, %r0;", "", count), kThreads), "");
+    return peak_bytes_;
+  };
+  EXPECT_GE(peak_of(1000), peak_of(1) + 1000 * sizeof(Trace::Work));
 }
 
 TEST_F(PtxTraces, ALoopMayOutlastATraceAndATurn) {
