@@ -10,7 +10,7 @@ namespace davit::spirv {
 namespace {
 
 // Where the part that literal `indices` name lies among a composite's scalars.
-struct Part {
+struct Constituent {
   size_t first = 0;
   size_t count = 0;
   // For an element of a cooperative matrix, those are the matrix's scalars.
@@ -18,7 +18,7 @@ struct Part {
   uint32_t element = 0;
 };
 
-Part FindPart(const DataType* type, absl::Span<const uint32_t> indices) {
+Constituent FindPart(const DataType* type, absl::Span<const uint32_t> indices) {
   size_t first = 0;
   for (const uint32_t index : indices) {
     if (type->is(DataType::Kind::kCooperativeMatrix)) {
@@ -46,24 +46,24 @@ ir::Values Concatenate(Context& context, absl::Span<const Id> parts) {
 
 // A kernel cannot know a matrix's length, so an index past it is no error: it is as one past an
 // array. Returns the scalar that holds the element, or null.
-ir::Value* HolderOf(const Part& part, ir::Values& scalars) {
+ir::Value* HolderOf(const Constituent& part, ir::Values& scalars) {
   const Tiling& tiling = *part.matrix;
   if (part.element >= tiling.elements()) return nullptr;
   return &scalars[part.first + part.element / (tiling.is_packed() ? tiling.run() : 1)];
 }
 
-ir::Value ShiftOf(ir::Builder& builder, const Part& part) {
+ir::Value ShiftOf(ir::Builder& builder, const Constituent& part) {
   return builder.Word(part.element % part.matrix->run() * ir::BitsOf(part.matrix->element));
 }
 
-ir::Value ExtractElement(ir::Builder& builder, const Part& part, ir::Values scalars) {
+ir::Value ExtractElement(ir::Builder& builder, const Constituent& part, ir::Values scalars) {
   const ir::Value* holder = HolderOf(part, scalars);
   if (holder == nullptr) return builder.Constant(part.matrix->element, 0);
   if (!part.matrix->is_packed()) return *holder;
   return ElementInWord(builder, part.matrix->element, *holder, ShiftOf(builder, part));
 }
 
-ir::Values InsertElement(ir::Builder& builder, const Part& part, ir::Values scalars,
+ir::Values InsertElement(ir::Builder& builder, const Constituent& part, ir::Values scalars,
                          ir::Value element) {
   if (ir::Value* holder = HolderOf(part, scalars)) {
     *holder = part.matrix->is_packed()
@@ -75,7 +75,7 @@ ir::Values InsertElement(ir::Builder& builder, const Part& part, ir::Values scal
 
 ir::Values Extract(Context& context, const Instruction& instruction) {
   const ir::Values& scalars = context.Scalars(instruction[3]);
-  const Part part = FindPart(context.Get(instruction[3]).type, instruction.From(4));
+  const Constituent part = FindPart(context.Get(instruction[3]).type, instruction.From(4));
   if (part.matrix != nullptr) return {ExtractElement(context.builder(), part, scalars)};
   return {scalars.begin() + part.first, scalars.begin() + part.first + part.count};
 }
@@ -83,7 +83,7 @@ ir::Values Extract(Context& context, const Instruction& instruction) {
 ir::Values Insert(Context& context, const Instruction& instruction) {
   const ir::Values& object = context.Scalars(instruction[3]);
   ir::Values scalars = context.Scalars(instruction[4]);
-  const Part part = FindPart(context.Get(instruction[4]).type, instruction.From(5));
+  const Constituent part = FindPart(context.Get(instruction[4]).type, instruction.From(5));
   if (part.matrix != nullptr) return InsertElement(context.builder(), part, scalars, object.at(0));
   if (part.count != object.size()) RefuseInvalid("OpCompositeInsert's object does not fit");
   std::ranges::copy(object, scalars.begin() + part.first);
