@@ -11,11 +11,23 @@ project(
     'c_std=c11',
     'cpp_std=c++20',
     'warning_level=2',
+    'werror=false',
   ],
 )
 
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
+
+# What the code needs, whatever a parent project or the command line chose for everything.
+if not get_option('cpp_std').contains('++2')
+  add_project_arguments('-std=c++20', language: 'cpp')
+endif
+if get_option('cpp_eh') == 'none'
+  add_project_arguments('-fexceptions', language: 'cpp')
+endif
+if not get_option('cpp_rtti')
+  add_project_arguments('-frtti', language: 'cpp')
+endif
 
 # Results are promised bit for bit, so the host compiler may not fuse a multiply and an add.
 add_project_arguments('-ffp-contract=off', '-Wshadow', language: ['c', 'cpp'])
@@ -38,7 +50,7 @@ add_project_arguments(get_option('project_cpp_args'), language: 'cpp')
 add_project_link_arguments('-Wl,--build-id=sha1', language: 'cpp')
 
 # No test touches the user's cache. Those that need one name a folder of their own.
-add_test_setup('isolated', env: {'DAVIT_CACHE_DIR': 'off'}, is_default: true)
+add_test_setup('isolated', env: {'DAVIT_CACHE_DIR': 'off'}, is_default: not meson.is_subproject())
 
 subdir('dependencies')
 
@@ -72,3 +84,4 @@ endif
 if build_tools
   subdir('tools')
 endif
+subdir('packaging')

@@ -3,6 +3,12 @@
 subprojects_folder = meson.project_source_root() / 'subprojects'
 force_fallback = get_option('wrap_mode') == 'forcefallback'
 
+# A parent project gets the library and the plugins, and the rest only by asking.
+extras = {}
+foreach name : ['conformance', 'examples', 'tests', 'tools']
+  extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
+endforeach
+
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 
@@ -17,9 +23,9 @@ subdir('vulkan')
 xxhash_dep = dependency('libxxhash').partial_dependency(includes: true, compile_args: true)
 
 # Two features need GoogleTest, and the more demanding one decides.
-gtest_need = get_option('tests')
-if gtest_need.disabled() or get_option('conformance').enabled()
-  gtest_need = get_option('conformance')
+gtest_need = extras['tests']
+if gtest_need.disabled() or extras['conformance'].enabled()
+  gtest_need = extras['conformance']
 endif
 gtest_dep = dependency('gmock', required: gtest_need, allow_fallback: true)
 gtest_main_dep = dependency(
@@ -42,8 +48,8 @@ if gtest_main_dep.found()
   gtest_main_dep = declare_dependency(dependencies: [gtest_main_dep, gtest_code_dep])
 endif
 
-cli11_dep = dependency('CLI11', required: get_option('tools'))
-json_dep = dependency('nlohmann_json', required: get_option('tools'))
+cli11_dep = dependency('CLI11', required: extras['tools'])
+json_dep = dependency('nlohmann_json', required: extras['tools'])
 
 # Of Highway too, only the headers are used.
 highway_dep = dependency('libhwy', version: '>=1.0.3', required: get_option('null'))
@@ -54,10 +60,10 @@ build_vulkan = get_option('vulkan').require(
   has_vulkan_headers,
   error_message: vulkan_absence,
 ).allowed()
-build_examples = get_option('examples').allowed()
+build_examples = extras['examples'].allowed()
 build_tools = cli11_dep.found() and json_dep.found()
-build_tests = get_option('tests').allowed() and gtest_main_dep.found()
-build_conformance = get_option('conformance').allowed() and gtest_main_dep.found()
+build_tests = extras['tests'].allowed() and gtest_main_dep.found()
+build_conformance = extras['conformance'].allowed() and gtest_main_dep.found()
 
 features = {}
 foreach name, state : {
@@ -69,7 +75,7 @@ foreach name, state : {
   'examples': [build_examples, ''],
   'tests': [build_tests, 'needs GoogleTest'],
 }
-  reason = get_option(name).disabled() ? 'disabled' : state[1]
+  reason = extras.get(name, get_option(name)).disabled() ? 'disabled' : state[1]
   features += {name: state[0] ? true : 'NO: ' + reason}
 endforeach
 summary(features, section: 'Features', bool_yn: true)

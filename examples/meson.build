@@ -7,6 +7,8 @@ install_data(
 
 subdir('plugin')
 
+executable('square', 'project/square.c', dependencies: davit_dep)
+
 example_hosts = []
 foreach name : ['add', 'components', 'histogram', 'power', 'saxpy', 'vector_add']
   example_hosts += executable(name, name + '.cc', dependencies: [davit_dep, host_code_dep])

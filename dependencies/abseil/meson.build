@@ -7,7 +7,7 @@ system_abseil = dependency('absl_config', required: abseil_mode == 'shared', met
 # Debian 12's archives are not position-independent, which only a link can show.
 abseil_archives_work = false
 if abseil_mode != 'shared' and system_abseil.found()
-  archive = system_abseil.get_variable(pkgconfig: 'libdir') / 'libabsl_base.a'
+  archive = system_abseil.get_variable(pkgconfig: 'libdir', default_value: '') / 'libabsl_base.a'
   abseil_archives_work = fs.exists(archive) and cpp.links(
     '',
     args: ['-shared', '-Wl,--whole-archive,' + archive + ',--no-whole-archive'],
@@ -15,16 +15,17 @@ if abseil_mode != 'shared' and system_abseil.found()
   )
 endif
 
-# `auto` does not wait on a download while the system has an abseil that will do.
+# `auto` does not wait on a download while the system has an abseil that will do. Meson takes
+# tarballs from the top project's cache alone.
 abseil_release = 'abseil-cpp-20220623.1'
 abseil_source_is_here = (
-  fs.exists(subprojects_folder / 'packagecache' / abseil_release + '.tar.gz')
+  fs.exists(meson.global_source_root() / 'subprojects/packagecache' / abseil_release + '.tar.gz')
   or fs.exists(subprojects_folder / abseil_release)
 )
 
 if abseil_mode == 'shared'
   abseil_origin = 'shared'
-elif force_fallback or 'abseil-cpp' in get_option('force_fallback_for')
+elif force_fallback or 'davit-abseil' in get_option('force_fallback_for')
   abseil_origin = 'wrap'
 elif abseil_archives_work
   abseil_origin = 'static'
@@ -35,7 +36,8 @@ else
 endif
 
 if abseil_origin == 'wrap'
-  abseil_dep = subproject('abseil-cpp').get_variable('abseil_dep')
+  # Under abseil's own name, a parent project's wrap would take its place.
+  abseil_dep = subproject('davit-abseil').get_variable('abseil_dep')
 else
   abseil_parts = []
   foreach part : [

@@ -1,7 +1,7 @@
 // A whole Davit backend in plain C: buffers from malloc, a queue that runs work as it is submitted,
 // and one built-in kernel. See docs/writing-a-backend.md.
 //
-//   cc -shared -fPIC -fvisibility=hidden plugin.c -o libdavit_example.so
+//   cc -shared -fPIC -fvisibility=hidden $(pkg-config --cflags davit) plugin.c -o libdavit_mine.so
 //
 // libdavit checks every argument first, and stands in for the optional functions, `dispatch` among
 // them. What is left to check here is what only this plugin knows: the plan of its own kernel.

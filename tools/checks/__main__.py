@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from checks import builds, linters, options, staging, tidy
+from checks import builds, linters, options, packages, staging, subproject, tidy
 from checks.tally import FAILED, Tally
 from checks.workspace import CheckError
 
@@ -40,6 +40,8 @@ STEPS: dict[str, Callable[[], Tally]] = {
     "options": options.feature_options,
     "release": release,
     "relocation": staging.relocation,
+    "packages": packages.packages,
+    "subproject": subproject.subproject,
     "asan": asan,
     "tsan": tsan,
     "tidy": tidy.clang_tidy,

@@ -166,7 +166,7 @@ TSAN = Build(
     "tsan",
     "clang-19",
     "clang++-19",
-    (*_SANITIZED, "-Db_sanitize=thread", "--force-fallback-for=abseil-cpp", "-Dconda=disabled"),
+    (*_SANITIZED, "-Db_sanitize=thread", "--force-fallback-for=davit-abseil", "-Dconda=disabled"),
     _SANITIZED_FLAGS,
     precompiles=True,
 )

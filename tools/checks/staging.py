@@ -1,11 +1,13 @@
 """Installs the release build in a folder, and checks that such a tree stands alone."""
 
+import contextlib
 import os
 import random
 import re
 import struct
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from checks.builds import RELEASE
@@ -63,11 +65,17 @@ def _check_histogram(tree: Path) -> Tally:
     return PASSED
 
 
-def relocation() -> Tally:
-    """an installed tree that was moved runs, and needs only the system's libraries"""
+@contextlib.contextmanager
+def moved_tree() -> Iterator[Path]:
+    """The release build, installed and then moved to a path with a space, outside the checkout."""
     with tempfile.TemporaryDirectory() as folder:
         stage(Path(folder, "installed"))
-        tree = Path(folder, "installed").rename(Path(folder, "moved elsewhere"))
+        yield Path(folder, "installed").rename(Path(folder, "moved elsewhere"))
+
+
+def relocation() -> Tally:
+    """an installed tree that was moved runs, and needs only the system's libraries"""
+    with moved_tree() as tree:
         return _check_binaries(tree) + _check_histogram(tree)
 
 

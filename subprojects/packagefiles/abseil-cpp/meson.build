@@ -123,7 +123,15 @@ library = static_library(
   dependencies: threads_dep,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
-  override_options: ['unity=off', 'warning_level=0', 'werror=false'],
+  # Abseil's types follow the language's settings, so they are Davit's, not a parent project's.
+  override_options: [
+    'cpp_eh=default',
+    'cpp_rtti=true',
+    'cpp_std=c++20',
+    'unity=off',
+    'warning_level=0',
+    'werror=false',
+  ],
 )
 abseil_dep = declare_dependency(
   link_with: library,
