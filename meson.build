@@ -20,7 +20,7 @@ fs = import('fs')
 
 # What the code needs, whatever a parent project or the command line chose for everything.
 if not get_option('cpp_std').contains('++2')
-  add_project_arguments('-std=c++20', language: 'cpp')
+  add_project_arguments('--std=c++20', language: 'cpp')  # Meson warns of the usual spelling.
 endif
 if get_option('cpp_eh') == 'none'
   add_project_arguments('-fexceptions', language: 'cpp')
@@ -28,6 +28,10 @@ endif
 if not get_option('cpp_rtti')
   add_project_arguments('-frtti', language: 'cpp')
 endif
+if get_option('warning_level') in ['3', 'everything']
+  add_project_arguments('-Wno-error', language: ['c', 'cpp'])  # It uses GNU extensions.
+endif
+assert(get_option('b_staticpic'), 'Davit links archives into shared libraries: set -Db_staticpic=true.')
 
 # Results are promised bit for bit, so the host compiler may not fuse a multiply and an add.
 add_project_arguments('-ffp-contract=off', '-Wshadow', language: ['c', 'cpp'])

@@ -1,6 +1,13 @@
 # The parts of abseil that Davit uses, as one static library with hidden symbols: strings, status,
 # hash containers, synchronization and time, and what those need.
-project('abseil-cpp', 'cpp', version: '20220623.1', license: 'Apache-2.0')
+project(
+  'abseil-cpp',
+  'cpp',
+  version: '20220623.1',
+  license: 'Apache-2.0',
+  # As Davit's, for a Meson that lets subprojects choose these.
+  default_options: ['b_ndebug=if-release', 'buildtype=release'],
+)
 
 sources_by_folder = {
   'base': ['log_severity'],
