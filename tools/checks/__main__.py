@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from checks import builds, linters, options, packages, staging, subproject, tidy
+from checks import builds, documentation, linters, options, packages, staging, subproject, tidy
 from checks.tally import FAILED, Tally
 from checks.workspace import CheckError
 
@@ -37,9 +37,11 @@ STEPS: dict[str, Callable[[], Tally]] = {
     "mypy": linters.mypy,
     "shellcheck": linters.shellcheck,
     "counting": linters.counting,
+    "references": documentation.references,
     "options": options.feature_options,
     "release": release,
     "relocation": staging.relocation,
+    "examples": documentation.run_examples,
     "packages": packages.packages,
     "subproject": subproject.subproject,
     "asan": asan,

@@ -42,8 +42,9 @@ def shellcheck() -> Tally:
 
 
 def counting() -> Tally:
-    """the tests of how this script counts test cases"""
-    result = attempt(sys.executable, "-m", "pytest", "-qp", "no:cacheprovider", "tools/checks")
+    """the tests of how this script counts test cases, and of how it judges the docs"""
+    folders = ("tools/checks", "tools/manual")
+    result = attempt(sys.executable, "-m", "pytest", "-qp", "no:cacheprovider", *folders)
     if result.returncode != 0:
         print(result.stdout)
     return count_cases("OK" if result.returncode == 0 else "FAIL", result.stdout)

@@ -1,0 +1,1 @@
+"""Checks the README and docs/: their examples, their links and the reference pages."""

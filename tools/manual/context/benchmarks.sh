@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+ln -s "${BUILD:-absent}" build

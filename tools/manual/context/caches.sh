@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+mkdir kernels
+cp "$KERNELS"/{increment,relax}.comp kernels

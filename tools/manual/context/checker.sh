@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+arrays 'x=ones(256, float32)'

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+cp "$KERNELS/axpy.cu" .
