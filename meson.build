@@ -89,3 +89,6 @@ if build_tools
   subdir('tools')
 endif
 subdir('packaging')
+if build_python
+  subdir('hosts/python')
+endif

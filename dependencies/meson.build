@@ -51,6 +51,8 @@ endif
 cli11_dep = dependency('CLI11', required: extras['tools'])
 json_dep = dependency('nlohmann_json', required: extras['tools'])
 
+subdir('python')
+
 # Of Highway too, only the headers are used.
 highway_dep = dependency('libhwy', version: '>=1.0.3', required: get_option('null'))
 build_null = highway_dep.found()
@@ -71,6 +73,7 @@ foreach name, state : {
   'null': [build_null, 'needs the headers of Highway 1.0.3 or later'],
   'vulkan': [build_vulkan, vulkan_absence],
   'tools': [build_tools, 'needs CLI11 and nlohmann-json'],
+  'python': [build_python, python_absence],
   'conformance': [build_conformance, 'needs GoogleTest'],
   'examples': [build_examples, ''],
   'tests': [build_tests, 'needs GoogleTest'],

@@ -1,0 +1,23 @@
+python_core = package_python.extension_module(
+  '_core',
+  core_sources,
+  dependencies: [davit_dep, host_code_dep, nanobind_dep],
+  include_directories: root_include,
+  link_args: '-Wl,--gc-sections',
+  install: true,
+  install_rpath: python_rpath,
+  subdir: 'davit',
+  kwargs: hidden,
+)
+
+python_files = [
+  '__init__.py',
+  '_core.pyi',
+  '_errors.py',
+  'py.typed',
+]
+package_python.install_sources(python_files, subdir: 'davit', pure: false)
+
+# Links make the build folder a whole package, so it can be imported without being installed.
+run_command('find', meson.current_build_dir(), '-maxdepth', '1', '-type', 'l', '-delete', check: true)
+run_command('ln', '-sr', files(python_files), meson.current_build_dir(), check: true)
