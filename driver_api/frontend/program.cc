@@ -16,6 +16,7 @@
 #include "driver_api/errors.h"
 #include "driver_api/frontend/assembly.h"
 #include "driver_api/frontend/cuda/load.h"
+#include "driver_api/frontend/cuda/package.h"
 #include "driver_api/frontend/glslang.h"
 #include "driver_api/frontend/language.h"
 #include "driver_api/frontend/source.h"
@@ -103,7 +104,13 @@ absl::StatusOr<std::unique_ptr<Program>> CreateNativeProgram(const DavitProgramD
                                                              uint32_t format) {
   std::string package;
   DavitBytes code = desc.source;
-  if (format == DAVIT_FORMAT_CUDA) {
+  if (format == DAVIT_FORMAT_CUDA && IsPackage(BytesOf(desc))) {
+    if (desc.define_count != 0 || desc.include_folder_count != 0 || desc.option_count != 0 ||
+        desc.instance_count != 0 || !OrEmpty(desc.architecture).empty()) {
+      return Invalid("%s: is a program's code, which has its own options; give none", desc.path);
+    }
+    package = std::string(BytesOf(desc));
+  } else if (format == DAVIT_FORMAT_CUDA) {
     DAVIT_ASSIGN_OR_RETURN(const SourceFile file, TextOf(desc));
     DAVIT_ASSIGN_OR_RETURN(package, PackageCuda(desc, file));
     code = {package.data(), package.size()};

@@ -129,6 +129,15 @@ TEST_F(CudaFrontEnd, LaterCompilesSeeTheFilesAsTheyWere) {
   EXPECT_THAT(CodeOf(*program, {"sm_80"}).code, HasSubstr(", 1245;"));
 }
 
+TEST_F(CudaFrontEnd, AProgramsCodeMakesItAgain) {
+  const auto first = Must(Try({.text = std::string(kStoresValue), .options = {"-DVALUE=7"}}));
+  const std::string code(static_cast<const char*>(first->code.data), first->code.size);
+  const auto again = Must(Try({.text = code}));
+  EXPECT_EQ(std::string(static_cast<const char*>(again->code.data), again->code.size), code);
+  EXPECT_THAT(Try({.text = code, .options = {"-G"}}).status().message(), HasSubstr("own options"));
+  EXPECT_THAT(Try({.text = code.substr(0, 40)}).status().message(), HasSubstr("cut short"));
+}
+
 TEST_F(CudaFrontEnd, AWarmStartCompilesNothingUntilAHeaderOrAnOptionChanges) {
   Save("value.h", "#define VALUE 71 + MORE");
   NativeSource source = {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/encoding.h"
@@ -22,6 +23,8 @@ constexpr absl::string_view kPackageMagic = "DavitCu\n";
 constexpr uint32_t kPackageVersion = 1;
 
 }  // namespace
+
+bool IsPackage(absl::string_view bytes) { return absl::StartsWith(bytes, kPackageMagic); }
 
 std::string Pack(const CudaPackage& package) {
   const std::string body = Encode(package);

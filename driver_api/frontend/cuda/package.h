@@ -22,6 +22,8 @@ struct CudaPackage {
   bool relocatable = false;
 };
 
+// Whether the bytes begin as a package does, which no C++ does.
+bool IsPackage(absl::string_view bytes);
 std::string Pack(const CudaPackage& package);
 absl::StatusOr<CudaPackage> Unpack(absl::string_view bytes);
 
