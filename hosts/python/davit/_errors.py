@@ -6,6 +6,8 @@ import enum
 class Code(enum.IntEnum):
     """The kind of an `Error`, numbered as in the C ABI."""
 
+    __module__ = "davit"
+
     CANCELLED = 1
     UNKNOWN = 2
     INVALID_ARGUMENT = 3
@@ -26,6 +28,8 @@ class Code(enum.IntEnum):
 
 class Error(RuntimeError):
     """A failure in libdavit or a backend. Its message gives the cause, the place and the remedy."""
+
+    __module__ = "davit"
 
     def __init__(self, message: str, code: Code = Code.UNKNOWN) -> None:
         super().__init__(message)

@@ -12,8 +12,22 @@ python_core = package_python.extension_module(
 
 python_files = [
   '__init__.py',
+  '_backend.py',
+  '_caches.py',
+  '_checker.py',
+  '_choices.py',
+  '_commands.py',
   '_core.pyi',
+  '_device.py',
   '_errors.py',
+  '_infos.py',
+  '_kernel.py',
+  '_plan.py',
+  '_program.py',
+  '_queue.py',
+  '_recipe.py',
+  '_reports.py',
+  '_stored.py',
   'py.typed',
 ]
 package_python.install_sources(python_files, subdir: 'davit', pure: false)

@@ -112,6 +112,10 @@ void DefineBuffers(nb::module_& module) {
         return Text("<davit.Buffer of " + std::to_string(buffer.size) + " bytes in " +
                     MemoryNameOf(buffer) + " memory>");
       });
+  module.def(
+      "buffer_of",
+      [](nb::handle object, const nb::str& what) { return BufferFrom(object, what.c_str()); },
+      nb::arg("object").none(), nb::arg("what"));
 }
 
 }  // namespace davit::python

@@ -28,6 +28,12 @@ class Unlocked {
   PyThreadState* state_;
 };
 
+template <typename Work>
+auto WithoutGil(Work work) {
+  const Unlocked unlocked;
+  return work();
+}
+
 // Calls `wait`, without the GIL, with short time-outs until it says that the work has ended. Gives
 // false once `timeout_ns` has passed. Throws what a signal's handler raises, such as
 // KeyboardInterrupt; the work then goes on.

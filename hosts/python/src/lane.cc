@@ -25,6 +25,10 @@ struct Lane::Core {
     return all;
   }
 
+  static void Release(void* held) {
+    const std::unique_ptr<std::shared_ptr<Core>> end(static_cast<std::shared_ptr<Core>*>(held));
+  }
+
   Ticket last_ticket() const { return {queue.handle(), last}; }
 
   std::shared_ptr<const void> stream_owner;
@@ -66,11 +70,15 @@ Lane::Lane(const Device& device, const QueueOptions& options,
 Lane::~Lane() {
   try {
     const Ticket last = core_->last_ticket();
-    if (core_->process != getpid()) {
-      std::ignore = std::make_unique<std::shared_ptr<Core>>(std::move(core_)).release();
-    } else if (!last.is_complete()) {
-      last.then([core = std::move(core_)](const Error* /*failure*/) {});
+    const bool is_inherited = core_->process != getpid();
+    if (!is_inherited && last.is_complete()) return;
+    auto kept = std::make_unique<std::shared_ptr<Core>>(std::move(core_));
+    // With the GIL, so that no queue or device is being destroyed while the process exits.
+    if (!is_inherited) {
+      last.then(
+          [held = kept.get()](const Error* /*failure*/) { ReleaseWithGil(Core::Release, held); });
     }
+    std::ignore = kept.release();
   } catch (const std::exception&) {
     return;  // Work that has failed has ended, so the queue has nothing to wait for.
   }
@@ -138,14 +146,11 @@ void Lane::Read(Allocation& memory, uint64_t offset, MutableBytes target) {
 void Lane::FinishAll() {
   const std::vector<std::weak_ptr<Core>> all = Core::All();
   for (const std::weak_ptr<Core>& each : all) {
-    std::shared_ptr<Core> core = each.lock();
-    if (!core) continue;
-    // Its last owner would wait for it, and by now nothing needs its memory back.
-    const Core& kept = **std::make_unique<std::shared_ptr<Core>>(std::move(core)).release();
-    if (kept.process != getpid()) continue;
+    const std::shared_ptr<Core> core = each.lock();
+    if (!core || core->process != getpid()) continue;
     try {
-      if (!Ticket(kept.queue.handle(), kept.interrupted).is_complete()) continue;
-      const Ticket last = kept.last_ticket();
+      if (!Ticket(core->queue.handle(), core->interrupted).is_complete()) continue;
+      const Ticket last = core->last_ticket();
       WaitInterruptibly([&](uint64_t slice) { return WaitForTicket(last, slice); });
     } catch (const Error&) {
       continue;  // As in a destructor, there is nobody to tell.

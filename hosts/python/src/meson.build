@@ -1,9 +1,15 @@
 core_sources = files(
+  'backend.cc',
   'buffer.cc',
+  'command_list.cc',
   'device.cc',
   'errors.cc',
   'interpreter.cc',
   'lane.cc',
   'module.cc',
+  'plan.cc',
+  'program.cc',
+  'queue.cc',
+  'records.cc',
   'values.cc',
 )

@@ -10,6 +10,11 @@ NB_MODULE(_core, module) {
   module.attr("version") = davit_version();
   python::DefineInterpreter(module);
   python::DefineErrors(module);
+  python::DefinePlans(module);
+  python::DefinePrograms(module);
+  python::DefineBackends(module);
   python::DefineDevices(module);
   python::DefineBuffers(module);
+  python::DefineQueues(module);
+  python::DefineCommandLists(module);
 }

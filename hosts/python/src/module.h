@@ -11,8 +11,13 @@ namespace nb = nanobind;
 
 void DefineInterpreter(nb::module_& module);
 void DefineErrors(nb::module_& module);
+void DefinePlans(nb::module_& module);
+void DefinePrograms(nb::module_& module);
+void DefineBackends(nb::module_& module);
 void DefineDevices(nb::module_& module);
 void DefineBuffers(nb::module_& module);
+void DefineQueues(nb::module_& module);
+void DefineCommandLists(nb::module_& module);
 
 }  // namespace davit::python
 

@@ -14,6 +14,9 @@ namespace nb = nanobind;
 nb::object PlanObject(const BindingPlan& plan);
 BindingPlan PlanFrom(nb::handle plan);
 
+// A str or an int.
+Key KeyFrom(nb::handle key);
+
 // "float32"; None for kMixed.
 nb::object ScalarTypeObject(ScalarType type);
 

@@ -79,6 +79,22 @@ uint32_t Whole32From(nb::handle value, const char* what) {
   return static_cast<uint32_t>(WholeFrom(value, what, std::numeric_limits<uint32_t>::max()));
 }
 
+bool FlagFrom(nb::handle value, const char* what) {
+  if (!PyBool_Check(value.ptr()) && !nb::isinstance(value, Imported("numpy", "bool_"))) {
+    RejectType(value, what, "True or False");
+  }
+  return PyObject_IsTrue(value.ptr()) == 1;
+}
+
+Fields& Fields::Set(const char* name, nb::handle value) {
+  all_[name] = value;
+  return *this;
+}
+
+nb::object Fields::Make(const char* class_name) const {
+  return Imported("davit", class_name)(**all_);
+}
+
 HostBytes::HostBytes(nb::handle object, const char* what, bool is_written) {
   if (PyObject_CheckBuffer(object.ptr()) == 0) {
     RejectType(object, what, "a NumPy array or another bytes-like object");

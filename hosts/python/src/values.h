@@ -29,11 +29,31 @@ uint64_t WholeFrom(nb::handle value, const char* what,
                    uint64_t most = std::numeric_limits<uint64_t>::max());
 uint32_t Whole32From(nb::handle value, const char* what);
 
+// A bool, or NumPy's.
+bool FlagFrom(nb::handle value, const char* what);
+
+// The keyword arguments of one of the package's data classes.
+class Fields {
+ public:
+  Fields& Set(const char* name, nb::handle value);
+  Fields& Set(const char* name, std::string_view text) { return Set(name, Text(text)); }
+  Fields& Set(const char* name, uint64_t number) { return Set(name, nb::int_(number)); }
+
+  nb::object Make(const char* class_name) const;
+  const nb::dict& dict() const { return all_; }
+
+ private:
+  nb::dict all_;
+};
+
+// The items of any iterable.
+inline nb::tuple ItemsOf(nb::handle iterable) { return nb::tuple(iterable); }
+
 template <typename Items, typename Convert>
 nb::tuple TupleOf(const Items& items, Convert convert) {
   nb::list all;
   for (const auto& item : items) all.append(convert(item));
-  return nb::tuple(all);
+  return ItemsOf(all);
 }
 
 // The C-contiguous memory of an object with the buffer protocol, held for its own lifetime.
