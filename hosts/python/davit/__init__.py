@@ -7,6 +7,7 @@ Start with `open`, `Device.kernel` and `Kernel`.
 """
 
 from davit import _core
+from davit._array import Array
 from davit._backend import Backend, backends, devices, open
 from davit._caches import clear_disk_cache, disk_cache_info, program_counters
 from davit._checker import Check, CheckError, CheckFinding, CheckSite
@@ -15,17 +16,19 @@ from davit._core import Buffer, Ticket
 from davit._device import Device
 from davit._errors import Code, Error
 from davit._infos import DeviceInfo, DiskCacheInfo, MatrixShape, MemoryBudget
-from davit._kernel import Kernel
+from davit._kernel import Kernel, Launch
 from davit._plan import Binding, Parameter, Plan
 from davit._program import Constant, Program, Variable
 from davit._queue import Queue
 from davit._reports import LintError, LintFinding, Report
+from davit._signature import Outputs
 
 __version__: str = _core.version
 
 Buffer.__module__ = Ticket.__module__ = __name__
 
 __all__ = [
+    "Array",
     "Backend",
     "Binding",
     "Buffer",
@@ -41,10 +44,12 @@ __all__ = [
     "DiskCacheInfo",
     "Error",
     "Kernel",
+    "Launch",
     "LintError",
     "LintFinding",
     "MatrixShape",
     "MemoryBudget",
+    "Outputs",
     "Parameter",
     "Plan",
     "PreparedList",

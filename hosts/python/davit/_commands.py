@@ -222,7 +222,7 @@ def _launch_entry(launch: Launch, positional: tuple[Any, ...], named: dict[str, 
         raise TypeError(
             f"launch takes a davit.Kernel or a davit.Launch, not {type(launch).__name__}"
         )
-    command = _core.Command.launch(launch._record(*positional, **named))
+    command = _core.Command.launch(_core.record(launch, positional, named))
     kept = {name: _snapshot(value) for name, value in named.items()}
     return _Entry("launch", command, kept, launch, tuple(map(_snapshot, positional)))
 
@@ -307,13 +307,10 @@ def _merged(entry: _Entry, changes: dict[str, Any]) -> tuple[tuple[Any, ...], di
 
 def _other_ways_to_give(launch: Launch, name: str) -> tuple[int | None, tuple[str, ...]]:
     """Its place among the positional arguments, and its names."""
-    plan = launch.plan
-    bindings = [each for each in plan.bindings if each.role != "shared"]
-    ways = [(each.binding, (each.name, *each.aliases)) for each in bindings]
-    ways += [(each.position, (each.name,)) for each in plan.parameters]
-    places = sorted({position for position, _ in ways})
-    found = [way for way in ways if way[1][0] == name] or [way for way in ways if name in way[1]]
-    return (places.index(found[0][0]), found[0][1]) if len(found) == 1 else (None, ())
+    description = launch._description
+    index = description.indices.get(name)
+    place = description.positions.index(index) if index in description.positions else None
+    return place, tuple(each for each, other in description.indices.items() if other == index)
 
 
 _MAKERS: dict[str, Callable[..., _Entry]] = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, final
 
-from davit import _core
+from davit import _array, _core
 from davit._checker import Check, CheckFinding, Findings
 from davit._choices import choose
 from davit._commands import CommandList, PreparedList
@@ -18,6 +18,8 @@ from davit._queue import Queue
 from davit._recipe import Constants, size_or_default
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, DTypeLike
+
     from davit._backend import Backend
 
 Memory = Literal["device", "host", "managed"]
@@ -135,7 +137,26 @@ class Device(_core.Device):
             output_cache_entries=size_or_default("output_cache_entries", output_cache_entries),
             output_cache_bytes=size_or_default("output_cache_bytes", output_cache_bytes),
         )
-        return Kernel(self, self._create_pipeline(recipe), compiled)
+        return Kernel(self, compiled, recipe)
+
+    def array(self, values: ArrayLike, dtype: DTypeLike | None = None) -> _array.Array:
+        """Copies host values to the device, with the shape and the dtype that NumPy gives them."""
+        return _array.upload(self, values, dtype)
+
+    def empty(self, shape: _array.Shape, dtype: DTypeLike) -> _array.Array:
+        """Allocates an array whose contents are unspecified."""
+        return _array.empty(self, shape, dtype)
+
+    def zeros(self, shape: _array.Shape, dtype: DTypeLike) -> _array.Array:
+        """Allocates an array of zeros."""
+        return _array.zeros(self, shape, dtype)
+
+    def synchronize(self) -> None:
+        """Waits for the default queue, and for the other libraries' streams that calls have used.
+
+        It raises the error of work that failed there. Queues from `queue` have their own `wait`.
+        """
+        _core.synchronize(self)
 
     def buffer(self, nbytes: int, *, memory: Memory = "device") -> _core.Buffer:
         """Allocates bytes, whose contents are unspecified.

@@ -25,9 +25,9 @@ struct RecordedLaunch {
   std::optional<PyBuffer> grid{};    // Of an indirect launch.
 };
 
-// Launch._record. `launch` is a davit.Kernel or a davit.Launch, and the rest are as for calling it,
+// `launch` is a davit.Kernel or a davit.Launch, and the rest are as for calling it,
 // except that every array is on the device and none is allocated.
-RecordedLaunch Record(nb::handle launch, const nb::args& positional, const nb::kwargs& named);
+RecordedLaunch Record(nb::handle launch, const nb::tuple& positional, const nb::dict& named);
 
 }  // namespace davit::python
 

@@ -77,14 +77,6 @@ const std::shared_ptr<Lane>& PyDevice::default_lane() {
   return default_lane_;
 }
 
-const std::shared_ptr<Lane>& PyDevice::stream_lane(uintptr_t stream) {
-  std::shared_ptr<Lane>& lane = stream_lanes_[stream];
-  if (!lane) {
-    lane = std::make_shared<Lane>(raw_, QueueOptions{.stream = reinterpret_cast<void*>(stream)});
-  }
-  return lane;
-}
-
 void DefineDevices(nb::module_& module) {
   nb::class_<PyDevice>(module, "Device")
       .def("__init__", ConstructDevice, nb::arg("backend"), nb::arg("ordinal").none(),

@@ -3,12 +3,11 @@
 #ifndef DAVIT_HOSTS_PYTHON_SRC_DEVICE_H_
 #define DAVIT_HOSTS_PYTHON_SRC_DEVICE_H_
 
-#include <cstdint>
 #include <memory>
-#include <unordered_map>
 #include <utility>
 
 #include "davit/device.hpp"
+#include "hosts/python/src/call/interop.h"
 #include "hosts/python/src/lane.h"
 
 namespace davit::python {
@@ -20,14 +19,18 @@ class PyDevice {
 
   const Device& raw() const { return raw_; }
 
-  // Each is made when it is first wanted, and kept.
+  // It is made when it is first wanted, and kept.
   const std::shared_ptr<Lane>& default_lane();
-  const std::shared_ptr<Lane>& stream_lane(uintptr_t stream);
+
+  Interop& interop() { return interop_; }
+
+  // Set once Ctrl-C has left a dispatch running that may store a wrong entry.
+  bool distrusts_output_cache = false;
 
  private:
   Device raw_;
   std::shared_ptr<Lane> default_lane_;
-  std::unordered_map<uintptr_t, std::shared_ptr<Lane>> stream_lanes_;
+  Interop interop_;
 };
 
 }  // namespace davit::python

@@ -17,4 +17,6 @@ NB_MODULE(_core, module) {
   python::DefineBuffers(module);
   python::DefineQueues(module);
   python::DefineCommandLists(module);
+  python::DefineArrays(module);
+  python::DefineLaunches(module);
 }

@@ -18,6 +18,8 @@ void DefineDevices(nb::module_& module);
 void DefineBuffers(nb::module_& module);
 void DefineQueues(nb::module_& module);
 void DefineCommandLists(nb::module_& module);
+void DefineArrays(nb::module_& module);
+void DefineLaunches(nb::module_& module);
 
 }  // namespace davit::python
 

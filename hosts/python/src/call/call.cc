@@ -1,0 +1,287 @@
+#include "hosts/python/src/call/call.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "hosts/python/src/call/extent.h"
+#include "hosts/python/src/call/parameters.h"
+#include "hosts/python/src/errors.h"
+#include "hosts/python/src/values.h"
+
+namespace davit::python {
+namespace {
+
+using Place = Operand::Place;
+
+std::string Counted(uint64_t count, const char* noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string ContentsOf(const Binding& binding) {
+  if (binding.element_size == 0) return Counted(binding.fixed_bytes, "byte");
+  const std::string fixed =
+      binding.fixed_bytes == 0 ? "" : Counted(binding.fixed_bytes, "byte") + " and then ";
+  const std::string count =
+      binding.element_count == 0 ? "whole elements" : Counted(binding.element_count, "element");
+  return fixed + count + " of " + Counted(binding.element_size, "byte");
+}
+
+bool HoldsWholeElements(const Binding& binding, uint64_t bytes) {
+  if (bytes < binding.fixed_bytes) return false;
+  const uint64_t rest = bytes - binding.fixed_bytes;
+  if (binding.element_size == 0) {
+    return rest == 0 || (binding.role == Role::kUniform && rest <= -binding.fixed_bytes % 16);
+  }
+  if (binding.element_count != 0) return rest == binding.element_count * binding.element_size;
+  return rest % binding.element_size == 0;
+}
+
+}  // namespace
+
+Call::Call(const Launcher& owner)
+    : launcher(owner),
+      signature(*owner.signature),
+      operands(signature.slots.size()),
+      values_(signature.argument_count()),
+      parameters_(signature.pipeline->plan().parameter_bytes) {}
+
+void Call::Bind(const Arguments& arguments, std::optional<size_t> item) {
+  item_ = item;
+  Match(arguments);
+  for (size_t slot = 0; slot < operands.size(); ++slot) {
+    if (values_[slot] != nullptr) Describe(slot, values_[slot]);
+  }
+  size_t index = operands.size();
+  for (const Parameter& parameter : signature.pipeline->plan().parameters) {
+    if (const auto refusal = PackParameter(parameter, values_[index], parameters_)) {
+      Fail(refusal->type, index, refusal->reason);
+    }
+    ++index;
+  }
+  ChoosePlace();
+}
+
+void Call::Match(const Arguments& arguments) {
+  std::ranges::fill(values_, nullptr);
+  if (arguments.positional_count > signature.positions.size()) {
+    FailWithUsage(signature.is_native
+                      ? "got " + Counted(arguments.positional_count, "positional argument")
+                      : "a shader's arguments go by name");
+  }
+  PyObject* const* value = arguments.values;
+  for (size_t position = 0; position < arguments.positional_count; ++position) {
+    values_[signature.positions[position]] = *value++;
+  }
+  for (PyObject* const keyword : arguments.keywords) {
+    const std::optional<size_t> index = signature.IndexOf(keyword);
+    if (!index) FailWithUsage(std::string("there is no argument ") + nb::repr(keyword).c_str());
+    Take(*index, *value++);
+  }
+  std::string missing;
+  for (size_t index = 0; index < values_.size(); ++index) {
+    if (values_[index] != nullptr) continue;
+    if (index < operands.size() && signature.slots[index].is_optional) continue;
+    missing += (missing.empty() ? "" : ", ") + NameOf(index);
+  }
+  if (!missing.empty()) FailWithUsage("the call lacks " + missing);
+}
+
+void Call::Take(size_t index, PyObject* value) {
+  if (values_[index] != nullptr) Fail(PyExc_TypeError, index, "is given twice");
+  values_[index] = value;
+}
+
+void Call::Describe(size_t slot, nb::handle value) {
+  Operand& operand = operands[slot];
+  if (value.is_none() && signature.is_native) {
+    operand.place = Place::kNull;
+    return;
+  }
+  if (value.is_none() && signature.slots[slot].is_optional) return;
+  bool is_array = false;
+  try {
+    is_array = operand.Describe(value);
+  } catch (nb::python_error& cause) {
+    FailToRead(slot, cause);
+  }
+  if (!is_array) {
+    Fail(PyExc_TypeError, slot,
+         "takes an array, not " + TypeName(value) + "; make one, as with numpy.array(values, \"" +
+             nb::str(signature.slots[slot].dtype).c_str() + "\")");
+  }
+  CheckDevice(slot);
+}
+
+void Call::CheckDevice(size_t slot) const {
+  const Operand& operand = operands[slot];
+  if (operand.place == Place::kDavit && !operand.buffer->device.is(signature.device_object)) {
+    Fail(PyExc_ValueError, slot, "belongs to another davit.Device than the kernel's");
+  }
+  if (operand.place == Place::kElsewhere) {
+    Fail(PyExc_ValueError, slot, "is neither in host memory nor on a CUDA device; move it to one");
+  }
+  if (operand.place != Place::kCuda) return;
+  if (signature.cuda_ordinal < 0) {
+    Fail(PyExc_ValueError, slot,
+         "is on a CUDA device, but the kernel's backend is " +
+             signature.device->raw().backend().info().name +
+             "; move it to the host, or use davit.open(\"cuda\")");
+  }
+  if (operand.ordinal >= 0 && operand.ordinal != signature.cuda_ordinal) {
+    Fail(PyExc_ValueError, slot,
+         "is on CUDA device " + std::to_string(operand.ordinal) + ", but the kernel is on device " +
+             std::to_string(signature.cuda_ordinal) + "; move it there");
+  }
+}
+
+void Call::ChoosePlace() {
+  std::optional<size_t> on_host;
+  std::optional<size_t> on_device;
+  bool has_state = false;
+  for (size_t slot = operands.size(); slot-- > 0;) {
+    const Operand& operand = operands[slot];
+    const bool is_persistent = signature.slots[slot].binding.role == Role::kPersistent;
+    if (is_persistent && operand.place == Place::kHost) {
+      Fail(PyExc_ValueError, slot, "is persistent, so it stays on the device; use Device.array");
+    }
+    if (is_persistent && operand.place == Place::kDavit) {
+      has_state = true;
+    } else if (operand.is_on_device()) {
+      on_device = slot;
+    } else if (operand.place == Place::kHost) {
+      on_host = slot;
+    }
+  }
+  const bool needs_queue = launcher.lane != nullptr || launcher.indirect_grid.has_value();
+  is_queued = on_device || needs_queue || (has_state && !on_host);
+  if (!is_queued || !on_host) return;
+  const std::string other = on_device ? NameOf(*on_device) + " is on the device"
+                                      : "the launch has a queue or an indirect grid";
+  Fail(PyExc_ValueError, *on_host,
+       "is in host memory, but " + other + "; put it on the device, as with Device.array");
+}
+
+void Call::ExportTo(const Lane& lane) {
+  for (size_t slot = 0; slot < operands.size(); ++slot) {
+    if (!operands[slot].is_deferred) continue;
+    try {
+      operands[slot].Export(reinterpret_cast<uintptr_t>(lane.queue().stream()));
+    } catch (nb::python_error& cause) {
+      FailToRead(slot, cause);
+    }
+    CheckDevice(slot);
+  }
+}
+
+void Call::Check() {
+  for (size_t slot = 0; slot < operands.size(); ++slot) {
+    const Operand& operand = operands[slot];
+    if (operand.place == Place::kAbsent || operand.place == Place::kNull) continue;
+    if (operand.is_typed) CheckType(slot);
+    CheckLayout(slot);
+    if (operand.is_typed) CheckSize(slot);
+  }
+  launch = launcher.plan.raw();
+  launch.parameters = {parameters_.data(), parameters_.size()};
+  SettleExtent(*this);
+}
+
+void Call::CheckType(size_t slot) const {
+  const ItemType given = operands[slot].type;
+  const ItemType wanted = signature.slots[slot].type;
+  if (given == wanted) return;
+  if (given.code == ItemType::kObjects) {
+    Fail(PyExc_TypeError, slot, "holds Python objects, which no kernel can read");
+  }
+  if (given.code == ItemType::kSwapped) {
+    Fail(PyExc_TypeError, slot,
+         "is not in the machine's byte order; use array.astype(array.dtype.newbyteorder(\"=\"))");
+  }
+  // A plan gives a pointer to bool as one to bytes.
+  const bool is_flags = signature.is_native && given.code == ItemType::kBool &&
+                        wanted == ItemType{ItemType::kUint, 8};
+  if (wanted.code == ItemType::kOther || is_flags) return;
+  Fail(PyExc_TypeError, slot,
+       "holds " + given.Name() + ", but the kernel takes " + wanted.Name() +
+           "; convert it, or pass a view of that type if its bits are what you mean");
+}
+
+void Call::CheckLayout(size_t slot) const {
+  const Operand& operand = operands[slot];
+  const Slot& wanted = signature.slots[slot];
+  if (!operand.is_contiguous) {
+    Fail(PyExc_ValueError, slot,
+         "is not C-contiguous; copy it first, as with ascontiguousarray() or contiguous()");
+  }
+  if (wanted.is_written && !operand.is_writable) {
+    Fail(PyExc_ValueError, slot,
+         std::string("is read-only, but the kernel writes it; pass a writable copy") +
+             (wanted.is_optional ? ", or leave it out" : ""));
+  }
+  // Host arrays are copied to the device, so only their scalars need be aligned.
+  const uint64_t alignment =
+      operand.is_on_device() ? wanted.alignment : std::max(wanted.type.bits / 8U, 1U);
+  if (operand.bytes != 0 && operand.address % alignment != 0) {
+    Fail(PyExc_ValueError, slot,
+         "is not aligned to " + Counted(alignment, "byte") + "; pass a copy of it");
+  }
+}
+
+void Call::CheckSize(size_t slot) const {
+  const Slot& wanted = signature.slots[slot];
+  const uint64_t bytes = operands[slot].bytes;
+  if (wanted.is_guessed || HoldsWholeElements(wanted.binding, bytes)) return;
+  Fail(PyExc_ValueError, slot,
+       "has " + Counted(bytes, "byte") + ", but the kernel takes " + ContentsOf(wanted.binding));
+}
+
+nb::object Call::Result() const {
+  if (signature.written_count == 0) return nb::none();
+  nb::object arrays;
+  if (signature.written_count > 1) arrays = nb::list();
+  for (size_t slot = 0; slot < operands.size(); ++slot) {
+    if (!signature.slots[slot].is_written) continue;
+    nb::object array = operands[slot].object.is_valid() ? operands[slot].object : nb::none();
+    if (signature.written_count == 1) return array;
+    nb::borrow<nb::list>(arrays).append(array);
+  }
+  return signature.description.attr("outputs")(arrays);
+}
+
+void Call::Clear() {
+  for (Operand& operand : operands) operand.Clear();
+  blanks.clear();
+  ranges.clear();
+  used.clear();
+  commands.clear();
+  imports.clear();
+}
+
+std::string Call::NameOf(size_t index) const { return nb::repr(signature.labels[index]).c_str(); }
+
+void Call::Fail(PyObject* type, const std::string& reason) const {
+  const std::string item = item_ ? "item " + std::to_string(*item_) + " of the batch: " : "";
+  Raise(type, signature.name + ": " + item + reason);
+}
+
+void Call::Fail(PyObject* type, size_t index, const std::string& reason) const {
+  Fail(type, "argument " + NameOf(index) + " " + reason);
+}
+
+void Call::FailWithUsage(const std::string& reason) const {
+  const nb::object usage = signature.description.attr("usage")();
+  Fail(PyExc_TypeError, reason + "; the kernel takes " + StringFrom(usage, "the usage"));
+}
+
+void Call::FailToRead(size_t slot, nb::python_error& cause) const {
+  if (!cause.matches(PyExc_Exception)) throw std::move(cause);
+  try {
+    Fail(PyExc_ValueError, slot,
+         std::string("cannot be shared: ") + nb::str(cause.value()).c_str());
+  } catch (const nb::python_error& failure) {
+    PyException_SetCause(failure.value().ptr(), cause.value().inc_ref().ptr());
+    throw;
+  }
+}
+
+}  // namespace davit::python

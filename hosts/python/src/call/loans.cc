@@ -1,0 +1,114 @@
+#include "hosts/python/src/call/loans.h"
+
+#include <algorithm>
+#include <functional>
+#include <tuple>
+#include <utility>
+
+#include "hosts/python/src/values.h"
+
+namespace davit::python {
+namespace {
+
+// Work that has failed has ended. Its error stays with the queue, for whoever waits next.
+bool TicketHasEnded(const Lane& lane, DavitTicket ticket) {
+  try {
+    return Ticket(lane.queue().handle(), ticket).is_complete();
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+}  // namespace
+
+Loans& Loans::Get() {
+  static Loans& only = *std::make_unique<Loans>().release();
+  return only;
+}
+
+Loans::Borrower& Loans::BorrowerOf(const std::shared_ptr<Lane>& lane) {
+  const auto found = std::ranges::find(borrowers_, lane, &Borrower::lane);
+  return found != borrowers_.end() ? *found : borrowers_.emplace_back(Borrower{lane});
+}
+
+void Loans::Add(const Mark& until, Loan loan) {
+  const bool is_first = borrowers_.empty();
+  Borrower& borrower = BorrowerOf(until.lane);
+  borrower.newest = std::max(borrower.newest, until.number);
+  PyObject* const key = loan.array.ptr();
+  // An array that has moved its memory gets a second loan.
+  if (const auto found = borrower.loans.find(key);
+      found != borrower.loans.end() && found->second.address == loan.address) {
+    found->second.ticket = std::max(found->second.ticket, until.number);
+    return;
+  }
+  ++new_loans_;
+  new_bytes_ += loan.bytes;
+  loan.ticket = until.number;
+  borrower.loans.emplace(key, std::move(loan));
+  if (is_first) Imported("davit._collector", "wake")();
+}
+
+// A GPU that is kept busy has never ended the newest ticket, but soon ends one asked about before.
+DavitTicket Loans::EndedTicketOf(Borrower& borrower) {
+  if (borrower.asked != 0 && !TicketHasEnded(*borrower.lane, borrower.asked)) return 0;
+  const DavitTicket ended = std::exchange(borrower.asked, borrower.newest);
+  return TicketHasEnded(*borrower.lane, borrower.newest) ? borrower.newest : ended;
+}
+
+// Dropping an array may run any Python code, so the caller does that once the tables are in order.
+void Loans::Release(const Lane* lane, DavitTicket ended, std::vector<Loan>& released) {
+  for (Borrower& borrower : borrowers_) {
+    if (borrower.lane.get() != lane) continue;
+    for (auto loan = borrower.loans.begin(); loan != borrower.loans.end();) {
+      if (loan->second.ticket > ended) {
+        ++loan;
+        continue;
+      }
+      released.push_back(std::move(loan->second));
+      loan = borrower.loans.erase(loan);
+    }
+  }
+}
+
+bool Loans::Collect() {
+  new_loans_ = 0;
+  new_bytes_ = 0;
+  {
+    std::vector<std::shared_ptr<Lane>> lanes;
+    std::vector<Loan> released;
+    for (Borrower& borrower : borrowers_) {
+      lanes.push_back(borrower.lane);
+      Release(borrower.lane.get(), EndedTicketOf(borrower), released);
+    }
+    std::erase_if(borrowers_, [](const Borrower& borrower) { return borrower.loans.empty(); });
+  }
+  return !borrowers_.empty();
+}
+
+void Loans::Trim(uint64_t most_bytes) {
+  Collect();
+  std::vector<Mark> surplus;
+  for (const Borrower& borrower : borrowers_) {
+    std::vector<std::pair<DavitTicket, uint64_t>> orphans;
+    for (const auto& [array, loan] : borrower.loans) {
+      if (Py_REFCNT(array) == 1) orphans.emplace_back(loan.ticket, loan.bytes);
+    }
+    std::ranges::sort(orphans, std::greater());
+    uint64_t bytes = 0;
+    const auto last = std::ranges::find_if(
+        orphans, [&](const auto& orphan) { return (bytes += orphan.second) > most_bytes; });
+    if (last != orphans.end()) surplus.push_back({borrower.lane, last->first});
+  }
+  for (const Mark& mark : surplus) {
+    mark.Wait();
+    std::vector<Loan> released;
+    Release(mark.lane.get(), mark.number, released);
+  }
+}
+
+void Loans::Forget() {
+  std::ignore = std::make_unique<std::vector<Borrower>>(std::exchange(borrowers_, {})).release();
+}
+
+}  // namespace davit::python

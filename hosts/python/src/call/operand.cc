@@ -1,0 +1,222 @@
+#include "hosts/python/src/call/operand.h"
+
+#include <string>
+#include <utility>
+
+#include "hosts/python/src/call/array.h"
+#include "hosts/python/src/errors.h"
+#include "hosts/python/src/values.h"
+
+namespace davit::python {
+namespace {
+
+// Interned, so that a type's attribute cache serves them.
+struct CupyNames {
+  PyObject* data = PyUnicode_InternFromString("data");
+  PyObject* ptr = PyUnicode_InternFromString("ptr");
+  PyObject* device_id = PyUnicode_InternFromString("device_id");
+  PyObject* dtype = PyUnicode_InternFromString("dtype");
+  PyObject* shape = PyUnicode_InternFromString("shape");
+  PyObject* is_contiguous = PyUnicode_InternFromString("_c_contiguous");
+};
+
+struct KnownDtype {
+  nb::object dtype;
+  ItemType type;
+  uint64_t item_bytes = 0;
+};
+
+// NumPy's plain dtypes are singletons, so a few entries serve a whole program.
+KnownDtype LookUpDtype(const nb::object& dtype) {
+  constexpr size_t kMostDtypes = 32;
+  static auto& known = *std::make_unique<std::vector<KnownDtype>>().release();
+  for (const KnownDtype& each : known) {
+    if (each.dtype.is(dtype)) return each;
+  }
+  KnownDtype found = {dtype, ItemType::OfDtype(dtype), nb::cast<uint64_t>(dtype.attr("itemsize"))};
+  if (known.size() < kMostDtypes) known.push_back(found);
+  return found;
+}
+
+void DeleteVersioned(void* pointer) noexcept {
+  auto* managed = static_cast<dlpack::Versioned*>(pointer);
+  if (managed->deleter != nullptr) managed->deleter(managed);
+}
+
+}  // namespace
+
+bool Operand::Describe(nb::handle given) {
+  object = nb::borrow(given);
+  producer = &Producer::Of(given);
+  is_typed = true;
+  is_contiguous = true;
+  is_writable = !producer->is_immutable;
+  switch (producer->way) {
+    case Producer::Way::kNone:
+      return false;
+    case Producer::Way::kBuffer:
+      DescribeBuffer(nb::cast<const PyBuffer&>(given));
+      is_typed = false;
+      break;
+    case Producer::Way::kArray: {
+      const auto& array = nb::cast<const PyArray&>(given);
+      DescribeBuffer(array.buffer);
+      type = array.type;
+      item_bytes = array.item_bytes;
+      shape = array.shape;
+      break;
+    }
+    case Producer::Way::kHostBuffer:
+      DescribeHostBuffer();
+      break;
+    case Producer::Way::kExchange:
+      DescribeExchanged();
+      break;
+    case Producer::Way::kCupy:
+      DescribeCupy();
+      break;
+    case Producer::Way::kProtocol: {
+      const nb::object device = given.attr("__dlpack_device__")();
+      SetDevice(nb::cast<int32_t>(nb::int_(device[0])), nb::cast<int32_t>(nb::int_(device[1])));
+      is_deferred = place == Place::kCuda;
+      if (place == Place::kHost) DescribeCapsule(nb::none());
+    }
+  }
+  return true;
+}
+
+void Operand::Export(uintptr_t stream) {
+  is_deferred = false;
+  DescribeCapsule(nb::int_(stream == 0 ? dlpack::kLegacyStream : stream));
+}
+
+void Operand::Clear() {
+  if (view_.obj != nullptr) PyBuffer_Release(&view_);
+  capsule.reset();
+  object.reset();
+  place = Place::kAbsent;
+  is_deferred = false;
+  address = 0;
+  bytes = 0;
+  item_bytes = 0;
+  shape.clear();
+  buffer = nullptr;
+}
+
+void Operand::DescribeBuffer(const PyBuffer& given) {
+  place = Place::kDavit;
+  buffer = &given;
+  address = given.memory->buffer.address() + given.offset;
+  bytes = given.size;
+}
+
+void Operand::DescribeHostBuffer() {
+  place = Place::kHost;
+  if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_RECORDS_RO) == 0) {
+    type = ItemType::OfFormat(view_.format);
+  } else {
+    // NumPy has dtypes that no format describes, such as bfloat16.
+    nb::python_error refusal;
+    const nb::object dtype = nb::getattr(object, "dtype", nb::none());
+    if (dtype.is_none()) throw std::move(refusal);
+    type = ItemType::OfDtype(dtype);
+    if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_STRIDES) != 0) throw nb::python_error();
+  }
+  address = reinterpret_cast<uintptr_t>(view_.buf);
+  bytes = static_cast<uint64_t>(view_.len);
+  item_bytes = static_cast<uint64_t>(view_.itemsize);
+  if (view_.shape != nullptr) shape.assign(view_.shape, view_.shape + view_.ndim);
+  is_contiguous = PyBuffer_IsContiguous(&view_, 'C') != 0;
+  is_writable = view_.readonly == 0;
+}
+
+void Operand::DescribeExchanged() {
+  const dlpack::Exchange& exchange = *producer->exchange;
+  if (exchange.to_view != nullptr) {
+    dlpack::Tensor tensor;
+    if (exchange.to_view(object.ptr(), &tensor) != 0) throw nb::python_error();
+    DescribeTensor(tensor);
+    // The host's memory is used without the GIL, when another thread could take it from its array.
+    if (place != Place::kHost) return;
+  }
+  dlpack::Versioned* managed = nullptr;
+  if (exchange.to_managed(object.ptr(), &managed) != 0) throw nb::python_error();
+  capsule = nb::capsule(managed, DeleteVersioned);
+  DescribeVersioned(*managed);
+}
+
+// CuPy's __dlpack__ asks the driver about the address, which costs more than all of these.
+void Operand::DescribeCupy() {
+  static const CupyNames names;
+  const nb::object data = nb::getattr(object, names.data);
+  place = Place::kCuda;
+  ordinal = nb::cast<int32_t>(nb::getattr(data, names.device_id));
+  address = nb::cast<uint64_t>(nb::getattr(data, names.ptr));
+  is_contiguous = nb::getattr(object, names.is_contiguous).is(Py_True);
+  const KnownDtype dtype = LookUpDtype(nb::getattr(object, names.dtype));
+  type = dtype.type;
+  item_bytes = dtype.item_bytes;
+  bytes = item_bytes;
+  const auto lengths = nb::cast<nb::tuple>(nb::getattr(object, names.shape));
+  for (const nb::handle length : lengths) {
+    bytes *= static_cast<uint64_t>(shape.emplace_back(nb::cast<int64_t>(length)));
+  }
+}
+
+void Operand::SetDevice(int32_t device_type, int32_t device_id) {
+  ordinal = device_type == dlpack::kCudaManaged ? -1 : device_id;
+  if (device_type == dlpack::kCpu || device_type == dlpack::kCudaHost) {
+    place = Place::kHost;
+  } else if (device_type == dlpack::kCuda || device_type == dlpack::kCudaManaged) {
+    place = Place::kCuda;
+  } else {
+    place = Place::kElsewhere;
+  }
+}
+
+void Operand::DescribeTensor(const dlpack::Tensor& tensor) {
+  SetDevice(tensor.device.device_type, tensor.device.device_id);
+  const uint64_t item_bits = uint64_t{tensor.dtype.bits} * tensor.dtype.lanes;
+  if (item_bits % 8 != 0) Raise(PyExc_BufferError, "its items are not whole bytes");
+  type = {tensor.dtype.code, tensor.dtype.bits};
+  item_bytes = item_bits / 8;
+  address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  shape.assign(tensor.shape, tensor.shape + tensor.ndim);
+  int64_t count = 1;
+  bool has_gaps = false;
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    has_gaps |= tensor.strides != nullptr && shape[axis] != 1 && tensor.strides[axis] != count;
+    count *= shape[axis];
+  }
+  is_contiguous = !has_gaps || count == 0;
+  bytes = static_cast<uint64_t>(count) * item_bytes;
+}
+
+// What is written to a copy is lost.
+void Operand::DescribeVersioned(const dlpack::Versioned& managed) {
+  if (managed.version.major != dlpack::kMajor) {
+    Raise(PyExc_BufferError,
+          "it has DLPack version " + std::to_string(managed.version.major) + ", not 1");
+  }
+  DescribeTensor(managed.tensor);
+  if ((managed.flags & (dlpack::kReadOnly | dlpack::kIsCopied)) != 0) is_writable = false;
+}
+
+// The capsule keeps its name, and so its duty to call the deleter.
+void Operand::DescribeCapsule(nb::handle stream) {
+  const Place promised = place;
+  capsule = Imported("davit._producers", "export")(object, stream);
+  if (PyCapsule_IsValid(capsule.ptr(), dlpack::Versioned::kCapsule) != 0) {
+    DescribeVersioned(*static_cast<const dlpack::Versioned*>(
+        PyCapsule_GetPointer(capsule.ptr(), dlpack::Versioned::kCapsule)));
+  } else if (PyCapsule_IsValid(capsule.ptr(), dlpack::Legacy::kCapsule) != 0) {
+    DescribeTensor(static_cast<const dlpack::Legacy*>(
+                       PyCapsule_GetPointer(capsule.ptr(), dlpack::Legacy::kCapsule))
+                       ->tensor);
+  } else {
+    Raise(PyExc_BufferError, "its __dlpack__ gave no unused DLPack capsule");
+  }
+  if (place != promised) Raise(PyExc_BufferError, "it is not where its __dlpack_device__ says");
+}
+
+}  // namespace davit::python

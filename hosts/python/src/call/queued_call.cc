@@ -1,0 +1,127 @@
+#include "hosts/python/src/call/queued_call.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "hosts/python/src/call/loans.h"
+#include "hosts/python/src/interpreter.h"
+#include "hosts/python/src/values.h"
+
+namespace davit::python {
+namespace {
+
+// Of the device's memory, for arrays that only Davit still holds.
+constexpr uint64_t kShareForLoans = 16;
+
+uintptr_t StreamOfLane(const Lane& lane) {
+  const auto stream = reinterpret_cast<uintptr_t>(lane.queue().stream());
+  return stream == dlpack::kLegacyStream ? 0 : stream;
+}
+
+}  // namespace
+
+QueuedCall::QueuedCall(Call& call)
+    : call_(call), device_(*call.signature.device), lane_(call.launcher.lane) {
+  NoteStreams();
+  if (!lane_) ChooseLane();
+  call_.ExportTo(*lane_);
+  call_.Check();
+}
+
+// The first library that has a current stream gives the lane, unless a queue was named.
+void QueuedCall::NoteStreams() {
+  const Producer* asked = nullptr;
+  for (const Operand& operand : call_.operands) {
+    if (operand.place != Operand::Place::kCuda || operand.producer == asked) continue;
+    if (!operand.producer->has_current_stream()) continue;
+    asked = operand.producer;
+    const ForeignStream stream = asked->CurrentStream(call_.signature.cuda_ordinal);
+    if (!lane_ && stream.handle != dlpack::kPerThreadStream) {
+      lane_ = device_.interop().LaneOf(device_.raw(), stream.handle, stream.owner);
+    } else if (!lane_ || stream.handle != StreamOfLane(*lane_)) {
+      other_streams_.push_back(stream.handle);
+    }
+  }
+}
+
+// A davit.Array stays with the library's stream that last used it.
+void QueuedCall::ChooseLane() {
+  for (const Operand& operand : call_.operands) {
+    if (operand.place != Operand::Place::kDavit) continue;
+    const Allocation& memory = *operand.buffer->memory;
+    if (!memory.is_ordered || !device_.interop().IsForeign(memory.last_use.lane)) continue;
+    lane_ = memory.last_use.lane;
+    return;
+  }
+  lane_ = device_.default_lane();
+}
+
+void QueuedCall::AddOutput(const Blank& blank) {
+  Buffer made = [&] {
+    const Unlocked unlocked;
+    return device_.raw().create_buffer(blank.bytes);
+  }();
+  const PyBuffer buffer = PyBuffer::Whole(call_.signature.device_object, std::move(made));
+  const nb::object& dtype = call_.signature.slots[blank.slot].dtype;
+  static const nb::handle array_type = Imported("davit._array", "Array").release();
+  call_.operands[blank.slot].Describe(array_type(buffer, blank.shape, dtype));
+  DavitCommand& fill = call_.commands.emplace_back(detail::blank<DavitCommand>());
+  fill.kind = DAVIT_COMMAND_FILL;
+  fill.target = buffer.range();
+  fill.pattern_bytes = blank.bytes % 4 == 0 ? 4 : 1;
+}
+
+DavitBufferRange QueuedCall::RangeOf(const Operand& operand) {
+  if (operand.place == Operand::Place::kDavit) {
+    call_.used.push_back(operand.buffer->memory.get());
+    return operand.buffer->range();
+  }
+  if (operand.bytes == 0) return {};
+  call_.imports.push_back(device_.interop().Import(device_.raw(), operand.address, operand.bytes));
+  return call_.imports.back()->range(0, operand.bytes);
+}
+
+void QueuedCall::OrderOtherStreams(bool is_before) const {
+  for (const uintptr_t other : other_streams_) {
+    const uintptr_t own = StreamOfLane(*lane_);
+    Imported("davit._cuda", "order_streams")(call_.signature.cuda_ordinal, is_before ? other : own,
+                                             is_before ? own : other);
+  }
+}
+
+void QueuedCall::Lend(const Mark& mark) {
+  bool is_lent = false;
+  bool must_wait = false;
+  for (size_t slot = 0; slot < call_.operands.size(); ++slot) {
+    Operand& operand = call_.operands[slot];
+    if (operand.place != Operand::Place::kCuda) continue;
+    Loans::Get().Add(mark, {operand.object, operand.capsule, operand.address, operand.bytes});
+    is_lent = true;
+    must_wait |= call_.signature.slots[slot].is_written && !operand.producer->has_current_stream();
+  }
+  if (!is_lent) return;
+  OrderOtherStreams(/*is_before=*/false);
+  // DLPack has no way to order such a library's later work after the launch.
+  if (must_wait && !call_.launcher.lane) mark.Wait();
+  Loans::Get().Limit(device_.raw().info().memory_bytes / kShareForLoans);
+}
+
+void QueuedCall::Submit() {
+  for (const Blank& blank : call_.blanks) AddOutput(blank);
+  for (const Operand& operand : call_.operands) call_.ranges.push_back(RangeOf(operand));
+  DavitCommand& command = call_.commands.emplace_back(detail::blank<DavitCommand>());
+  command.kind = DAVIT_COMMAND_DISPATCH;
+  command.pipeline = call_.signature.pipeline->handle();
+  command.launch = &call_.launch;
+  command.bindings = call_.ranges.data();
+  command.binding_count = static_cast<uint32_t>(call_.ranges.size());
+  if (const std::optional<PyBuffer>& grid = call_.launcher.indirect_grid) {
+    command.kind = DAVIT_COMMAND_DISPATCH_INDIRECT;
+    command.source = grid->range();
+    call_.used.push_back(grid->memory.get());
+  }
+  OrderOtherStreams(/*is_before=*/true);
+  Lend(lane_->Submit(call_.commands, call_.used));
+}
+
+}  // namespace davit::python

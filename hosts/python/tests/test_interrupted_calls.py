@@ -1,0 +1,75 @@
+"""Ctrl-C during a call on host arrays. Each test is a process of its own."""
+
+import subprocess
+import sys
+import textwrap
+
+# The kernel runs until the host opens its gate, so no test depends on how long anything takes.
+PRELUDE = '''
+import os, signal, threading, time
+import numpy as np
+import davit
+
+device = davit.open("null")
+gate = device.buffer(8, memory="host")
+words = np.frombuffer(gate.host(), np.uint32)
+words[:] = 0
+kernel = device.kernel(language="glsl", source="""
+    #extension GL_EXT_buffer_reference : require
+    layout(local_size_x = 1) in;
+    layout(buffer_reference) coherent buffer Gate { uint is_open; uint has_begun; };
+    layout(binding = 0) buffer Values { uint values[]; };
+    layout(push_constant) uniform Parameters { Gate gate; };
+    void main() {
+      atomicOr(gate.has_begun, 1);
+      while (atomicOr(gate.is_open, 0) == 0) {}
+      values[0] += 1;
+    }""")
+
+def interrupt():
+    while not words[1]:
+        time.sleep(0.001)
+    os.kill(os.getpid(), signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=interrupt, daemon=True).start()
+values = np.uint32([5])
+'''
+
+
+def run(body: str) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(body)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+
+
+def test_an_interrupted_call_never_writes_and_the_kernel_still_works() -> None:
+    done = run("""
+        import sys
+        held = sys.getrefcount(values)
+        try:
+            kernel(values=values, gate=gate.address)
+        except KeyboardInterrupt:
+            print("interrupted", sys.getrefcount(values) > held)
+        words[0] = 1
+        while sys.getrefcount(values) > held:
+            time.sleep(0.001)
+        print(values, kernel(values=np.uint32([7]), gate=gate.address))
+    """)
+    assert (done.stdout, done.stderr) == ("interrupted True\n[5] [8]\n", "")
+
+
+def test_an_uncaught_interrupt_ends_the_process_while_the_kernel_runs() -> None:
+    done = run("kernel.batch([dict(values=values, gate=gate.address)])")
+    assert done.returncode == -2
+    assert done.stderr.endswith("KeyboardInterrupt\n")
+
+
+def test_a_signals_handler_may_call_a_kernel() -> None:
+    done = run("""
+        def handle(*_):
+            words[0] = 1
+            print(kernel(values=np.uint32([1]), gate=gate.address))
+        signal.signal(signal.SIGINT, handle)
+        print(kernel(values=values, gate=gate.address))
+    """)
+    assert (done.stdout, done.stderr) == ("[2]\n[6]\n", "")
