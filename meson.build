@@ -88,7 +88,9 @@ endif
 if build_tools
   subdir('tools')
 endif
-subdir('packaging')
+if not get_option('wheel')
+  subdir('packaging')
+endif
 if build_python
   subdir('hosts/python')
 endif

@@ -1,5 +1,5 @@
 # A plugin is libdavit_NAME.so in the folder `davit` beside libdavit.
-plugin_install_dir = get_option('libdir') / 'davit'
+plugin_install_dir = library_dir / 'davit'
 plugins = []
 
 subdir('common')

@@ -12,6 +12,12 @@ endforeach
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)
 
+# Where libdavit is installed, with its plugins and private libraries below it.
+library_dir = get_option('libdir')
+if get_option('wheel')
+  subdir('wheel')
+endif
+
 subdir('abseil')
 subdir('compression')
 subdir('conda')

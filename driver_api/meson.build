@@ -129,6 +129,7 @@ libdavit = shared_library(
   link_depends: 'libdavit.map',
   soversion: 1,  # DAVIT_ABI_MAJOR.
   install: true,
+  install_dir: library_dir,
   install_rpath: front_end_is_new ? '$ORIGIN' / front_end_subdir : '',
   kwargs: hidden,
 )

@@ -47,11 +47,26 @@ void AddFoldersOf(const char* variable, absl::string_view suffix, PathPatterns& 
   }
 }
 
-// What the user has chosen or activated.
+// In a wheel this code is in PACKAGES/davit/lib, or in a plugin one folder below. NVIDIA's wheels
+// are then in PACKAGES too, whether or not the environment has been activated.
+void AddOwnPythonPackages(PathPatterns& roots) {
+  Dl_info self = {};
+  if (dladdr(reinterpret_cast<const void*>(&AddOwnPythonPackages), &self) == 0) return;
+  if (!absl::StartsWith(self.dli_fname, "/")) return;
+  std::error_code absent;
+  std::filesystem::path folder = std::filesystem::canonical(self.dli_fname, absent).parent_path();
+  if (folder.filename() == "davit") folder = folder.parent_path();
+  const std::filesystem::path package = folder.parent_path();
+  if (package.filename() == "davit" && std::filesystem::exists(package / "__init__.py", absent))
+    roots.push_back(LiteralPattern(package.parent_path().string()));
+}
+
+// What the user has chosen, activated or installed beside Davit.
 PathPatterns ActiveRoots() {
   PathPatterns roots;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"})
     AddFoldersOf(variable, "", roots);
+  AddOwnPythonPackages(roots);
   return roots;
 }
 

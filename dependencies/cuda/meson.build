@@ -25,6 +25,7 @@ else
   cuda_candidates += ['/usr/local/cuda', '/opt/cuda', '/usr']
   # NVIDIA's wheels, from tools/setup.
   cuda_candidates += meson.project_source_root() / '.cache/cuda'
+  cuda_candidates += get_option('wheel') ? wheel_cuda_roots : []
   cuda_absence = 'no headers of CUDA 12 or later; run tools/setup, or set -Dtoolkit'
 endif
 

@@ -1,6 +1,6 @@
 # Sets spirv_headers_dep, spirv_grammar_folder, spirv_tools_dep, glslang_dep, and front_end_is_new:
 # whether the last two are conda-forge's. An installed target that uses those needs a run path to
-# front_end_subdir, which is relative to libdir.
+# front_end_subdir, which is relative to library_dir.
 
 if 'spirv-headers' in conda
   spirv_headers_dep = declare_dependency(
@@ -18,7 +18,7 @@ front_end_is_new = 'front-end' in conda
 front_end_subdir = 'davit/front-end'
 if front_end_is_new
   folder = conda['front-end']
-  install_folder = get_option('libdir') / front_end_subdir
+  install_folder = library_dir / front_end_subdir
   digest = fs.read(folder / 'digest')
   # As targets, they get relative run paths in the build tree too.
   private_copies = []

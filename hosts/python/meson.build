@@ -3,7 +3,7 @@ python_rpath = '$ORIGIN' / run_command(
   package_python,
   '-c',
   'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-  get_option('prefix') / get_option('libdir'),
+  get_option('prefix') / library_dir,
   get_option('prefix') / package_python.get_install_dir(pure: false, subdir: 'davit'),
   check: true,
 ).stdout().strip()

@@ -6,7 +6,17 @@ import sys
 import time
 from collections.abc import Callable
 
-from checks import builds, documentation, linters, options, packages, staging, subproject, tidy
+from checks import (
+    builds,
+    documentation,
+    linters,
+    options,
+    packages,
+    staging,
+    subproject,
+    tidy,
+    wheel,
+)
 from checks.tally import FAILED, Tally
 from checks.workspace import CheckError
 
@@ -44,6 +54,8 @@ STEPS: dict[str, Callable[[], Tally]] = {
     "examples": documentation.run_examples,
     "packages": packages.packages,
     "subproject": subproject.subproject,
+    "wheel": wheel.wheel,
+    "pip-git": wheel.from_git,
     "asan": asan,
     "tsan": tsan,
     "tidy": tidy.clang_tidy,

@@ -47,6 +47,10 @@ class Build:
     def header(self) -> Path:
         return self.folder / "precompiled.pch"
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return dict(_ENVIRONMENT)
+
     def configure(self) -> None:
         # The map keeps this checkout's path out of __FILE__, so that ccache serves other clones.
         flags = [f"-fmacro-prefix-map={self.folder}/../../=", *self.flags]

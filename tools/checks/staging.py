@@ -25,7 +25,7 @@ def stage(folder: Path) -> None:
     run("meson", "install", "--no-rebuild", "--strip", "--destdir", folder, cwd=RELEASE.folder)
 
 
-def _problems_of_binary(path: Path) -> list[str]:
+def problems_of_binary(path: Path) -> list[str]:
     dynamic = run("readelf", "--dynamic", "--wide", path, env={"LC_ALL": "C"})
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
     folders = ":".join(re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", dynamic)).split(":")
@@ -48,7 +48,7 @@ def _problems_of_binary(path: Path) -> list[str]:
 def _check_binaries(tree: Path) -> Tally:
     files = [path for path in tree.rglob("*") if path.is_file() and not path.is_symlink()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    if problems := [problem for path in binaries for problem in _problems_of_binary(path)]:
+    if problems := [problem for path in binaries for problem in problems_of_binary(path)]:
         raise CheckError("\n".join(problems))
     return PASSED
 

@@ -108,7 +108,7 @@ davit_command = executable(
   include_directories: root_include,
   implicit_include_directories: false,
   install: true,
-  install_rpath: program_rpath,
+  install_rpath: get_option('wheel') ? wheel_command_rpath : program_rpath,
   kwargs: hidden,
 )
 
