@@ -8,7 +8,7 @@ from checks.workspace import ROOT, VENV, attempt, project_files, run
 
 
 def _python_files() -> list[Path]:
-    return project_files(".py", interpreter="python3")
+    return project_files(".py", ".pyi", interpreter="python3")
 
 
 def _is_test(path: Path) -> bool:

@@ -34,6 +34,7 @@ python_files = [
   '_signature.py',
   '_stored.py',
   'py.typed',
+  'ray.py',
 ]
 package_python.install_sources(python_files, subdir: 'davit', pure: false)
 

@@ -6,12 +6,52 @@ python_test_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
   'PYTHONPATH': fs.parent(meson.current_build_dir()),
 }
-# Python itself has no sanitizer's run time, so it cannot load a module that needs one.
-if can_test_python and get_option('b_sanitize') == 'none'
+pytest_args = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
+is_sanitized = get_option('b_sanitize') != 'none'
+
+# Python has no sanitizer's run time, so ASan's is preloaded. Clang's holds UBSan's too.
+if get_option('b_sanitize').contains('address')
+  runtime = cpp.get_id() == 'clang' ? 'libclang_rt.asan-@0@.so'.format(host_machine.cpu_family()) : 'libasan.so'
+  runtime = run_command(cpp.cmd_array(), '-print-file-name=' + runtime, check: true).stdout().strip()
+  python_test_environment += {
+    # Python frees little at exit. Tests that ask for too much memory expect an error.
+    'ASAN_OPTIONS': 'detect_leaks=0:allocator_may_return_null=1',
+    'LD_PRELOAD': runtime,
+    'PYTHONMALLOC': 'malloc',
+  }
+  # pytest would swallow the report.
+  pytest_args += '--capture=sys'
+elif is_sanitized
+  can_test_python = false
+endif
+
+if can_test_python
   test(
     'python',
     package_python,
-    args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir()],
+    args: [pytest_args, '--ignore', meson.current_source_dir() / 'cluster', meson.current_source_dir()],
+    env: python_test_environment,
+    depends: [plugins, python_core],
+    timeout: 300,
+  )
+endif
+
+if not is_sanitized and run_command(package_python, '-c', 'import mypy', check: false).returncode() == 0
+  test(
+    'python stubs',
+    package_python,
+    args: ['-m', 'mypy.stubtest', 'davit._core'],
+    env: python_test_environment + {'MYPYPATH': fs.parent(meson.current_source_dir())},
+    depends: python_core,
+    timeout: 300,
+  )
+endif
+
+if can_test_python and not is_sanitized
+  test(
+    'python on ray',
+    package_python,
+    args: [pytest_args, meson.current_source_dir() / 'cluster'],
     env: python_test_environment,
     depends: [plugins, python_core],
     timeout: 300,
