@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import final
+from typing import NoReturn, final
 
 from davit import _core
 from davit._checker import Check
@@ -169,6 +169,9 @@ class Backend:
 
     def __repr__(self) -> str:
         return f"<davit.Backend {self.name!r}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a davit.Backend belongs to its process; pickle its name")
 
 
 def open(

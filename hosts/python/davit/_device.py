@@ -35,6 +35,8 @@ class Device(_core.Device):
     it. It and its objects may be used from any thread.
     """
 
+    # With no attributes of the user's, it is in no cycle through its objects, which hold it in C++.
+    __slots__ = ("__weakref__", "_backend", "_findings", "_info")
     _backend: Backend
     _info: DeviceInfo
     _findings: Findings
@@ -180,7 +182,10 @@ class Device(_core.Device):
 
     @property
     def default_queue(self) -> Queue:
-        """The queue of work on `davit.Array`s and buffers that names no other."""
+        """The queue of work on `davit.Array`s and buffers that names no other.
+
+        Once it has raised the failure of its work, a new queue takes its place.
+        """
         return Queue._default_of(self)
 
     def queue(self, *, priority: int = 0, stream: object = None, label: str = "") -> Queue:
@@ -189,7 +194,7 @@ class Device(_core.Device):
         Args:
             priority: Up to `info.max_queue_priority`. The higher is served first.
             stream: Another library's stream to put the work on: PyTorch's, CuPy's, any with
-                `__cuda_stream__`, or the handle of one that outlives the queue's work and tickets.
+                `__cuda_stream__`, or the handle of one that is never destroyed.
             label: Its name in traces and profilers.
         """
         return Queue._create(self, priority, stream, label)

@@ -26,6 +26,8 @@ class Queue(_core.Queue):
     Dropping it does not wait, and its work still runs.
     """
 
+    __slots__ = ("__weakref__",)
+
     def __init__(self, *_args: object, **_kwargs: object) -> None:
         raise TypeError("make a Queue with Device.queue")
 

@@ -85,7 +85,8 @@ void DefineBackends(nb::module_& module) {
       .def("devices", DevicesOfBackend)
       .def("compile", CompileRecipe, nb::arg("recipe"), nb::arg("architecture"),
            nb::arg("emit").none())
-      .def("report", ReportOnRecipe)
+      .def("report", ReportOnRecipe, nb::arg("recipe"), nb::arg("architecture"), nb::arg("lints"),
+           nb::arg("invocations"), nb::arg("shared_bytes").none())
       .def("warm", WarmWithRecipe);
   module.def("open_backend", OpenBackend);
   module.def("list_backends", ListBackends);

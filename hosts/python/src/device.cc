@@ -72,8 +72,10 @@ nb::tuple FindingsOfDevice(const PyDevice& device) {
 
 }  // namespace
 
-const std::shared_ptr<Lane>& PyDevice::default_lane() {
-  if (!default_lane_) default_lane_ = std::make_shared<Lane>(raw_, QueueOptions{});
+std::shared_ptr<Lane> PyDevice::default_lane() {
+  if (!default_lane_ || default_lane_->has_failed()) {
+    default_lane_ = std::make_shared<Lane>(raw_, QueueOptions{});
+  }
   return default_lane_;
 }
 

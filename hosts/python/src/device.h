@@ -19,8 +19,8 @@ class PyDevice {
 
   const Device& raw() const { return raw_; }
 
-  // It is made when it is first wanted, and kept.
-  const std::shared_ptr<Lane>& default_lane();
+  // It is made when it is first wanted, and again once its work has failed.
+  std::shared_ptr<Lane> default_lane();
 
   Interop& interop() { return interop_; }
 

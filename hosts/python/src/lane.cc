@@ -3,13 +3,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
+#include <tuple>
 #include <vector>
 
 #include "hosts/python/src/interpreter.h"
 
 namespace davit::python {
 namespace {
+
+// Long enough for a GPU to pass a mark on a stream that has nothing else to do.
+constexpr uint64_t kIdleStreamNs = 200'000;
 
 bool WaitForTicket(const Ticket& ticket, uint64_t timeout_ns) {
   return ticket.wait_for(std::chrono::duration<uint64_t, std::nano>(timeout_ns));
@@ -25,8 +30,45 @@ struct Lane::Core {
     return all;
   }
 
-  static void Release(void* held) {
-    const std::unique_ptr<std::shared_ptr<Core>> end(static_cast<std::shared_ptr<Core>*>(held));
+  using Held = std::shared_ptr<Core>;
+
+  // Lets go of it, at a moment when destroying the queue has nothing to wait for.
+  static void Retire(Held core) noexcept {
+    try {
+      // A child of a fork lacks the threads that would end the work.
+      const bool is_inherited = core->process != getpid();
+      const Ticket end = is_inherited ? Ticket() : core->BusyUntil();
+      if (!is_inherited && end.queue == nullptr) return;
+      auto kept = std::make_unique<Held>(std::move(core));
+      // With the GIL, so that no queue or device is being destroyed while the process exits.
+      const auto again = [held = kept.get()](const Error* /*failure*/) {
+        ReleaseWithGil(RetireHeld, held);
+      };
+      if (!is_inherited) end.then(again);
+      std::ignore = kept.release();
+    } catch (const std::exception&) {
+      return;  // Work that has failed has ended.
+    }
+  }
+
+  static void RetireHeld(void* held) {
+    const std::unique_ptr<Held> owner(static_cast<Held*>(held));
+    Retire(std::move(*owner));
+  }
+
+  // A ticket of no queue if it is idle. An imported queue's end waits for its host's work too.
+  Ticket BusyUntil() const {
+    const Ticket end = is_imported ? queue.submit(CommandList()) : last_ticket();
+    return WaitForTicket(end, is_imported ? kIdleStreamNs : 0) ? Ticket() : end;
+  }
+
+  // After an error, which may have been only a wrong call.
+  void NoteFailure() {
+    try {
+      std::ignore = last_ticket().is_complete();
+    } catch (const Error&) {
+      has_failed = true;
+    }
   }
 
   Ticket last_ticket() const { return {queue.handle(), last}; }
@@ -34,7 +76,8 @@ struct Lane::Core {
   std::shared_ptr<const void> stream_owner;
   Queue queue;
   bool is_imported;
-  pid_t process = getpid();  // A child of a fork lacks the threads that run its work.
+  pid_t process = getpid();
+  bool has_failed = false;
   DavitTicket last = 0;
   DavitTicket interrupted = 0;  // The highest ticket whose wait was ended by a signal.
 };
@@ -52,6 +95,9 @@ bool Mark::Wait(uint64_t timeout_ns) const {
     DavitTicket& interrupted = kept.lane->core_->interrupted;
     interrupted = std::max(interrupted, kept.number);
     throw;
+  } catch (const Error&) {
+    kept.lane->core_->NoteFailure();
+    throw;
   }
 }
 
@@ -67,31 +113,23 @@ Lane::Lane(const Device& device, const QueueOptions& options,
   all.push_back(core_);
 }
 
-Lane::~Lane() {
-  try {
-    const Ticket last = core_->last_ticket();
-    const bool is_inherited = core_->process != getpid();
-    if (!is_inherited && last.is_complete()) return;
-    auto kept = std::make_unique<std::shared_ptr<Core>>(std::move(core_));
-    // With the GIL, so that no queue or device is being destroyed while the process exits.
-    if (!is_inherited) {
-      last.then(
-          [held = kept.get()](const Error* /*failure*/) { ReleaseWithGil(Core::Release, held); });
-    }
-    std::ignore = kept.release();
-  } catch (const std::exception&) {
-    return;  // Work that has failed has ended, so the queue has nothing to wait for.
-  }
-}
+Lane::~Lane() { Core::Retire(std::move(core_)); }
+
+bool Lane::has_failed() const { return core_->has_failed; }
 
 const Queue& Lane::queue() const { return core_->queue; }
+
+// Work whose failure has been raised has ended, and following it would only spread the failure.
+bool Lane::MustFollow(const Allocation& memory) const {
+  const Lane* other = memory.last_use.lane.get();
+  return memory.is_ordered && other != nullptr && other != this && !other->has_failed();
+}
 
 Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* const> used,
                   std::span<const DavitWait> waits, const char* label) {
   std::vector<Mark> earlier;
   for (const Allocation* memory : used) {
-    const Mark& use = memory->last_use;
-    if (memory->is_ordered && use.lane && use.lane.get() != this) earlier.push_back(use);
+    if (MustFollow(*memory)) earlier.push_back(memory->last_use);
   }
   std::vector<DavitWait> all_waits;
   if (!earlier.empty()) {
@@ -107,10 +145,13 @@ Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* 
                                       .waits = waits.data(),
                                       .label = label};
   Mark mark{shared_from_this()};
-  {
+  try {
     // A driver may block while its queue is full, or compile a variant of a kernel.
     const Unlocked unlocked;
     check(detail::api().queue_submit(core_->queue.handle(), &submission, &mark.number));
+  } catch (const Error&) {
+    core_->NoteFailure();
+    throw;
   }
   core_->last = std::max(core_->last, mark.number);
   for (Allocation* memory : used) {
@@ -127,7 +168,7 @@ Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* 
 Mark Lane::End() { return core_->is_imported ? Submit({}) : Mark{shared_from_this(), core_->last}; }
 
 void Lane::Settle(Allocation& memory) {
-  if (memory.is_ordered && memory.last_use.lane.get() != this) memory.last_use.Wait();
+  if (MustFollow(memory)) memory.last_use.Wait();
   End().Wait();
 }
 

@@ -48,6 +48,8 @@ class Lane : public std::enable_shared_from_this<Lane> {
   ~Lane();
 
   const Queue& queue() const;
+  // Whether the failure of its work has been raised. It takes no more work after one.
+  bool has_failed() const;
 
   // All submissions go through here. It adds the waits that `used` needs, and sets its `last_use`.
   // The GIL is released meanwhile, so no other thread may be able to change what is passed.
@@ -68,6 +70,7 @@ class Lane : public std::enable_shared_from_this<Lane> {
   friend struct Mark;
   struct Core;
 
+  bool MustFollow(const Allocation& memory) const;
   void Settle(Allocation& memory);
 
   std::shared_ptr<Core> core_;

@@ -114,13 +114,14 @@ void DefinePrograms(nb::module_& module) {
   nb::class_<Program>(module, "Program", nb::is_final()).def("describe", DescribeProgram);
   module.def("create_program", CreateProgram, nb::arg("name").none(), nb::arg("source").none(),
              nb::arg("options"));
-  module.def("builtin_program",
-             [](nb::handle name) { return Program::builtin(StringFrom(name, "name")); });
+  module.def(
+      "builtin_program", [](nb::handle name) { return Program::builtin(StringFrom(name, "name")); },
+      nb::arg("name").none());
   module.def("reflect", ReflectRecipe);
 
   nb::class_<Pipeline>(module, "Pipeline", nb::is_final())
       .def("plan", [](const Pipeline& pipeline) { return PlanObject(pipeline.plan()); })
-      .def("variable", VariableOfPipeline)
+      .def("variable", VariableOfPipeline, nb::arg("device"), nb::arg("name").none())
       .def_prop_ro("caches_outputs", &Pipeline::caches_outputs)
       .def_prop_ro("static_shared_bytes", &Pipeline::static_shared_bytes)
       .def_prop_ro("max_workgroup_invocations", &Pipeline::max_workgroup_invocations);

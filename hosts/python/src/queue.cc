@@ -100,7 +100,7 @@ void DefineQueues(nb::module_& module) {
   nb::class_<PyQueue>(module, "Queue")
       .def("__init__", ConstructDefaultQueue, nb::arg("device"))
       .def("__init__", ConstructQueue, nb::arg("device"), nb::arg("priority").none(),
-           nb::arg("stream").none(), nb::arg("stream_owner").none(), nb::arg("label"))
+           nb::arg("stream").none(), nb::arg("stream_owner").none(), nb::arg("label").none())
       .def_ro("_device", &PyQueue::device)
       .def("_priority", [](const PyQueue& queue) { return queue.lane->queue().priority(); })
       .def("_stream",
