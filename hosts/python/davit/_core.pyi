@@ -92,6 +92,9 @@ class Buffer:
     def __getitem__(self, part: slice, /) -> Buffer:
         """Part of the same memory, counted in bytes."""
 
+@final
+class _HostWindow: ...
+
 def buffer_of(object: object, what: str) -> Buffer: ...
 
 @final

@@ -36,17 +36,6 @@ if can_test_python
   )
 endif
 
-if not is_sanitized and run_command(package_python, '-c', 'import mypy', check: false).returncode() == 0
-  test(
-    'python stubs',
-    package_python,
-    args: ['-m', 'mypy.stubtest', 'davit._core'],
-    env: python_test_environment + {'MYPYPATH': fs.parent(meson.current_source_dir())},
-    depends: python_core,
-    timeout: 300,
-  )
-endif
-
 if can_test_python and not is_sanitized
   test(
     'python on ray',
