@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -249,7 +250,7 @@ def _fill_entry(target: OnDevice, value: float | np.generic, dtype: DTypeLike | 
 def _pattern(value: object, dtype: DTypeLike | None) -> bytes:
     if not isinstance(value, (int, float, np.bool_, np.integer, np.floating)):
         raise TypeError(f"value must be a real number, not {type(value).__name__}")
-    if isinstance(value, int) and value == 0:
+    if value == 0 and math.copysign(1, value) > 0:
         return b"\0"
     if dtype is None and not isinstance(value, np.generic):
         raise TypeError(f"filling a buffer with {value} needs a dtype, such as numpy.float32")

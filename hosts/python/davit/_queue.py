@@ -60,7 +60,10 @@ class Queue(_core.Queue):
         return self._stream() if "interop" in self._device.info.capabilities else None
 
     def submit(
-        self, work: CommandList | PreparedList, *, after: _core.Ticket | Iterable[_core.Ticket] = ()
+        self,
+        work: CommandList | PreparedList,
+        *,
+        after: _core.Ticket | Iterable[_core.Ticket] | None = None,
     ) -> _core.Ticket:
         """Starts commands once this queue's earlier work has ended, and returns at once.
 
@@ -70,7 +73,7 @@ class Queue(_core.Queue):
             after: Tickets of other queues that the work follows too. The host does not wait.
         """
         commands, label = commands_of(work)
-        tickets = tuple(after) if isinstance(after, Iterable) else (after,)
+        tickets = () if after is None else tuple(after) if isinstance(after, Iterable) else (after,)
         return _core.submit(self, commands, tickets, label)
 
     def follow(self, *tickets: _core.Ticket) -> None:

@@ -17,8 +17,20 @@ namespace {
 using Allocations = std::vector<std::shared_ptr<Allocation>>;
 
 struct PyPrepared {
+  // Each once, so that a replay's cost does not grow with its commands.
+  const Allocations& DistinctMemory() {
+    if (distinct.empty()) {
+      for (const Allocations& each : memory)
+        distinct.insert(distinct.end(), each.begin(), each.end());
+      std::ranges::sort(distinct, {}, &std::shared_ptr<Allocation>::get);
+      distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+    }
+    return distinct;
+  }
+
   PreparedList list;
-  std::vector<Allocations> memory;  // By command.
+  std::vector<Allocations> memory{};  // By command.
+  Allocations distinct{};             // Emptied by an update.
 };
 
 // One command, with all that it points to. It never changes, so it is read without the GIL.
@@ -104,9 +116,7 @@ Allocations MemoryOfCommands(const nb::tuple& commands) {
   for (const nb::handle each : commands) {
     const auto& command = nb::cast<const PyCommand&>(each);
     add(command.memory);
-    if (command.prepared) {
-      std::ranges::for_each(nb::cast<const PyPrepared&>(command.prepared).memory, add);
-    }
+    if (command.prepared) add(nb::cast<PyPrepared&>(command.prepared).DistinctMemory());
   }
   return all;
 }
@@ -140,7 +150,7 @@ PyPrepared PrepareCommands(const PyDevice& device, const nb::tuple& commands, nb
                               .label = detail::unless_empty(name)};
   DavitList list = nullptr;
   WithoutGil([&] { check(detail::api().list_prepare(device.raw().handle(), &desc, &list)); });
-  PyPrepared prepared{PreparedList(list), {}};
+  PyPrepared prepared{PreparedList(list)};
   for (const nb::handle each : commands) {
     prepared.memory.push_back(nb::cast<const PyCommand&>(each).memory);
   }
@@ -177,6 +187,7 @@ void UpdatePrepared(PyPrepared& prepared, const nb::dict& changes) {
   });
   for (const auto& [index, command] : changes) {
     // The old memory goes last, since its owners may run any Python code.
+    const Allocations stale = std::exchange(prepared.distinct, {});
     Allocations memory = nb::cast<const PyCommand&>(command).memory;
     prepared.memory.at(nb::cast<size_t>(index)).swap(memory);
   }

@@ -38,8 +38,8 @@ nb::object Imported(const char* module, const char* name) {
 }
 
 nb::str Text(std::string_view text) {
-  const auto size = static_cast<Py_ssize_t>(text.size());
-  return nb::borrow<nb::str>(ResultOf(PyUnicode_DecodeUTF8(text.data(), size, "surrogateescape")));
+  return nb::borrow<nb::str>(ResultOf(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape")));
 }
 
 std::string StringFrom(nb::handle value, const char* what) {

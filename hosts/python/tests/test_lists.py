@@ -129,6 +129,18 @@ def test_copies_and_fills_take_new_ranges_and_a_replay_sees_them(device):
     assert list(queue.read(buffer)) == [0, 7, 0, 7]
 
 
+def test_an_array_that_an_update_brings_in_follows_the_replay(device, gate, total):
+    queue, other = device.queue(), device.empty(1, np.uint32)
+    prepared = device.prepare(davit.CommandList().fill(total, 9))
+    queue.submit(prepared)
+    queue.submit(gate.commands)
+    prepared.update(0, target=other)
+    queue.submit(prepared)
+    assert not device.queue().submit(davit.CommandList().copy(other, device.buffer(4))).wait(0.01)
+    gate.open()
+    assert other.numpy()[0] == 9
+
+
 def test_a_refused_update_changes_nothing(device, counts, total):
     def recorded(by, size):
         commands = davit.CommandList().launch(counts.over(grid=1), total=total, by=(by, 1))

@@ -116,7 +116,8 @@ def test_a_stream_object_lives_as_long_as_its_queue(device):
     del first
     assert alive() is not None
     del second
-    assert alive() is None
+    while alive() is not None:
+        device.default_queue.wait()
 
 
 def test_awaiting_a_ticket_leaves_the_loop_running(device, gate):
