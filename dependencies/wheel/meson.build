@@ -4,14 +4,22 @@
 wheel_python = import('python').find_installation(pure: false)
 library_dir = wheel_python.get_install_dir() / 'davit/lib'
 
+fetches_conda = get_option('conda').allowed() and find_program('micromamba', required: false).found()
+has_conda = fetches_conda or (get_option('conda').allowed() and fs.exists('../../.cache/conda/front-end'))
+
 # Every missing package is named at once, before anything is fetched.
 missing_packages = []
 foreach package, need : {
-  'libcli11-dev': ['CLI/CLI.hpp', get_option('tools')],
-  'libhwy-dev': ['hwy/highway.h', get_option('null')],
-  'nlohmann-json3-dev': ['nlohmann/json.hpp', get_option('tools')],
+  'glslang-dev': ['glslang/Public/ShaderLang.h', not has_conda],
+  'libcli11-dev': ['CLI/CLI.hpp', get_option('tools').enabled()],
+  'libhwy-dev': ['hwy/highway.h', get_option('null').enabled()],
+  'libvulkan-dev': ['vulkan/vulkan_core.h', get_option('vulkan').enabled() and not has_conda],
+  'libxxhash-dev': ['xxhash.h', true],
+  'nlohmann-json3-dev': ['nlohmann/json.hpp', get_option('tools').enabled()],
+  'spirv-headers': ['spirv/unified1/spirv.hpp11', not has_conda],
+  'spirv-tools': ['spirv-tools/libspirv.h', not has_conda],
 }
-  if need[1].enabled() and not cpp.has_header(need[0])
+  if need[1] and not cpp.has_header(need[0])
     missing_packages += package
   endif
 endforeach
@@ -35,7 +43,7 @@ fetches = []
 if not fs.exists(subprojects_folder / 'abseil-cpp-20220623.1')
   fetches += [[files('../../tools/fetch-sources'), 'davit-abseil']]
 endif
-if get_option('conda').allowed() and find_program('micromamba', required: false).found()
+if fetches_conda
   fetches += [[files('../../tools/fetch-conda'), 'front-end', 'spirv-headers', 'vulkan-headers']]
 endif
 foreach fetch : get_option('wrap_mode') == 'nodownload' ? [] : fetches
@@ -82,3 +90,11 @@ foreach package : [
     install_data(notice, install_dir: library_dir / 'licenses' / package)
   endif
 endforeach
+find_notice = '''
+from importlib.metadata import files
+print(*[file.locate() for file in files("nanobind") if file.name == "LICENSE"][:1])
+'''
+notice = run_command(wheel_python, '-c', find_notice, check: false).stdout().strip()
+if notice != ''
+  install_data(notice, install_dir: library_dir / 'licenses/nanobind')
+endif

@@ -72,7 +72,7 @@ def _check_contents(environment: Path) -> Tally:
     wanted = ["_core.*.so", "_core.pyi", "py.typed", "lib/libdavit.so.1"]
     wanted += [f"lib/davit/libdavit_{name}.so" for name in ("cuda", "null", "vulkan")]
     wanted += [path.name for path in ROOT.glob("hosts/python/davit/*.py")]
-    wanted += ["../davit-*.dist-info/licenses/LICENSE"]
+    wanted += ["../davit-*.dist-info/licenses/LICENSE", "lib/licenses/nanobind/LICENSE"]
     if any(package.glob("lib/davit/front-end/*.so")):
         wanted += [f"lib/davit/front-end/licenses/{name}/*" for name in ("glslang", "spirv-tools")]
     if missing := [pattern for pattern in wanted if not any(package.glob(pattern))]:

@@ -107,12 +107,13 @@ def map(
 
     def run() -> Generator[Any, None, None]:
         actor_class = ray.remote(_Worker).options(**options)
-        stored_job = ray.put(job)
-        actors = [actor_class.remote(stored_job) for _ in range(count)]
+        # In a list, Ray leaves the reference for the worker to follow when it needs to.
+        stored_job = [ray.put(job)]
+        actors = [actor_class.remote() for _ in range(count)]
         total = len(items) if isinstance(items, Sized) else None
         try:
             with tqdm(total=total, unit="item", disable=not progress) as bar:
-                for result in _results(actors, items, chunk_size):
+                for result in _results(actors, stored_job, items, chunk_size):
                     bar.update()
                     yield result
         finally:
@@ -159,14 +160,16 @@ def _count_workers(wanted: int | None, resource: str) -> int:
     return int(wanted)
 
 
-def _results(actors: list[Any], items: Iterable[_Item], size: int) -> Generator[Any, None, None]:
+def _results(
+    actors: list[Any], job: list[Any], items: Iterable[_Item], size: int
+) -> Generator[Any, None, None]:
     pool = ActorPool(actors * _CHUNKS_OF_A_WORKER)
     numbered = enumerate(items)
     in_flight: deque[int] = deque()  # The number of each chunk's first item.
     while True:
         while pool.has_free() and (chunk := list(itertools.islice(numbered, size))):
             first = chunk[0][0]
-            arguments = (first, [_checked(number, item) for number, item in chunk])
+            arguments = (job, first, [_checked(number, item) for number, item in chunk])
             pool.submit(lambda actor, values: actor.run.remote(*values), arguments)
             in_flight.append(first)
         if not in_flight:
@@ -210,22 +213,23 @@ def _assigned_ordinal(backend: str) -> int | None:
 class _Worker:
     """An actor that owns one device."""
 
-    def __init__(self, job: _Job) -> None:
+    def __init__(self) -> None:
         # The device is opened later: Ray would report a failure here as the actor's death.
-        self._job = job
         self._launch: Launch | None = None
 
-    def run(self, first: int, items: list[_Item]) -> bytes:
+    def run(self, job: list[Any], first: int, items: list[_Item]) -> bytes:
         """Gives the results up to the first error, and that error or None.
 
         They are pickled here so that the caller gets the error's own type, and arrays that are
         writable and hold nothing in Ray's object store.
         """
-        return pickle.dumps(self._attempt(first, items), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps(self._attempt(job, first, items), pickle.HIGHEST_PROTOCOL)
 
-    def _attempt(self, first: int, items: list[_Item]) -> tuple[list[Any], Exception | None]:
+    def _attempt(
+        self, job: list[Any], first: int, items: list[_Item]
+    ) -> tuple[list[Any], Exception | None]:
         try:
-            launch = self._launch or self._open()
+            launch = self._launch or self._open(ray.get(job[0]))
         except Exception as error:
             return [], error
         if len(items) > 1:
@@ -246,8 +250,7 @@ class _Worker:
                 return results, _prefixed(error, f"item {number}")
         return results, None
 
-    def _open(self) -> Launch:
-        job = self._job
+    def _open(self, job: _Job) -> Launch:
         device = davit.open(job.backend, ordinal=_assigned_ordinal(job.backend), check=job.check)
         self._launch = device.kernel(job.program, **job.kernel_options).over(**job.over)
         return self._launch
