@@ -1,6 +1,7 @@
 """Builds the wheel from the checkout and from a clean clone, and uses each far from both."""
 
 import json
+import shlex
 import shutil
 import struct
 import sys
@@ -13,11 +14,10 @@ from checks.tally import PASSED, Tally
 from checks.workspace import JOBS, ROOT, VENV, CheckError, run
 
 # tools/setup fills this with pinned wheels, and pip looks nowhere else.
-_PIP_ENVIRONMENT = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".cache/wheels")}
-_COMPILER = ROOT / "tools/checks/as-release"
-_BUILD_ENVIRONMENT = (
-    RELEASE.environment | _PIP_ENVIRONMENT | {"CC": f"{_COMPILER} gcc", "CXX": f"{_COMPILER} g++"}
-)
+_PIP_ENVIRONMENT = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (ROOT / ".cache/wheels").as_uri()}
+_COMPILER = str(ROOT / "tools/checks/as-release")
+_COMPILERS = {"CC": shlex.join([_COMPILER, "gcc"]), "CXX": shlex.join([_COMPILER, "g++"])}
+_BUILD_ENVIRONMENT = RELEASE.environment | _PIP_ENVIRONMENT | _COMPILERS
 _BUILD_FOLDER = "build-check/wheel"
 # Debian's pip keeps only one value for each name.
 _SETTINGS = [
@@ -135,7 +135,7 @@ def _snapshot(repository: Path) -> None:
     """Commits the files as they are now, so that changes which are not committed are checked."""
     run("git", "init", "--quiet", repository)
     git = ["git", f"--git-dir={repository}/.git", f"--work-tree={ROOT}"]
-    run(*git, "add", "--all", "--", ".", ":(exclude,top).cache")
+    run(*git, "add", "--all")
     author = ["-c", "user.name=check", "-c", "user.email=check@localhost"]
     run(*git, *author, "commit", "--no-gpg-sign", "--no-verify", "--message=Snapshot")
 
