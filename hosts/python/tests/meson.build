@@ -45,23 +45,24 @@ if can_test_python and not is_sanitized
     depends: [plugins, python_core],
     timeout: 300,
   )
-  if is_variable('cuda_simulator_dep')
-    simulator_control = shared_module(
-      'simulator_control',
-      'simulator_control.cc',
-      dependencies: [cuda_simulator_dep, davit_dep.partial_dependency(includes: true)],
-      kwargs: hidden,
-    )
-    test(
-      'python on the simulated driver',
-      package_python,
-      args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('test_streams.py')],
-      env: python_test_environment + {
-        'DAVIT_CACHE_DIR': 'off',
-        'DAVIT_SIMULATOR_CONTROL': simulator_control.full_path(),
-      },
-      depends: [plugins, python_core, simulator_control],
-      timeout: 300,
-    )
-  endif
+endif
+
+if can_test_python and is_variable('cuda_simulator_dep')
+  simulator_control = shared_module(
+    'simulator_control',
+    'simulator_control.cc',
+    dependencies: [cuda_simulator_dep, davit_dep.partial_dependency(includes: true)],
+    kwargs: hidden,
+  )
+  test(
+    'python on the simulated driver',
+    package_python,
+    args: [pytest_args, files('test_streams.py')],
+    env: python_test_environment + {
+      'DAVIT_CACHE_DIR': 'off',
+      'DAVIT_SIMULATOR_CONTROL': simulator_control.full_path(),
+    },
+    depends: [plugins, python_core, simulator_control],
+    timeout: 300,
+  )
 endif
