@@ -46,8 +46,9 @@ class Row:
     name: str
     ours: Side
     theirs: Side
+    theirs_prepared: Side  # With all that can be made once outside its loop.
     repeats: int
-    target: float | None
+    target: float
 
 
 class Workloads:
@@ -71,10 +72,10 @@ class Workloads:
             libraries["PyTorch"] = lambda values: torch.from_numpy(values).cuda()
         for name, upload in libraries.items():
             for kind, side in (("shader", self.launch_shader), ("CUDA C++", self.launch_native)):
-                ours, theirs = side(upload), self.launch_raw()
-                yield Row(f"launch, {kind}, {name}", ours, theirs, LAUNCHES, LAUNCH_TARGET)
-        yield Row("round trip", self.trip, self.trip_raw, ROUND_TRIPS, ROUND_TRIP_TARGET)
-        yield Row("round trip, CuPy's arrays kept", self.trip, self.trip_kept(), ROUND_TRIPS, None)
+                sides = side(upload), self.launch_raw(), self.launch_prepared()
+                yield Row(f"launch, {kind}, {name}", *sides, LAUNCHES, LAUNCH_TARGET)
+        sides = self.trip, self.trip_raw, self.trip_prepared()
+        yield Row("round trip", *sides, ROUND_TRIPS, ROUND_TRIP_TARGET)
 
     def arrays(self, upload: Callable[[Any], Any]) -> list[Any]:
         return [upload(each) for each in (self.x, self.y, np.full(COUNT, np.nan, np.float32))]
@@ -102,6 +103,19 @@ class Workloads:
         return run
 
     def launch_raw(self) -> Side:
+        """From Python's numbers, as Davit's side. RawKernel would pass them as 64 bits each."""
+        kernel, (x, y, result) = self.raw, self.arrays(self.cupy.asarray)
+        grid, block, float32, int32 = (COUNT // BLOCK,), (BLOCK,), np.float32, np.int32
+
+        def run(repeats: int) -> Any:
+            for _ in range(repeats):
+                kernel(grid, block, (x, y, result, float32(FACTOR), int32(COUNT)))
+            self.cupy.cuda.runtime.deviceSynchronize()
+            return result
+
+        return run
+
+    def launch_prepared(self) -> Side:
         kernel, (x, y, result) = self.raw, self.arrays(self.cupy.asarray)
         grid, block = (COUNT // BLOCK,), (BLOCK,)
         arguments = (x, y, result, np.float32(FACTOR), np.int32(COUNT))
@@ -129,7 +143,7 @@ class Workloads:
             result = on_device.get()
         return result
 
-    def trip_kept(self) -> Side:
+    def trip_prepared(self) -> Side:
         kernel, x, y = self.raw, self.x, self.y
         first, second, third = self.arrays(self.cupy.asarray)
         grid, block = (COUNT // BLOCK,), (BLOCK,)
@@ -158,19 +172,21 @@ class Workloads:
 def main() -> int:
     workloads = Workloads()
     print(f"{workloads.device.info.name}, CuPy {workloads.cupy.__version__}")
-    print(f"{'':34}{'Davit':>10}{'CuPy':>10}{'Time':>7}  Target")
+    print(f"{'Microseconds':30} Davit    CuPy  Time  Prepared  Time  Target")
     is_met = True
     for row in workloads.rows():
+        sides = row.ours, row.theirs, row.theirs_prepared
         turns = [
-            [workloads.microseconds(side, row.repeats) for side in (row.ours, row.theirs)]
+            [workloads.microseconds(side, row.repeats) for side in sides]
             for _ in range(1 + SAMPLES)
         ]
-        ours, theirs = map(statistics.median, zip(*turns[1:], strict=True))
-        verdict = ""
-        if row.target is not None:
-            is_met &= ours <= row.target * theirs
-            verdict = f"{row.target} {'met' if ours <= row.target * theirs else 'MISSED'}"
-        print(f"{row.name:34}{ours:7.2f} us{theirs:7.2f} us{ours / theirs:7.2f}  {verdict}")
+        ours, theirs, prepared = map(statistics.median, zip(*turns[1:], strict=True))
+        verdict = "met" if ours <= row.target * theirs else "missed"
+        is_met &= verdict == "met"
+        print(
+            f"{row.name:30}{ours:6.2f}{theirs:8.2f}{ours / theirs:6.2f}{prepared:10.2f}"
+            f"{ours / prepared:6.2f}  {row.target} {verdict}"
+        )
     return 0 if is_met else 1
 
 

@@ -159,7 +159,11 @@ class Array(_core.Array):
             newer: Any = {"max_version": max_version} if has_versions else {}
             return self.numpy().__dlpack__(**newer)
         source = self._copy() if copy else self
-        consumer = source._hand_over(stream) if own[0] == _CUDA else source._finish()
+        consumer = None
+        if own[0] == _CUDA:
+            consumer = source._hand_over(stream)
+        else:
+            source._finish()
         is_versioned = max_version is not None and max_version[0] >= 1
         return source._export(*own, is_versioned, bool(copy), consumer)
 

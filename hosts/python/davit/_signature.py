@@ -57,8 +57,9 @@ Outputs.__module__ = "davit"  # Pickles name it there.
 def plain_number(value: object) -> int | float | None:
     """None for an array of another library too, since reading it would wait for its device."""
     if isinstance(value, np.generic | np.ndarray):
-        is_number = value.ndim == 0 and value.dtype.kind in "biuf"
-        return (float if value.dtype.kind == "f" else int)(value) if is_number else None
+        if value.ndim != 0 or value.dtype.kind not in "biuf":
+            return None
+        return float(value.item()) if value.dtype.kind == "f" else int(value.item())
     if hasattr(value, "__dlpack__"):
         return None
     if hasattr(value, "__index__"):

@@ -292,6 +292,27 @@ def test_a_native_kernel_takes_arguments_by_position(device: davit.Device, put: 
         scale(put(np.ones(2)), 3, 2)
 
 
+def test_cuda_cpp_takes_structs_vectors_and_flags(device: davit.Device, put: Upload) -> None:
+    source = """
+        struct Line { int slope; float offset; };
+        __global__ void apply(const bool* keep, float* out, Line line, float2 w, bool is_on, int n) {
+          int i = threadIdx.x;
+          if (i < n && is_on && keep[i]) out[i] = line.slope * i + line.offset + w.y;
+        }"""
+    try:
+        apply = device.kernel(source=source, language="cuda")
+    except davit.Error as error:
+        if "NVRTC" not in str(error) or error.code == davit.Code.INVALID_ARGUMENT:
+            raise
+        pytest.skip("needs NVRTC")
+    keep = put([False, True, True])
+    record = np.array((2, 0.5), "i4,f4")
+    for line in (record, record[()], record.tobytes()):
+        assert listed(apply(keep=keep, line=line, w=(0, 10), is_on=True, n=3)) == [0, 12.5, 14.5]
+    with pytest.raises(TypeError, match="'keep' holds int64, but the kernel takes uint8"):
+        apply(keep=put([1]), line=record, w=(0, 0), is_on=True, n=1)
+
+
 def test_a_type_that_is_only_guessed_refuses_no_array(device: davit.Device, put: Upload) -> None:
     add = device.kernel(EXAMPLES / "add.ptx").over(block=1)
     assert listed(add(10, 20)) == [30]
@@ -378,7 +399,9 @@ def test_host_outputs_may_not_overlap(saxpy: davit.Kernel) -> None:
 
 
 def test_a_fault_in_a_checked_call_has_findings() -> None:
-    kernel = shader(davit.open(check=True), "layout(binding = 0) buffer O { int o[]; };", "o[i]++;")
+    kernel = shader(
+        davit.open("null", check=True), "layout(binding = 0) buffer O { int o[]; };", "o[i]++;"
+    )
     given = np.int32([5])
     with pytest.raises(davit.CheckError) as raised:
         kernel(o=given)

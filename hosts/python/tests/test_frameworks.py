@@ -7,6 +7,8 @@ values. A bystander keeps another stream busy, so any device-wide wait shows.
 import contextlib
 import gc
 import importlib
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -178,7 +180,9 @@ def test_these_tests_catch_a_launch_out_of_order(bench: Bench, framework: Framew
     with framework.new_stream() as stream:
         array = framework.upload(bench.values)
         bench.cupy.cuda.runtime.deviceSynchronize()
-        bare = bench.device.import_buffer(framework.address(array), bench.values.nbytes)
+        bare = bench.device.import_buffer(
+            framework.address(array), bench.values.nbytes, owner=array
+        )
         bench.stall(stream)
         array += 1
         bench.double(values=bare)
@@ -352,3 +356,54 @@ def test_jax_arrays_go_in_and_out_in_order(bench: Bench) -> None:
     assert taken.unsafe_buffer_pointer() == second.buffer.address
     with pytest.raises(ValueError, match="'values' is read-only"):
         bench.double(values=x)
+
+
+def test_a_graph_of_other_work_is_captured_while_arrays_are_held(bench: Bench) -> None:
+    torch = Torch()
+    held, other = torch.upload(bench.values), torch.upload(bench.values)
+    graph = torch.module.cuda.CUDAGraph()
+    with torch.new_stream() as stream:
+        bench.stall(stream, 0.3)
+        bench.double(values=held)
+    with torch.new_stream():
+        graph.capture_begin()
+        other += 1
+        time.sleep(0.1)
+        graph.capture_end()
+    graph.replay()
+    np.testing.assert_array_equal(torch.download(other), bench.values + 1)
+
+
+def run_script(script: str) -> subprocess.CompletedProcess[str]:
+    prelude = f"import davit\nspin = davit.open('cuda').kernel(source={SPIN!r}, language='cuda')\n"
+    command = [sys.executable, "-c", prelude + script]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+
+
+def test_ctrl_c_ends_a_dispatch_and_the_process(gpu: davit.Device) -> None:
+    done = run_script(
+        "import signal, time\n"
+        "signal.signal(signal.SIGALRM, signal.default_int_handler)\n"
+        "spin.over(block=1)(0)\n"
+        "start = time.monotonic()\n"
+        "signal.setitimer(signal.ITIMER_REAL, 0.1)\n"
+        "try:\n"
+        "    spin.over(block=1)(3 * 10**9)\n"
+        "finally:\n"
+        "    print(time.monotonic() - start < 3)\n"
+    )
+    assert (done.returncode, done.stdout) == (-2, "True\n")
+    assert done.stderr.endswith("KeyboardInterrupt\n")
+
+
+def test_a_process_ends_cleanly_with_arrays_lent_both_ways(gpu: davit.Device) -> None:
+    library("torch")
+    done = run_script(
+        "import torch\n"
+        f"saxpy = spin.device.kernel({str(SAXPY)!r})\n"
+        "x = torch.ones(64, device='cuda')\n"
+        "y = torch.from_dlpack(saxpy(x=x, y=x, a=1))\n"
+        "spin.over(block=1, queue=spin.device.queue(stream=0))(3 * 10**8)\n"
+        "z = torch.from_dlpack(saxpy(x=x, y=y, a=1))\n"
+    )
+    assert (done.returncode, done.stderr) == (0, "")

@@ -163,13 +163,13 @@ class CupyStream:
 class LikeCupy(Plain):
     __module__ = "cupy"
     _c_contiguous = True
-    dtype = np.dtype(np.float32)
+    dtype: np.dtype[Any] = np.dtype(np.float32)
     shape = (COUNT,)
     current: ClassVar[CupyStream]
 
-    @property
-    def data(self) -> object:
-        return types.SimpleNamespace(ptr=self.address, device_id=self.tensor.device_id)
+    def __init__(self, value: float, **options: Any) -> None:
+        super().__init__(value, **options)
+        self.data = types.SimpleNamespace(ptr=self.address, device_id=self.tensor.device_id)
 
 
 class LikeJax(Plain):
@@ -240,6 +240,16 @@ def test_a_named_queue_is_ordered_with_the_current_stream_both_ways(
         array = gpu.double.over(queue=queue)(values=kind(3))
     assert control.stream_of_last_launch() == queue.stream
     assert array.read() == [6] * COUNT
+
+
+def test_an_array_that_changes_between_calls_is_read_afresh(gpu: Gpu) -> None:
+    array, other = gpu.double(values=LikeCupy(1)), LikeCupy(5)
+    array.data = other.data
+    gpu.double(values=array)
+    assert (array.read(), other.read()) == ([2] * COUNT, [10] * COUNT)
+    array.dtype = np.dtype(np.int32)
+    with pytest.raises(TypeError, match="holds int32"):
+        gpu.double(values=array)
 
 
 def test_each_of_two_libraries_is_ordered(gpu: Gpu) -> None:

@@ -48,8 +48,11 @@ Call::Call(const Launcher& owner)
 void Call::Bind(const Arguments& arguments, std::optional<size_t> item) {
   item_ = item;
   Match(arguments);
+  // Shapes serve only to give one to an output that is left out.
+  const bool needs_shapes =
+      std::ranges::any_of(values_, [](PyObject* value) { return !value || value == Py_None; });
   for (size_t slot = 0; slot < operands.size(); ++slot) {
-    if (values_[slot] != nullptr) Describe(slot, values_[slot]);
+    if (values_[slot] != nullptr) Describe(slot, values_[slot], needs_shapes);
   }
   size_t index = operands.size();
   for (const Parameter& parameter : signature.pipeline->plan().parameters) {
@@ -91,7 +94,7 @@ void Call::Take(size_t index, PyObject* value) {
   values_[index] = value;
 }
 
-void Call::Describe(size_t slot, nb::handle value) {
+void Call::Describe(size_t slot, nb::handle value, bool needs_shape) {
   Operand& operand = operands[slot];
   if (value.is_none() && signature.is_native) {
     operand.place = Place::kNull;
@@ -100,7 +103,7 @@ void Call::Describe(size_t slot, nb::handle value) {
   if (value.is_none() && signature.slots[slot].is_optional) return;
   bool is_array = false;
   try {
-    is_array = operand.Describe(value);
+    is_array = operand.Describe(value, needs_shape);
   } catch (nb::python_error& cause) {
     FailToRead(slot, cause);
   }
@@ -254,7 +257,6 @@ void Call::Clear() {
   ranges.clear();
   used.clear();
   commands.clear();
-  imports.clear();
 }
 
 std::string Call::NameOf(size_t index) const { return nb::repr(signature.labels[index]).c_str(); }

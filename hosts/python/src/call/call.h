@@ -80,12 +80,11 @@ class Call {
   std::vector<DavitBufferRange> ranges;
   std::vector<Allocation*> used;
   std::vector<DavitCommand> commands;
-  std::vector<std::shared_ptr<const Buffer>> imports;
 
  private:
   void Match(const Arguments& arguments);
   void Take(size_t index, PyObject* value);
-  void Describe(size_t slot, nb::handle value);
+  void Describe(size_t slot, nb::handle value, bool needs_shape);
   [[noreturn]] void FailWithUsage(const std::string& reason) const;
   [[noreturn]] void FailToRead(size_t slot, nb::python_error& cause) const;
   void ChoosePlace();

@@ -29,11 +29,10 @@ void Interop::DropUnusedStreams() {
   const auto unused = std::partition(streams_.begin(), streams_.end(), [](const Stream& stream) {
     return stream.owner == nullptr || Py_REFCNT(stream.owner) > 1 || stream.lane.use_count() > 1;
   });
+  // They end last, since that may run Python code.
   const std::vector<Stream> dropped(std::make_move_iterator(unused),
                                     std::make_move_iterator(streams_.end()));
   streams_.erase(unused, streams_.end());
-  // Destroying a queue waits for all of its stream. A lane puts that off until its own last work.
-  for (const Stream& stream : dropped) stream.lane->End();
 }
 
 bool Interop::IsForeign(const std::shared_ptr<Lane>& lane) const {

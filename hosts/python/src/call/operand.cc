@@ -12,6 +12,11 @@ namespace {
 
 // Interned, so that a type's attribute cache serves them.
 struct CupyNames {
+  static const CupyNames& Get() {
+    static const CupyNames names;
+    return names;
+  }
+
   PyObject* data = PyUnicode_InternFromString("data");
   PyObject* ptr = PyUnicode_InternFromString("ptr");
   PyObject* device_id = PyUnicode_InternFromString("device_id");
@@ -38,6 +43,22 @@ KnownDtype LookUpDtype(const nb::object& dtype) {
   return found;
 }
 
+// Its Producer has checked the type already.
+template <typename Class>
+const Class& InstanceOf(nb::handle object) {
+  if (!nb::inst_ready(object)) Raise(PyExc_ValueError, "it has not been initialised");
+  return *nb::inst_ptr<Class>(object);
+}
+
+bool RefersTo(nb::handle weak, nb::handle object) {
+#if PY_VERSION_HEX >= 0x030D0000
+  PyObject* target = nullptr;
+  return PyWeakref_GetRef(weak.ptr(), &target) == 1 && nb::steal(target).is(object);
+#else
+  return object.is(PyWeakref_GET_OBJECT(weak.ptr()));
+#endif
+}
+
 void DeleteVersioned(void* pointer) noexcept {
   auto* managed = static_cast<dlpack::Versioned*>(pointer);
   if (managed->deleter != nullptr) managed->deleter(managed);
@@ -45,7 +66,7 @@ void DeleteVersioned(void* pointer) noexcept {
 
 }  // namespace
 
-bool Operand::Describe(nb::handle given) {
+bool Operand::Describe(nb::handle given, bool needs_shape) {
   object = nb::borrow(given);
   producer = &Producer::Of(given);
   is_typed = true;
@@ -55,15 +76,15 @@ bool Operand::Describe(nb::handle given) {
     case Producer::Way::kNone:
       return false;
     case Producer::Way::kBuffer:
-      DescribeBuffer(nb::cast<const PyBuffer&>(given));
+      DescribeBuffer(InstanceOf<PyBuffer>(given));
       is_typed = false;
       break;
     case Producer::Way::kArray: {
-      const auto& array = nb::cast<const PyArray&>(given);
+      const auto& array = InstanceOf<PyArray>(given);
       DescribeBuffer(array.buffer);
       type = array.type;
       item_bytes = array.item_bytes;
-      shape = array.shape;
+      if (needs_shape) shape = array.shape;
       break;
     }
     case Producer::Way::kHostBuffer:
@@ -73,7 +94,7 @@ bool Operand::Describe(nb::handle given) {
       DescribeExchanged();
       break;
     case Producer::Way::kCupy:
-      DescribeCupy();
+      DescribeCupy(needs_shape);
       break;
     case Producer::Way::kProtocol: {
       const nb::object device = given.attr("__dlpack_device__")();
@@ -145,17 +166,32 @@ void Operand::DescribeExchanged() {
   DescribeVersioned(*managed);
 }
 
-// CuPy's __dlpack__ asks the driver about the address, which costs more than all of these.
-void Operand::DescribeCupy() {
-  static const CupyNames names;
-  const nb::object data = nb::getattr(object, names.data);
+// CuPy's __dlpack__ asks the driver about the address, which costs more than its attributes do.
+void Operand::DescribeCupy(bool needs_shape) {
+  const nb::object data = nb::getattr(object, CupyNames::Get().data);
+  const nb::object dtype = nb::getattr(object, CupyNames::Get().dtype);
   place = Place::kCuda;
+  if (needs_shape || !data.is(seen_.data) || !dtype.is(seen_.dtype) ||
+      !RefersTo(seen_.array, object)) {
+    ReadCupy(data, dtype);
+    if (needs_shape || !is_contiguous) return;
+    seen_ = {nb::weakref(object), data.ptr(), dtype, type, ordinal, address, bytes, item_bytes};
+  }
+  type = seen_.type;
+  ordinal = seen_.ordinal;
+  address = seen_.address;
+  bytes = seen_.bytes;
+  item_bytes = seen_.item_bytes;
+}
+
+void Operand::ReadCupy(nb::handle data, const nb::object& dtype) {
+  const CupyNames& names = CupyNames::Get();
   ordinal = nb::cast<int32_t>(nb::getattr(data, names.device_id));
   address = nb::cast<uint64_t>(nb::getattr(data, names.ptr));
   is_contiguous = nb::getattr(object, names.is_contiguous).is(Py_True);
-  const KnownDtype dtype = LookUpDtype(nb::getattr(object, names.dtype));
-  type = dtype.type;
-  item_bytes = dtype.item_bytes;
+  const KnownDtype known = LookUpDtype(dtype);
+  type = known.type;
+  item_bytes = known.item_bytes;
   bytes = item_bytes;
   const auto lengths = nb::cast<nb::tuple>(nb::getattr(object, names.shape));
   for (const nb::handle length : lengths) {

@@ -34,7 +34,8 @@ class Operand {
   ~Operand() { Clear(); }
 
   // False if the object is no array. One that `is_deferred` has only its place as yet.
-  bool Describe(nb::handle given);
+  // Without `needs_shape`, its `shape` may be left empty.
+  bool Describe(nb::handle given, bool needs_shape = true);
   // Describes a deferred array, and has its library order `stream` after the work that made it.
   void Export(uintptr_t stream);
   void Clear();
@@ -57,18 +58,34 @@ class Operand {
   std::vector<int64_t> shape;
   const PyBuffer* buffer = nullptr;  // In `object`.
   nb::object capsule;                // Holds the memory of a DLPack export.
+  // Outlasts Clear, since the next call is likely to have the same array in this place.
+  std::shared_ptr<const Buffer> import;
 
  private:
+  // A CuPy array keeps its layout for as long as it keeps its `data` and its `dtype`.
+  struct SeenCupy {
+    nb::object array;  // Weak, as is `data`: the array holds it.
+    PyObject* data = nullptr;
+    nb::object dtype;
+    ItemType type;
+    int32_t ordinal = 0;
+    uint64_t address = 0;
+    uint64_t bytes = 0;
+    uint64_t item_bytes = 0;
+  };
+
   void DescribeBuffer(const PyBuffer& given);
   void DescribeHostBuffer();
   void DescribeExchanged();
-  void DescribeCupy();
+  void DescribeCupy(bool needs_shape);
+  void ReadCupy(nb::handle data, const nb::object& dtype);
   void DescribeTensor(const dlpack::Tensor& tensor);
   void DescribeVersioned(const dlpack::Versioned& managed);
   void DescribeCapsule(nb::handle stream);
   void SetDevice(int32_t device_type, int32_t device_id);
 
   Py_buffer view_{};
+  SeenCupy seen_;
 };
 
 }  // namespace davit::python

@@ -71,14 +71,17 @@ void QueuedCall::AddOutput(const Blank& blank) {
   fill.pattern_bytes = blank.bytes % 4 == 0 ? 4 : 1;
 }
 
-DavitBufferRange QueuedCall::RangeOf(const Operand& operand) {
+DavitBufferRange QueuedCall::RangeOf(Operand& operand) {
   if (operand.place == Operand::Place::kDavit) {
     call_.used.push_back(operand.buffer->memory.get());
     return operand.buffer->range();
   }
   if (operand.bytes == 0) return {};
-  call_.imports.push_back(device_.interop().Import(device_.raw(), operand.address, operand.bytes));
-  return call_.imports.back()->range(0, operand.bytes);
+  std::shared_ptr<const Buffer>& import = operand.import;
+  if (!import || import->address() != operand.address || import->size() < operand.bytes) {
+    import = device_.interop().Import(device_.raw(), operand.address, operand.bytes);
+  }
+  return import->range(0, operand.bytes);
 }
 
 void QueuedCall::OrderOtherStreams(bool is_before) const {
@@ -108,7 +111,7 @@ void QueuedCall::Lend(const Mark& mark) {
 
 void QueuedCall::Submit() {
   for (const Blank& blank : call_.blanks) AddOutput(blank);
-  for (const Operand& operand : call_.operands) call_.ranges.push_back(RangeOf(operand));
+  for (Operand& operand : call_.operands) call_.ranges.push_back(RangeOf(operand));
   DavitCommand& command = call_.commands.emplace_back(detail::blank<DavitCommand>());
   command.kind = DAVIT_COMMAND_DISPATCH;
   command.pipeline = call_.signature.pipeline->handle();

@@ -23,7 +23,7 @@ class QueuedCall {
   void NoteStreams();
   void ChooseLane();
   void AddOutput(const Blank& blank);
-  DavitBufferRange RangeOf(const Operand& operand);
+  DavitBufferRange RangeOf(Operand& operand);
   void OrderOtherStreams(bool is_before) const;
   void Lend(const Mark& mark);
 
