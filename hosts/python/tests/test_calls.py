@@ -295,9 +295,9 @@ def test_a_native_kernel_takes_arguments_by_position(device: davit.Device, put: 
 def test_cuda_cpp_takes_structs_vectors_and_flags(device: davit.Device, put: Upload) -> None:
     source = """
         struct Line { int slope; float offset; };
-        __global__ void apply(const bool* keep, float* out, Line line, float2 w, bool is_on, int n) {
+        __global__ void apply(const bool* keep, float* out, Line line, float2 w, bool on, int n) {
           int i = threadIdx.x;
-          if (i < n && is_on && keep[i]) out[i] = line.slope * i + line.offset + w.y;
+          if (i < n && on && keep[i]) out[i] = line.slope * i + line.offset + w.y;
         }"""
     try:
         apply = device.kernel(source=source, language="cuda")
@@ -308,9 +308,9 @@ def test_cuda_cpp_takes_structs_vectors_and_flags(device: davit.Device, put: Upl
     keep = put([False, True, True])
     record = np.array((2, 0.5), "i4,f4")
     for line in (record, record[()], record.tobytes()):
-        assert listed(apply(keep=keep, line=line, w=(0, 10), is_on=True, n=3)) == [0, 12.5, 14.5]
+        assert listed(apply(keep=keep, line=line, w=(0, 10), on=True, n=3)) == [0, 12.5, 14.5]
     with pytest.raises(TypeError, match="'keep' holds int64, but the kernel takes uint8"):
-        apply(keep=put([1]), line=record, w=(0, 0), is_on=True, n=1)
+        apply(keep=put([1]), line=record, w=(0, 0), on=True, n=1)
 
 
 def test_a_type_that_is_only_guessed_refuses_no_array(device: davit.Device, put: Upload) -> None:
