@@ -261,6 +261,7 @@ def test_parameters_are_converted_to_the_kernels_types(echo: Callable[..., Any])
     [
         ("n", 2.5, ValueError, "is of type int32, which cannot hold 2.5"),
         ("n", 2**31, ValueError, "is of type int32, which cannot hold"),
+        ("n", -(2**31) - 1, ValueError, "is of type int32, which cannot hold"),
         ("big", 2**64, ValueError, "is of type uint64, which cannot hold"),
         ("big", 10**400, ValueError, "is of type uint64, which cannot hold"),
         ("f", 1e39, ValueError, "is of type float32, which cannot hold"),

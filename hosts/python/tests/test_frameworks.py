@@ -407,3 +407,18 @@ def test_a_process_ends_cleanly_with_arrays_lent_both_ways(gpu: davit.Device) ->
         "z = torch.from_dlpack(saxpy(x=x, y=y, a=1))\n"
     )
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("allocator", ["expandable_segments:True", "backend:cudaMallocAsync"])
+def test_tensors_of_pytorchs_other_allocators_are_taken(
+    gpu: davit.Device, allocator: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    library("torch")
+    monkeypatch.setenv("PYTORCH_CUDA_ALLOC_CONF", allocator)
+    done = run_script(
+        "import torch\n"
+        f"saxpy = spin.device.kernel({str(SAXPY)!r})\n"
+        "x = torch.ones(1 << 27, device='cuda')\n"
+        "print(saxpy(x=x, y=x, result=x, a=2).unique().tolist())\n"
+    )
+    assert done.stdout == "[3.0]\n", done.stderr

@@ -73,3 +73,17 @@ def test_a_signals_handler_may_call_a_kernel() -> None:
         print(kernel(values=values, gate=gate.address))
     """)
     assert (done.stdout, done.stderr) == ("[2]\n[6]\n", "")
+
+
+def test_a_child_of_a_fork_has_its_own_stand_in() -> None:
+    done = run("""
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        words[0] = 1
+        kernel(values=values, gate=gate.address)
+        if os.fork() == 0:
+            source = "layout(binding = 0) buffer B { int n; }; void main() { n = 7; }"
+            print(davit.open("null").kernel(source=source, language="glsl").over(1)(), flush=True)
+            os._exit(0)
+        os.wait()
+    """)
+    assert done.stdout == "[7]\n", done.stderr

@@ -280,6 +280,11 @@ def test_an_array_on_another_gpu_is_refused(gpu: Gpu) -> None:
             gpu.double(values=kind(1, device=(dlpack_mocks.CUDA, 1)))
 
 
+def test_an_array_that_overruns_its_allocation_is_named(gpu: Gpu) -> None:
+    with pytest.raises(ValueError, match=r"'values' cannot be shared: .* its allocation ends"):
+        gpu.double(values=Exchanged(1, byte_offset=4))
+
+
 def test_a_misaligned_array_is_refused(gpu: Gpu) -> None:
     with pytest.raises(ValueError, match="'values' is not aligned to 4 bytes"):
         gpu.double(values=Exchanged(1, byte_offset=2))

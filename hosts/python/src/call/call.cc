@@ -76,9 +76,11 @@ void Call::Match(const Arguments& arguments) {
     values_[signature.positions[position]] = *value++;
   }
   for (PyObject* const keyword : arguments.keywords) {
-    const std::optional<size_t> index = signature.IndexOf(keyword);
-    if (!index) FailWithUsage(std::string("there is no argument ") + nb::repr(keyword).c_str());
-    Take(*index, *value++);
+    const size_t index = signature.IndexOf(keyword);
+    if (index == values_.size()) {
+      FailWithUsage(std::string("there is no argument ") + nb::repr(keyword).c_str());
+    }
+    Take(index, *value++);
   }
   std::string missing;
   for (size_t index = 0; index < values_.size(); ++index) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
+#include <list>
 #include <utility>
 
 #include "hosts/python/src/call/stand_in.h"
@@ -14,12 +14,6 @@ namespace {
 
 void* HostPointerOf(const Operand& operand) {
   return reinterpret_cast<void*>(operand.address);  // NOLINT(performance-no-int-to-ptr)
-}
-
-nb::object NewHostArray(nb::handle shape, nb::handle dtype, bool is_zeroed) {
-  static const nb::handle empty = Imported("numpy", "empty").release();
-  static const nb::handle zeros = Imported("numpy", "zeros").release();
-  return (is_zeroed ? zeros : empty)(shape, dtype);
 }
 
 class HostDispatch final : public Errand {
@@ -105,7 +99,10 @@ class HostDispatch final : public Errand {
       const bool is_blank = blank != call.blanks.end() && blank->slot == slot;
       if (is_blank) {
         const nb::object& dtype = call.signature.slots[slot].dtype;
-        operand.Describe(NewHostArray((blank++)->shape, dtype, takes_input(binding.role)));
+        const Signature& signature = call.signature;
+        const nb::object& make =
+            takes_input(binding.role) ? signature.host_zeros : signature.host_empty;
+        operand.Describe(make((blank++)->shape, dtype), /*needs_shape=*/false);
       }
       if (binding.input_index)
         inputs[*binding.input_index] = {HostPointerOf(operand), operand.bytes};
@@ -133,8 +130,7 @@ class HostDispatch final : public Errand {
     targets_.push_back(target);
     if (!is_interruptible_) return HostPointerOf(operand);
     Draft& draft = drafts_.emplace_back();
-    draft.storage.Describe(
-        NewHostArray(nb::int_(operand.bytes), nb::str("B"), /*is_zeroed=*/false));
+    draft.storage.Describe(target.call->signature.host_empty(operand.bytes, "B"));
     draft.target = HostPointerOf(operand);
     return HostPointerOf(draft.storage);
   }
@@ -160,7 +156,7 @@ class HostDispatch final : public Errand {
   std::vector<DavitBytes> inputs_;
   std::vector<DavitMutableBytes> outputs_;
   std::vector<Target> targets_;
-  std::deque<Draft> drafts_;
+  std::list<Draft> drafts_;
   DavitError* error_ = nullptr;
 
  public:

@@ -88,6 +88,30 @@ std::optional<Refusal> PackSequence(const Parameter& parameter, nb::handle value
   return std::nullopt;
 }
 
+template <typename T, typename Number>
+bool PackIfWithin(Number value, std::byte* target) {
+  const bool is_within = value >= static_cast<Number>(std::numeric_limits<T>::lowest()) &&
+                         value <= static_cast<Number>(std::numeric_limits<T>::max());
+  if (!is_within) return false;
+  const auto converted = static_cast<T>(value);
+  std::memcpy(target, &converted, sizeof(T));
+  return true;
+}
+
+// The commonest parameters. False leaves one to Scalar's rules, which are slower.
+bool PackCommonScalar(ScalarType type, PyObject* value, std::byte* target) {
+  if (PyFloat_CheckExact(value)) {
+    return type == ScalarType::kFloat32 && PackIfWithin<float>(PyFloat_AS_DOUBLE(value), target);
+  }
+  if (!PyLong_CheckExact(value)) return false;
+  int overflow = 0;
+  const int64_t whole = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (overflow != 0) return false;
+  if (type == ScalarType::kInt32) return PackIfWithin<int32_t>(whole, target);
+  if (type == ScalarType::kUint32) return PackIfWithin<uint32_t>(whole, target);
+  return type == ScalarType::kFloat32 && PackIfWithin<float>(static_cast<double>(whole), target);
+}
+
 // A plan lists a native kernel's struct as bytes, and a small one as a scalar of no type.
 bool IsGivenAsBytes(const Parameter& parameter, nb::handle value) {
   if (PyBytes_Check(value.ptr()) || PyByteArray_Check(value.ptr())) return true;
@@ -102,6 +126,9 @@ bool IsGivenAsBytes(const Parameter& parameter, nb::handle value) {
 std::optional<Refusal> PackParameter(const Parameter& parameter, nb::handle value,
                                      std::span<std::byte> packed) {
   std::byte* const target = packed.data() + parameter.offset;
+  if (parameter.count == 1 && PackCommonScalar(parameter.scalar_type, value.ptr(), target)) {
+    return std::nullopt;
+  }
   const bool is_plain = PyFloat_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr());
   if (!is_plain && IsGivenAsBytes(parameter, value)) {
     Operand source;

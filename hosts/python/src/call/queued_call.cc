@@ -63,15 +63,15 @@ void QueuedCall::AddOutput(const Blank& blank) {
   }();
   const PyBuffer buffer = PyBuffer::Whole(call_.signature.device_object, std::move(made));
   const nb::object& dtype = call_.signature.slots[blank.slot].dtype;
-  static const nb::handle array_type = Imported("davit._array", "Array").release();
-  call_.operands[blank.slot].Describe(array_type(buffer, blank.shape, dtype));
+  call_.operands[blank.slot].Describe(call_.signature.array_type(buffer, blank.shape, dtype));
   DavitCommand& fill = call_.commands.emplace_back(detail::blank<DavitCommand>());
   fill.kind = DAVIT_COMMAND_FILL;
   fill.target = buffer.range();
   fill.pattern_bytes = blank.bytes % 4 == 0 ? 4 : 1;
 }
 
-DavitBufferRange QueuedCall::RangeOf(Operand& operand) {
+DavitBufferRange QueuedCall::RangeOf(size_t slot) {
+  Operand& operand = call_.operands[slot];
   if (operand.place == Operand::Place::kDavit) {
     call_.used.push_back(operand.buffer->memory.get());
     return operand.buffer->range();
@@ -79,7 +79,12 @@ DavitBufferRange QueuedCall::RangeOf(Operand& operand) {
   if (operand.bytes == 0) return {};
   std::shared_ptr<const Buffer>& import = operand.import;
   if (!import || import->address() != operand.address || import->size() < operand.bytes) {
-    import = device_.interop().Import(device_.raw(), operand.address, operand.bytes);
+    try {
+      import = device_.interop().Import(device_.raw(), operand.address, operand.bytes);
+    } catch (const Error& error) {
+      if (error.code() != Code::kInvalidArgument) throw;
+      call_.Fail(PyExc_ValueError, slot, std::string("cannot be shared: ") + error.what());
+    }
   }
   return import->range(0, operand.bytes);
 }
@@ -111,7 +116,7 @@ void QueuedCall::Lend(const Mark& mark) {
 
 void QueuedCall::Submit() {
   for (const Blank& blank : call_.blanks) AddOutput(blank);
-  for (Operand& operand : call_.operands) call_.ranges.push_back(RangeOf(operand));
+  for (size_t slot = 0; slot < call_.operands.size(); ++slot) call_.ranges.push_back(RangeOf(slot));
   DavitCommand& command = call_.commands.emplace_back(detail::blank<DavitCommand>());
   command.kind = DAVIT_COMMAND_DISPATCH;
   command.pipeline = call_.signature.pipeline->handle();

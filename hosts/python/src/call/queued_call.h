@@ -23,7 +23,7 @@ class QueuedCall {
   void NoteStreams();
   void ChooseLane();
   void AddOutput(const Blank& blank);
-  DavitBufferRange RangeOf(Operand& operand);
+  DavitBufferRange RangeOf(size_t slot);
   void OrderOtherStreams(bool is_before) const;
   void Lend(const Mark& mark);
 

@@ -34,6 +34,9 @@ Signature::Signature(nb::handle given)
       name(StringFrom(given.attr("name"), "the kernel's name")),
       is_native(nb::cast<bool>(given.attr("is_native"))),
       cuda_ordinal(nb::cast<int32_t>(given.attr("cuda_ordinal"))),
+      array_type(Imported("davit._array", "Array")),
+      host_empty(Imported("numpy", "empty")),
+      host_zeros(Imported("numpy", "zeros")),
       indices_(nb::cast<nb::dict>(given.attr("indices"))),
       host_pipelines_{given.attr("pipeline")} {
   const nb::object guessed = given.attr("guessed");
@@ -49,14 +52,9 @@ Signature::Signature(nb::handle given)
   }
 }
 
-// A keyword that is written in the source is interned, so its address tells it.
-std::optional<size_t> Signature::IndexOf(PyObject* keyword) const {
-  for (size_t index = 0; index < labels.size(); ++index) {
-    if (labels[index].ptr() == keyword) return index;
-  }
+size_t Signature::LookUp(PyObject* keyword) const {
   PyObject* const found = PyDict_GetItem(indices_.ptr(), keyword);
-  if (found == nullptr) return std::nullopt;
-  return nb::cast<size_t>(nb::handle(found));
+  return found == nullptr ? argument_count() : nb::cast<size_t>(nb::handle(found));
 }
 
 const Pipeline& Signature::HostPipeline(bool keeps, bool is_uncached) {

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,7 +39,14 @@ class Signature {
   explicit Signature(nb::handle description);
 
   size_t argument_count() const { return labels.size(); }
-  std::optional<size_t> IndexOf(PyObject* keyword) const;
+  // argument_count() if there is none. A keyword in the source is interned, so its address tells
+  // it.
+  size_t IndexOf(PyObject* keyword) const {
+    for (size_t index = 0; index < labels.size(); ++index) {
+      if (labels[index].ptr() == keyword) return index;
+    }
+    return LookUp(keyword);
+  }
 
   // The pipeline for `dispatch`. One that `keeps` takes every output's old contents as an input.
   const Pipeline& HostPipeline(bool keeps, bool is_uncached);
@@ -56,8 +62,14 @@ class Signature {
   std::vector<nb::object> labels;  // Interned, by index.
   std::vector<size_t> positions;   // The indices of a native kernel's arguments, in its own order.
   size_t written_count = 0;
+  // What makes outputs.
+  nb::object array_type;
+  nb::object host_empty;
+  nb::object host_zeros;
 
  private:
+  size_t LookUp(PyObject* keyword) const;
+
   nb::dict indices_;  // By label and by alias.
   std::array<nb::object, 4> host_pipelines_;
 };
