@@ -87,3 +87,30 @@ def test_a_child_of_a_fork_has_its_own_stand_in() -> None:
         os.wait()
     """)
     assert done.stdout == "[7]\n", done.stderr
+
+
+def test_the_output_cache_is_not_trusted_after_an_interrupt() -> None:
+    done = run('''
+        pure = device.kernel(language="glsl", source="""
+            layout(local_size_x = 1) in;
+            layout(binding = 0) buffer Y { uint y; };
+            layout(push_constant) uniform P { uint steps; };
+            void main() {
+              uint state = 3;
+              for (uint i = 0; i < steps; ++i) for (uint j = 0; j < steps; ++j) state *= state + j;
+              y = state;
+            }""").over(1)
+
+        def hits():
+            assert pure(steps=1) == pure(steps=1) == 9
+            return device.counters()["output_cache_hits"]
+
+        print(hits(), flush=True)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.5)
+            pure(steps=2**31)
+        except KeyboardInterrupt:
+            print(hits())
+    ''')
+    assert (done.returncode, done.stdout, done.stderr) == (0, "1\n1\n", "")
