@@ -26,6 +26,16 @@ Memory = Literal["device", "host", "managed"]
 
 _OUTPUT_CACHE_MODES = {"auto": 0, "off": 1, "verify": 2}
 
+# Those arguments of `Device.kernel` that are spent on making its program.
+COMPILE_OPTIONS = (
+    "language",
+    "defines",
+    "include_folders",
+    "spirv_version",
+    "options",
+    "architecture",
+)
+
 
 @final
 class Device(_core.Device):
@@ -113,7 +123,7 @@ class Device(_core.Device):
         """
         if sibling is not None and not isinstance(sibling, Kernel):
             raise TypeError(f"sibling must be a davit.Kernel, not {type(sibling).__name__}")
-        compiled = _program_for(
+        compiled = program_for(
             program,
             source,
             entry_point,
@@ -236,7 +246,7 @@ class Device(_core.Device):
         )
 
 
-def _program_for(
+def program_for(
     program: Program | FilePath | None, source: Source | None, entry_point: str | None, **given: Any
 ) -> Program:
     if (program is None) == (source is None):

@@ -254,9 +254,13 @@ def recipe_for(
         program=_program_of("program", program, entry_point)._compiled,
         entry_point="" if entry_point is None else entry_point,
         constants=plain_constants(constants),
-        links=[_program_of("each of links", each)._compiled for each in _several("links", links)],
+        links=[each._compiled for each in links_of(links)],
         **rest,
     )
+
+
+def links_of(links: Iterable[Program | FilePath]) -> list[Program]:
+    return [_program_of("each of links", each) for each in _several("links", links)]
 
 
 def _program_of(what: str, given: Program | FilePath, entry_point: str | None = None) -> Program:

@@ -8,6 +8,8 @@ takes a new version, and a reader for the old. tests/stored/ holds frozen pickle
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from davit._errors import Code, Error
 
 VERSION = 1
@@ -27,14 +29,35 @@ def reader_of(kind: str) -> Callable[[_Reader], _Reader]:
 
 def reduced(kind: str, fields: Fields) -> tuple[Any, ...]:
     """What `__reduce__` returns."""
-    return load, (kind, VERSION, fields)
+    return load, (kind, VERSION, _built_in(fields))
 
 
 def load(kind: str, version: int, fields: Fields) -> object:
+    if type(version) is not int or version < 1 or not isinstance(kind, str):
+        raise _damaged("object", f"its kind is {kind!r}, and its format {version!r}")
     if version > VERSION or kind not in _readers:
+        known = f"reads up to format {VERSION}" if version > VERSION else "has no such kind"
         raise Error(
-            f"this {kind} was pickled by a newer Davit, in format {version}; this one reads up to "
-            f"format {VERSION}. Upgrade Davit, or make the {kind} again.",
+            f"this {kind} was pickled by a newer Davit, in format {version}; this one {known}. "
+            f"Upgrade Davit, or make the {kind} again.",
             Code.FAILED_PRECONDITION,
         )
-    return _readers[kind](fields)
+    try:
+        return _readers[kind](fields)
+    except KeyError as absence:
+        raise _damaged(kind, f"it has no field {absence}") from None
+    except (TypeError, ValueError) as error:
+        raise _damaged(kind, str(error)) from error
+
+
+def _damaged(kind: str, cause: str) -> Error:
+    return Error(f"a pickled {kind} is damaged: {cause}. Make it again.", Code.DATA_LOSS)
+
+
+def _built_in(value: Any) -> Any:
+    """A plan that is written by hand may hold NumPy's scalars, whose pickles name its internals."""
+    if isinstance(value, dict):
+        return {name: _built_in(each) for name, each in value.items()}
+    if isinstance(value, tuple):
+        return tuple(_built_in(each) for each in value)
+    return value.item() if isinstance(value, np.generic) else value

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
-import itertools
+import inspect
 import os
 import pickle
-from collections import deque
-from collections.abc import Generator, Iterable, Mapping, Sized
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 import davit
+from davit._device import COMPILE_OPTIONS, program_for
 from davit._kernel import Launch
+from davit._program import links_of
 
 try:
     import ray
@@ -33,10 +37,14 @@ except ModuleNotFoundError as absence:
 __all__ = ["map"]
 
 _Item = Mapping[str, Any] | tuple[Any, ...]
+_Chunk = tuple[int, list[_Item]]  # With the number of its first item.
 
 _GPU_BACKENDS = ("cuda", "vulkan")
 # One chunk travels while the other runs.
 _CHUNKS_OF_A_WORKER = 2
+
+# The workers of unfinished maps, by thread and resource.
+_reserved: Counter[tuple[int, str]] = Counter()
 
 
 @dataclass(frozen=True)
@@ -78,24 +86,31 @@ def map(
         chunk_size: How many items go to a worker at a time, to run there as one batch.
         retries: How often Ray restarts a worker that has died, and sends a chunk again.
         progress: Whether a progress bar is shown on standard error.
-        **kernel_options: As for `Device.kernel`, such as `entry_point` or `plan`.
+        **kernel_options: As for `Device.kernel`, such as `entry_point`, `defines` or `plan`.
     """
     _require_at_least("chunk_size", chunk_size, 1)
     _require_at_least("retries", retries, 0)
     if isinstance(items, Mapping):
         raise TypeError("items is one mapping, but must hold one for each call: pass [items]")
+    if not isinstance(items, Iterable):
+        raise TypeError(f"items must be an iterable of dicts, not {type(items).__name__}")
+    if over is not None and not isinstance(over, Mapping):
+        raise TypeError(f'over must be a dict, such as {{"count": 256}}, not {type(over).__name__}')
+    if not isinstance(check, (bool, davit.Check)):
+        raise TypeError(f"check must be a bool or a davit.Check, not {type(check).__name__}")
+    if backend is not None and not isinstance(backend, str):
+        raise TypeError(f'backend must be a name, such as "cuda", not {type(backend).__name__}')
+    _require_known("over", over or {}, davit.Kernel.over, "queue")
+    _require_known("map", kernel_options, davit.Device.kernel, "sibling", "source", "name")
     if not ray.is_initialized():
         raise RuntimeError("davit.ray starts no cluster of its own: call ray.init() first")
     backend = _choose_backend(backend, bool(check))
     resource = "GPU" if backend in _GPU_BACKENDS else "CPU"
     count = _count_workers(workers, resource)
     # Files are read here, so the other machines need none.
-    if not isinstance(program, davit.Program):
-        program = davit.Program.from_file(program, entry_point=kernel_options.get("entry_point"))
-    kernel_options["links"] = [
-        link if isinstance(link, davit.Program) else davit.Program.from_file(link)
-        for link in kernel_options.get("links", ())
-    ]
+    compiling = {key: kernel_options.pop(key) for key in COMPILE_OPTIONS if key in kernel_options}
+    program = program_for(program, None, kernel_options.get("entry_point"), name=None, **compiling)
+    kernel_options["links"] = links_of(kernel_options.get("links", ()))
     job = _Job(program, backend, check, kernel_options, dict(over or {}))
     options = {
         "num_cpus": int(resource == "CPU"),
@@ -109,17 +124,18 @@ def map(
         actor_class = ray.remote(_Worker).options(**options)
         # In a list, Ray leaves the reference for the worker to follow when it needs to.
         stored_job = [ray.put(job)]
-        actors = [actor_class.remote() for _ in range(count)]
         total = len(items) if isinstance(items, Sized) else None
-        try:
-            with tqdm(total=total, unit="item", disable=not progress) as bar:
-                for result in _results(actors, stored_job, items, chunk_size):
-                    bar.update()
-                    yield result
-        finally:
-            # The caller may have shut Ray down before dropping an unfinished iteration.
-            for actor in actors if ray.is_initialized() else []:
-                ray.kill(actor)
+        with _reservation(resource, count):
+            actors = [actor_class.remote() for _ in range(count)]
+            try:
+                with tqdm(total=total, unit="item", disable=not progress) as bar:
+                    for result in _results(actors, stored_job, _chunks(items, chunk_size)):
+                        bar.update()
+                        yield result
+            finally:
+                # The caller may have shut Ray down before dropping an unfinished iteration.
+                for actor in actors if ray.is_initialized() else []:
+                    ray.kill(actor)
 
     return run()
 
@@ -129,6 +145,17 @@ def _require_at_least(name: str, value: object, least: int) -> None:
         raise TypeError(f"{name} must be an int, not {type(value).__name__}")
     if value < least:
         raise ValueError(f"{name} is {value}, but must be at least {least}")
+
+
+def _require_known(what: str, names: Iterable[str], call: Callable[..., Any], *local: str) -> None:
+    """`local` are arguments of `call` that mean nothing on a worker."""
+    known = [x for x in inspect.signature(call).parameters if x not in ("self", "program", *local)]
+    for name in names:
+        if name not in known:
+            raise TypeError(
+                f"{what} has no option {name!r}; of {call.__qualname__}'s, it takes "
+                + ", ".join(known)
+            )
 
 
 def _choose_backend(name: str | None, checks: bool) -> str:
@@ -145,9 +172,13 @@ def _choose_backend(name: str | None, checks: bool) -> str:
     return name
 
 
+def _amounts_of(resource: str) -> list[int]:
+    return [int(node["Resources"].get(resource, 0)) for node in ray.nodes() if node["Alive"]]
+
+
 def _count_workers(wanted: int | None, resource: str) -> int:
     """Ray would wait for ever to place a worker that the cluster has no room for."""
-    amounts = [int(node["Resources"].get(resource, 0)) for node in ray.nodes() if node["Alive"]]
+    amounts = _amounts_of(resource)
     if wanted is None:
         # A null device uses all the cores of its machine.
         wanted = max(1, sum(amounts) if resource == "GPU" else sum(x > 0 for x in amounts))
@@ -160,20 +191,36 @@ def _count_workers(wanted: int | None, resource: str) -> int:
     return int(wanted)
 
 
-def _results(
-    actors: list[Any], job: list[Any], items: Iterable[_Item], size: int
-) -> Generator[Any, None, None]:
+@contextlib.contextmanager
+def _reservation(resource: str, count: int) -> Iterator[None]:
+    """A map that waited for another of the same thread would wait for ever."""
+    key = (threading.get_ident(), resource)
+    held = _reserved[key]
+    if held and held + count > (total := sum(_amounts_of(resource))):
+        raise ValueError(
+            f"unfinished maps hold {held} of the cluster's {total} {resource}s, and this one needs "
+            f"{count}. Finish or close them first, or share the {resource}s out with `workers`."
+        )
+    _reserved[key] += count
+    try:
+        yield
+    finally:
+        _reserved[key] -= count
+
+
+def _results(actors: list[Any], job: list[Any], chunks: Iterator[_Chunk]) -> Iterator[Any]:
     pool = ActorPool(actors * _CHUNKS_OF_A_WORKER)
-    numbered = enumerate(items)
     in_flight: deque[int] = deque()  # The number of each chunk's first item.
+    unsent: Exception | None = None  # It is raised in its turn, after the earlier results.
     while True:
-        while pool.has_free() and (chunk := list(itertools.islice(numbered, size))):
-            first = chunk[0][0]
-            arguments = (job, first, [_checked(number, item) for number, item in chunk])
-            pool.submit(lambda actor, values: actor.run.remote(*values), arguments)
-            in_flight.append(first)
+        try:
+            while unsent is None and pool.has_free() and (chunk := next(chunks, None)):
+                _send(pool, job, *chunk)
+                in_flight.append(chunk[0])
+        except Exception as fault:
+            unsent = fault
         if not in_flight:
-            return
+            break
         first = in_flight.popleft()
         try:
             results, error = pickle.loads(pool.get_next())
@@ -183,14 +230,50 @@ def _results(
         yield from results
         if error is not None:
             raise error
+    if unsent is not None:
+        raise unsent
 
 
-def _checked(number: int, item: object) -> _Item:
-    if isinstance(item, tuple):
-        return item
-    if not isinstance(item, Mapping):
-        raise TypeError(f"item {number} must be a dict of arguments, not {type(item).__name__}")
-    return dict(item)
+def _send(pool: ActorPool, job: list[Any], first: int, items: list[_Item]) -> None:
+    try:
+        pool.submit(lambda actor, values: actor.run.remote(*values), (job, first, items))
+    except Exception as error:
+        raise _prefixed(error, first, len(items)) from None
+
+
+def _chunks(items: Iterable[object], size: int) -> Iterator[_Chunk]:
+    """The items that precede an error are given before it is raised."""
+    # A generator may fill one array again for each item, before their chunk has left.
+    copies = size > 1 and not isinstance(items, Sequence)
+    first = 0
+    chunk: list[_Item] = []
+    try:
+        for number, item in enumerate(items):
+            chunk.append(_sendable(number, item, copies))
+            if len(chunk) == size:
+                yield first, chunk
+                first, chunk = number + 1, []
+    except Exception:
+        if chunk:
+            yield first, chunk
+        raise
+    if chunk:
+        yield first, chunk
+
+
+def _sendable(number: int, item: object, copies: bool) -> _Item:
+    def take(value: Any) -> Any:
+        if isinstance(value, (davit.Array, davit.Buffer)):
+            raise TypeError(f"{value!r} cannot leave its process; pass a host array")
+        return np.asarray(value) if isinstance(value, memoryview) else value
+
+    try:
+        if not isinstance(item, (tuple, Mapping)):
+            raise TypeError(f"it must be a dict of arguments, not {type(item).__name__}")
+        taken = _with_values(item, take)
+        return _own_copy(taken, lambda reference: reference) if copies else taken
+    except Exception as error:
+        raise _prefixed(error, number) from None
 
 
 def _assigned_ordinal(backend: str) -> int | None:
@@ -238,8 +321,7 @@ class _Worker:
             except Exception as error:
                 # A lost device would now fail the first item, whichever was at fault.
                 if isinstance(error, davit.Error) and error.code == davit.Code.ABORTED:
-                    last = first + len(items) - 1
-                    return [], _prefixed(error, f"one of items {first} to {last}")
+                    return [], _prefixed(error, first, len(items))
         # One at a time, which after a failed batch finds the item at fault.
         results = []
         for number, item in enumerate(items, first):
@@ -247,7 +329,7 @@ class _Worker:
                 own = _own_copy(item)
                 results.append(launch(*own) if isinstance(own, tuple) else launch(**own))
             except Exception as error:
-                return results, _prefixed(error, f"item {number}")
+                return results, _prefixed(error, number)
         return results, None
 
     def _open(self, job: _Job) -> Launch:
@@ -256,19 +338,29 @@ class _Worker:
         return self._launch
 
 
-def _own_copy(item: _Item) -> _Item:
+def _own_copy(item: _Item, follow: Callable[[Any], Any] = ray.get) -> _Item:
     """A copy that the kernel may write, but for what Ray stores, which is shared and read-only."""
     copies: dict[int, Any] = {}  # One array under two names remains one.
 
     def take(value: Any) -> Any:
-        return ray.get(value) if isinstance(value, ray.ObjectRef) else copy.deepcopy(value, copies)
+        return follow(value) if isinstance(value, ray.ObjectRef) else copy.deepcopy(value, copies)
 
+    return _with_values(item, take)
+
+
+def _with_values(item: _Item, change: Callable[[Any], Any]) -> _Item:
     if isinstance(item, tuple):
-        return tuple(take(value) for value in item)
-    return {name: take(value) for name, value in item.items()}
+        return tuple(change(value) for value in item)
+    return {name: change(value) for name, value in item.items()}
 
 
-def _prefixed(error: Exception, place: str) -> Exception:
-    message, *rest = error.args or ("",)
-    error.args = (f"{place}: {message}", *rest)
-    return error
+def _prefixed(error: Exception, first: int, count: int = 1) -> Exception:
+    """Names the item, in an error that pickles: of the same type, if that allows both."""
+    place = f"item {first}" if count == 1 else f"one of items {first} to {first + count - 1}"
+    message = str(error)
+    with contextlib.suppress(Exception):
+        named = copy.copy(error)
+        named.args = (f"{place}: {message}", *error.args[1:])
+        if str(pickle.loads(pickle.dumps(named))) == named.args[0]:
+            return named
+    return RuntimeError(f"{place}: {type(error).__name__}: {message}")

@@ -104,6 +104,23 @@ def test_a_newer_or_damaged_pickle_says_so():
         davit._stored.load(kind, version, fields | {"code": fields["code"][:-8]})
 
 
+@pytest.mark.parametrize("name", ["program-spirv", "plan"])
+def test_damaged_fields_are_a_loss_of_data(name):
+    kind, version, fields = contents((STORED / f"1-{name}.pickle").read_bytes())
+    wrong = ({}, None, dict.fromkeys(fields, 7))
+    for arguments in [(0, fields), ("1", fields), *((version, each) for each in wrong)]:
+        with pytest.raises(davit.Error, match="is damaged") as caught:
+            davit._stored.load(kind, *arguments)
+        assert caught.value.code == davit.Code.DATA_LOSS
+
+
+def test_numpys_scalars_are_stored_as_built_in_values():
+    binding = davit.Binding(name=np.str_("x"), binding=np.int64(1), reads=np.True_)
+    plan = davit.Plan(bindings=[binding], workgroup_size=np.array([8, 1, 1]))
+    assert contents(pickle.dumps(plan))[2]["workgroup_size"] == (8, 1, 1)
+    assert pickle.loads(pickle.dumps(plan)) == plan
+
+
 def test_errors_and_records_cross_processes(device):
     error = pickle.loads(pickle.dumps(davit.Error("lost", davit.Code.ABORTED)))
     assert (type(error), str(error), error.code) == (davit.Error, "lost", davit.Code.ABORTED)

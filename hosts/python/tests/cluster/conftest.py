@@ -22,7 +22,8 @@ def cluster(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     # Without this file, Ray asks the clouds' metadata addresses where it is, statistics or not.
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+    # Ray's sockets go here, and $TMPDIR may be too long for their paths.
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory(dir="/tmp") as folder:
         patch.setenv("HOME", str(home))
         ray.init(
             address="local",
@@ -32,7 +33,7 @@ def cluster(tmp_path_factory):
             object_store_memory=80 << 20,
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
-            _temp_dir=folder,  # Short, as it holds sockets.
+            _temp_dir=folder,
         )
         yield ray
         ray.shutdown()

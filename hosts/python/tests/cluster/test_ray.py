@@ -3,6 +3,7 @@
 import importlib
 import itertools
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -124,6 +125,40 @@ def test_an_error_keeps_its_type_and_follows_the_results_before_it(ray_map, prog
     assert caught.type is TypeError
 
 
+def test_a_generator_may_refill_its_array_and_its_error_comes_last(ray_map, tmp_path):
+    def items():
+        steps = np.zeros(1, np.uint32)
+        for steps[0] in range(5):
+            yield {"steps": memoryview(steps), "sums": np.zeros(1, np.uint32), "scale": 1}
+        raise EOFError
+
+    path = tmp_path / "k.comp"
+    path.write_text(ACCUMULATE.replace("scale *", "FACTOR *"))
+    results = ray_map(path, items(), chunk_size=3, defines={"FACTOR": 2}, progress=False)
+    assert next(results).sums[0] == 0
+    with pytest.raises(ValueError, match="unfinished maps hold 1 of the cluster's 2 CPUs"):
+        next(ray_map(path, [], workers=2, defines={"FACTOR": 2}))
+    assert [next(results).sums[0] for _ in range(4)] == [2, 4, 6, 8]
+    with pytest.raises(EOFError):
+        next(results)
+
+
+def test_an_item_that_cannot_be_sent_is_named(ray_map, program, device):
+    for item in ([1], {"steps": device.buffer(4)}, {"steps": device}):
+        with pytest.raises(TypeError, match=r"^item 0: "):
+            next(ray_map(program, [item], progress=False))
+    assert list(ray_map(program, [], workers=2, progress=False)) == []
+
+
+def test_an_error_that_cannot_name_its_item_is_quoted(cluster):
+    prefixed = importlib.import_module("davit.ray")._prefixed
+    failed = cluster.exceptions.RayTaskError("load", "gone", KeyError("k")).as_instanceof_cause()
+    for error in (failed, FileNotFoundError(2, "gone")):
+        message = str(pickle.loads(pickle.dumps(prefixed(error, 3))))
+        assert message.startswith("item 3: ")
+        assert "gone" in message
+
+
 def test_the_checkers_findings_come_back(ray_map, program):
     steps = np.ones(8, np.uint32)
     items = [{"steps": steps, "sums": steps[:length].copy(), "scale": 1} for length in (8, 5, 8)]
@@ -148,6 +183,14 @@ def test_a_kernel_that_does_not_compile_raises_its_own_error(ray_map, program):
         ({"chunk_size": 1.5}, TypeError, "chunk_size must be an int"),
         ({"retries": -1}, ValueError, "retries is -1"),
         ({"items": {"scale": 1}}, TypeError, r"pass \[items\]"),
+        ({"items": 3}, TypeError, "items must be an iterable"),
+        ({"chunksize": 4}, TypeError, "map has no option 'chunksize'"),
+        ({"over": {"queue": None}}, TypeError, "over has no option 'queue'"),
+        ({"over": 256}, TypeError, "over must be a dict"),
+        ({"links": "a.cu"}, TypeError, "links must be a list"),
+        ({"defines": ["A"]}, TypeError, "already compiled"),
+        ({"check": "yes"}, TypeError, "check must be a bool"),
+        ({"backend": Path("null")}, TypeError, "backend must be a name"),
     ],
 )
 def test_bad_options_are_refused_at_once(ray_map, program, options, kind, message):
