@@ -21,6 +21,8 @@ class Check:
     steps: int | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.ignore, Iterable) and not isinstance(self.ignore, str):
+            object.__setattr__(self, "ignore", tuple(self.ignore))
         if self.steps == 0:
             raise ValueError("steps must be at least 1, or None for the default")
 

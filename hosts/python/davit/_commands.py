@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import math
+import operator
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, final
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeAlias, final
 
 import numpy as np
 
@@ -108,6 +109,9 @@ class CommandList:
         twin._entries = self._entries.copy()
         return twin
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a davit.CommandList has no pickle and no deep copy; use copy.copy")
+
     def _add(self, entry: _Entry) -> CommandList:
         self._entries.append(entry)
         return self
@@ -157,9 +161,11 @@ class PreparedList:
             index: The command's place in the list.
             launch: A new `kernel.over(...)` of the same kernel, for another grid.
         """
+        if not hasattr(index, "__index__"):
+            raise TypeError(f"index must be a command's place, an int; not {type(index).__name__}")
         with self._lock:
             try:
-                index = range(len(self._entries))[index]
+                index = range(len(self._entries))[operator.index(index)]
             except IndexError:
                 raise IndexError(
                     f"the list has {len(self)} commands, so no number {index}"
@@ -179,6 +185,9 @@ class PreparedList:
 
     def __repr__(self) -> str:
         return f"<davit.PreparedList {[entry.kind for entry in self._entries]}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a davit.PreparedList has no pickle and no copy; prepare its list again")
 
     def _apply(self, changes: dict[int, _Entry]) -> None:
         for index, entry in changes.items():
@@ -201,6 +210,14 @@ def commands_of(work: CommandList | PreparedList) -> tuple[tuple[_core.Command, 
             f"work must be a davit.CommandList or a davit.PreparedList, not {type(work).__name__}"
         )
     return tuple([entry.command for entry in work._entries]), work._label
+
+
+def foreign_launch(work: CommandList | PreparedList, device: Device) -> int | None:
+    """The place of its first launch of another device's kernel."""
+    for place, entry in enumerate(work._entries):
+        if entry.launch is not None and entry.launch.device is not device:
+            return place
+    return None
 
 
 def _entries_of(commands: CommandList) -> list[_Entry]:

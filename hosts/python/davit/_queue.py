@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, final, overload
 import numpy as np
 
 from davit import _core
-from davit._commands import CommandList, OnDevice, PreparedList, commands_of
+from davit._commands import CommandList, OnDevice, PreparedList, commands_of, foreign_launch
+from davit._errors import Error
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -74,7 +75,15 @@ class Queue(_core.Queue):
         """
         commands, label = commands_of(work)
         tickets = () if after is None else tuple(after) if isinstance(after, Iterable) else (after,)
-        return _core.submit(self, commands, tickets, label)
+        try:
+            return _core.submit(self, commands, tickets, label)
+        except Error:
+            # libdavit would blame a wait that the caller never asked for: that for its arrays.
+            if (place := foreign_launch(work, self._device)) is None:
+                raise
+            raise ValueError(
+                f"command {place} launches a kernel of another davit.Device than the queue's"
+            ) from None
 
     def follow(self, *tickets: _core.Ticket) -> None:
         """Has its later work start after those tickets of other queues. The host does not wait."""
@@ -142,6 +151,8 @@ async def until_done(ticket: _core.Ticket) -> None:
 
 def _handle_of(stream: Any, device: Device) -> int:
     if isinstance(stream, Queue):
+        if (other := stream.device.info.backend) != device.info.backend:
+            raise ValueError(f"stream is a queue of {other}, not of {device.info.backend}")
         return stream._stream()
     if hasattr(stream, "__index__") and not isinstance(stream, bool):
         return operator.index(stream)

@@ -76,3 +76,7 @@ def test_the_step_budget_ends_an_endless_kernel():
 def test_a_device_that_does_not_check_has_no_findings_to_take(device):
     with pytest.raises(davit.Error, match="check"):
         device.take_findings()
+
+
+def test_options_do_not_change_with_the_list_that_gave_them():
+    assert {davit.Check(ignore=["race"])} == {davit.Check(ignore=("race",))}

@@ -1,5 +1,7 @@
 """Command lists, and prepared lists with their updates."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -162,3 +164,19 @@ def test_a_refused_update_changes_nothing(device, counts, total):
     prepared.update_all(recorded(10, 4))
     device.default_queue.submit(prepared)
     assert total.numpy()[0] == 11
+
+
+def test_a_prepared_list_has_no_copy_whose_updates_would_change_it(device):
+    with pytest.raises(TypeError, match="prepare its list again"):
+        copy.copy(device.prepare(davit.CommandList()))
+    with pytest.raises(TypeError, match="index must be"):
+        device.prepare(davit.CommandList()).update(slice(1))
+
+
+def test_a_queue_of_another_device_names_the_command(device, examples):
+    x = device.zeros(4, np.float32)
+    commands = davit.CommandList().fill(x, 0)
+    commands.launch(device.kernel(examples / "saxpy.comp"), x=x, y=x, result=x, a=1)
+    for work in (commands, device.prepare(commands)):
+        with pytest.raises(ValueError, match="command 1 launches a kernel of another"):
+            davit.open("null").queue().submit(work)

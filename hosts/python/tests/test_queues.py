@@ -1,6 +1,7 @@
 """Queues, tickets, and copies to and from the host."""
 
 import asyncio
+import dataclasses
 import weakref
 
 import numpy as np
@@ -130,3 +131,10 @@ def test_awaiting_a_ticket_leaves_the_loop_running(device, gate):
         return ticket.done
 
     assert asyncio.run(wait())
+
+
+def test_a_queue_of_another_backend_is_no_stream(device):
+    other = davit.open("null")
+    other._info = dataclasses.replace(other.info, backend="cuda")
+    with pytest.raises(ValueError, match="a queue of cuda, not of null"):
+        device.queue(stream=other.queue())
