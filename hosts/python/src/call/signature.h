@@ -36,7 +36,7 @@ struct Slot {
 class Signature {
  public:
   // `description` is a davit._signature.Description.
-  explicit Signature(nb::handle description);
+  explicit Signature(nb::handle given);
 
   size_t argument_count() const { return labels.size(); }
   // argument_count() if there is none. A keyword in the source is interned, so its address tells
