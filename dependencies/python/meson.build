@@ -2,6 +2,9 @@
 
 python_need = get_option('python').disable_auto_if(meson.is_subproject())
 python_absence = 'needs Python 3.10 or later, its headers and nanobind; run tools/setup'
+if python_need.disabled()
+  python_absence = 'disabled'
+endif
 build_python = false
 
 # A Python that a machine file names, as in a wheel's build, takes the place of all of these.
