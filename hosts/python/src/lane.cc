@@ -1,5 +1,6 @@
 #include "hosts/python/src/lane.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +16,20 @@ namespace {
 
 // Long enough for a GPU to pass a mark on a stream that has nothing else to do.
 constexpr uint64_t kIdleStreamNs = 200'000;
+
+// As getpid, with no system call.
+pid_t ThisProcess() {
+  static pid_t process = [] {
+    pthread_atfork(nullptr, nullptr, [] { process = getpid(); });
+    return getpid();
+  }();
+  return process;
+}
+
+bool IsCovered(const Mark& use, std::span<const Mark> marks) {
+  return std::ranges::any_of(
+      marks, [&](const Mark& mark) { return mark.lane == use.lane && mark.number >= use.number; });
+}
 
 bool WaitForTicket(const Ticket& ticket, uint64_t timeout_ns) {
   return ticket.wait_for(std::chrono::duration<uint64_t, std::nano>(timeout_ns));
@@ -36,7 +51,7 @@ struct Lane::Core {
   static void Retire(Held core) noexcept {
     try {
       // A child of a fork lacks the threads that would end the work.
-      const bool is_inherited = core->process != getpid();
+      const bool is_inherited = core->process != ThisProcess();
       const Ticket end = is_inherited ? Ticket() : core->BusyUntil();
       if (!is_inherited && end.queue == nullptr) return;
       auto kept = std::make_unique<Held>(std::move(core));
@@ -62,6 +77,14 @@ struct Lane::Core {
     return WaitForTicket(end, is_imported ? kIdleStreamNs : 0) ? Ticket() : end;
   }
 
+  // The child of a fork lacks the queue's threads, and would wait for them for ever.
+  void RefuseIfInherited() const {
+    if (process == ThisProcess()) return;
+    throw Error(Code::kFailedPrecondition,
+                "this device was opened before a fork; call davit.open() again in the child, or "
+                "have multiprocessing use \"spawn\"");
+  }
+
   // After an error, which may have been only a wrong call.
   void NoteFailure() {
     try {
@@ -76,7 +99,7 @@ struct Lane::Core {
   std::shared_ptr<const void> stream_owner;
   Queue queue;
   bool is_imported;
-  pid_t process = getpid();
+  pid_t process = ThisProcess();
   bool has_failed = false;
   DavitTicket last = 0;
   DavitTicket interrupted = 0;  // The highest ticket whose wait was ended by a signal.
@@ -86,6 +109,7 @@ Ticket Mark::ticket() const { return lane ? Ticket(lane->queue().handle(), numbe
 
 bool Mark::Wait(uint64_t timeout_ns) const {
   if (!lane) return true;
+  lane->core_->RefuseIfInherited();
   const Mark kept = *this;  // Another thread may replace this one meanwhile.
   const Ticket awaited = ticket();
   try {
@@ -127,6 +151,7 @@ bool Lane::MustFollow(const Allocation& memory) const {
 
 Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* const> used,
                   std::span<const DavitWait> waits, const char* label) {
+  core_->RefuseIfInherited();
   std::vector<Mark> earlier;
   for (const Allocation* memory : used) {
     if (MustFollow(*memory)) earlier.push_back(memory->last_use);
@@ -154,14 +179,19 @@ Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* 
     throw;
   }
   core_->last = std::max(core_->last, mark.number);
+  // Another thread may have used it meanwhile, on another lane, and later work must follow both.
+  std::vector<Allocation*> contested;
   for (Allocation* memory : used) {
     Mark& use = memory->last_use;
-    if (use.lane.get() != this) {
+    if (MustFollow(*memory) && !IsCovered(use, earlier)) {
+      contested.push_back(memory);
+    } else if (use.lane.get() != this) {
       use = mark;
     } else {
       use.number = std::max(use.number, mark.number);
     }
   }
+  if (!contested.empty()) Submit({}, contested);
   return mark;
 }
 
@@ -188,7 +218,7 @@ void Lane::FinishAll() {
   const std::vector<std::weak_ptr<Core>> all = Core::All();
   for (const std::weak_ptr<Core>& each : all) {
     const std::shared_ptr<Core> core = each.lock();
-    if (!core || core->process != getpid()) continue;
+    if (!core || core->process != ThisProcess()) continue;
     try {
       if (!Ticket(core->queue.handle(), core->interrupted).is_complete()) continue;
       const Ticket last = core->last_ticket();

@@ -3,12 +3,14 @@
 import ctypes
 import gc
 import pickle
+import threading
 from pathlib import Path
 from typing import Any
 
 import dlpack_mocks
 import numpy as np
 import pytest
+from gate import Gate
 
 import davit
 
@@ -152,3 +154,40 @@ def test_a_wrong_export_names_the_argument(
     result = dlpack_mocks.Producer(memory.ctypes.data, [2], **options)
     with pytest.raises(ValueError, match=f"argument 'result' {message}"):
         saxpy(x=memory[:2], y=memory[:2], result=result, a=1)
+
+
+def test_later_work_follows_every_thread_that_used_an_array() -> None:
+    device = davit.open("null")
+    gate, held, free = Gate(device), device.queue(), device.queue()
+    sources = [device.array([1]) for _ in range(32)]
+    copies = [device.buffer(8) for _ in sources]
+    # Long lists take long to submit, so that the two threads' submissions overlap.
+    lists = [davit.CommandList() for _ in sources]
+    for commands, source, copy in zip(lists, sources, copies, strict=True):
+        for _ in range(50):
+            commands.copy(source, copy)
+    queues = [device.queue() for _ in sources]
+    start = threading.Barrier(2)
+
+    def read_on_other_queues() -> None:
+        for source, queue in zip(sources, queues, strict=True):
+            commands = davit.CommandList()
+            for _ in range(100):
+                commands.copy(source, device.buffer(8))
+            start.wait()
+            queue.submit(commands)
+
+    try:
+        held.submit(gate.commands)
+        thread = threading.Thread(target=read_on_other_queues)
+        thread.start()
+        for commands in lists:
+            start.wait()
+            held.submit(commands)
+        thread.join()
+        for source, queue in zip(sources, queues, strict=True):
+            queue.submit(davit.CommandList().fill(source, np.uint8(0))).wait(0.001)
+    finally:
+        gate.open()
+    held.submit(davit.CommandList()).wait()
+    assert [free.read(copy)[0] for copy in copies] == [1] * len(copies)

@@ -187,3 +187,23 @@ def test_a_forked_child_opens_its_own_device_and_exits_without_its_parents_work(
         gate.open()
     """)
     assert (result.stdout, result.stderr) == ("3\n", "")
+
+
+def test_a_forked_child_is_refused_its_parents_queues(run_python):
+    result = run_python("""
+        import os, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        device = davit.open("null")
+        gate, array = Gate(device), device.zeros(1, np.uint8)
+        ticket = device.default_queue.submit(gate.commands)
+        if os.fork() == 0:
+            for use in (ticket.wait, array.numpy, lambda: device.zeros(1, np.uint8)):
+                try:
+                    use()
+                except davit.Error as error:
+                    print("before a fork" in str(error))
+            sys.exit()
+        os.wait()
+        gate.open()
+    """)
+    assert (result.stdout, result.stderr) == ("True\n" * 3, "")
