@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
@@ -35,6 +36,8 @@ def _layout_of(shape: Shape, dtype: DTypeLike) -> tuple[tuple[int, ...], np.dtyp
     lengths = _lengths_of(shape) + kind.shape
     if any(length < 0 for length in lengths):
         raise ValueError(f"shape {lengths} has a negative length")
+    if any(length > sys.maxsize for length in lengths):
+        raise ValueError(f"shape {lengths} has a length past {sys.maxsize}")
     if kind.hasobject or not kind.base.isnative or kind.base.itemsize == 0:
         raise TypeError(f"dtype must be plain data in the machine's byte order, not {kind}")
     return lengths, kind.base
@@ -118,6 +121,21 @@ class Array(_core.Array):
         if not self._shape:
             raise TypeError("an array with no axes has no length")
         return self._shape[0]
+
+    def __bool__(self) -> bool:
+        """Waits, and gives the truth of its one item."""
+        if self.size != 1:
+            raise ValueError(f"an array of {self.size} items is neither true nor false")
+        return bool(self.numpy())
+
+    def __eq__(self, other: object) -> bool:
+        """Refuses what would look like a comparison of its items."""
+        if isinstance(other, Array | int | float | complex | list | tuple | np.generic):
+            raise TypeError("a davit.Array compares no items; compare its numpy(), or use `is`")
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return object.__hash__(self)
 
     def __repr__(self) -> str:
         return f"<davit.Array of shape {self._shape} and dtype {self._dtype}>"
@@ -216,6 +234,8 @@ def zeros(device: "Device", shape: Shape, dtype: DTypeLike) -> Array:
 
 
 def upload(device: "Device", values: ArrayLike, dtype: DTypeLike | None) -> Array:
+    if _producers.is_masked(type(values)):
+        raise TypeError("values has a mask, which would be lost; pass its filled() or its data")
     source = np.asarray(values, dtype, order="C")
     result = empty(device, source.shape, source.dtype)
     device.default_queue.write(result.buffer, _bytes_of(source))

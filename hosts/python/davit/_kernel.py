@@ -47,7 +47,8 @@ def _whole(value: Any, option: str, least: int = 0, bits: int = 64) -> int:
 
 
 def _extent(value: Any, option: str, least: int, bits: int) -> tuple[int, ...]:
-    lengths = list(value) if isinstance(value, Iterable) else [value]
+    is_many = isinstance(value, Iterable) and getattr(value, "ndim", 1) != 0
+    lengths = list(value) if is_many else [value]
     if not 1 <= len(lengths) <= 3:
         raise ValueError(f"{option} takes one to three lengths, not {len(lengths)}")
     return (*(_whole(length, option, least, bits) for length in lengths), 1, 1)[:3]

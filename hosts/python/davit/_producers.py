@@ -21,6 +21,7 @@ class Way(enum.Enum):
     HOST_BUFFER = 3
     CUPY = 5
     PROTOCOL = 6
+    MASKED = 7
 
 
 class Producer(NamedTuple):
@@ -39,12 +40,19 @@ def is_immutable(kind: type) -> bool:
     return _is_from(kind, "jax", "jaxlib", "tensorflow")
 
 
+def is_masked(kind: type) -> bool:
+    """Goes by the name, since NumPy imports `numpy.ma` only on demand."""
+    return any(base.__name__ == "MaskedArray" for base in kind.__mro__)
+
+
 def describe(kind: type, has_buffer: bool) -> Producer:
     """For a type that has no DLPack exchange table."""
     if issubclass(kind, _core.Buffer):
         return Producer(Way.BUFFER)
     if issubclass(kind, _core.Array):
         return Producer(Way.ARRAY)
+    if is_masked(kind):
+        return Producer(Way.MASKED)
     if issubclass(kind, np.ndarray) or not hasattr(kind, "__dlpack__"):
         return Producer(Way.HOST_BUFFER if has_buffer else Way.NONE)
     if _is_from(kind, "cupy"):

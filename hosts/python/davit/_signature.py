@@ -13,6 +13,7 @@ import numpy as np
 from davit import _core
 from davit._errors import Error
 from davit._plan import Binding, Parameter, Plan
+from davit._producers import is_masked
 from davit._recipe import Recipe
 
 if TYPE_CHECKING:
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
 
 _DEFAULT_BLOCK = 256
 _OUTPUT_CACHE_OFF = 1
+
+
+def _as_keyword(name: str) -> str:
+    """Gives "lambda" for "lambda_", and leaves a name that stands for no keyword."""
+    bare = name.removesuffix("_")
+    return bare if keyword.iskeyword(bare) else name
 
 
 class Outputs(tuple[Any, ...]):
@@ -39,9 +46,13 @@ class Outputs(tuple[Any, ...]):
     @overload
     def __getitem__(self, key: slice, /) -> tuple[Any, ...]: ...
     def __getitem__(self, key: SupportsIndex | str | slice, /) -> Any:
-        return vars(self)[key] if isinstance(key, str) else super().__getitem__(key)
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        return vars(self)[key if key in vars(self) else _as_keyword(key)]
 
     def __getattr__(self, name: str) -> Any:
+        if _as_keyword(name) in vars(self):
+            return self[name]
         raise AttributeError(f"the kernel has no output {name!r}; it has {', '.join(vars(self))}")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,6 +67,8 @@ Outputs.__module__ = "davit"  # Pickles name it there.
 
 def plain_number(value: object) -> int | float | None:
     """None for an array of another library too, since reading it would wait for its device."""
+    if isinstance(value, np.ndarray) and is_masked(type(value)):
+        return None
     if isinstance(value, np.generic | np.ndarray):
         if value.ndim != 0 or value.dtype.kind not in "biuf":
             return None

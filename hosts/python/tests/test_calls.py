@@ -188,7 +188,7 @@ def test_nothing_is_reinterpreted(
 
 
 def test_any_host_memory_of_the_right_type_is_taken(saxpy: davit.Kernel) -> None:
-    records = np.array([(1, 2)], [("O", "f4"), ("b", "f4")])
+    records = np.array([(1,), (2,)], [("O", "f4")])
     for y in (array.array("f", [1, 2]), (ctypes.c_float * 2)(1, 2), records):
         assert listed(saxpy(x=floats(1, 1), y=y, a=1)) == [2, 3]
 

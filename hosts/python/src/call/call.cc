@@ -36,6 +36,18 @@ bool HoldsWholeElements(const Binding& binding, uint64_t bytes) {
   return rest % binding.element_size == 0;
 }
 
+// Whether the last axes make up one element, or each row is a run of whole ones.
+bool AxesFitElements(const Operand& operand, uint64_t element_bytes) {
+  uint64_t bytes = operand.item_bytes;
+  if (operand.shape.size() < 2 || bytes % element_bytes == 0) return true;
+  for (size_t axis = operand.shape.size(); axis-- > 0;) {
+    const bool is_row = bytes == operand.item_bytes;
+    bytes *= static_cast<uint64_t>(operand.shape[axis]);
+    if (bytes == element_bytes || (is_row && bytes % element_bytes == 0)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Call::Call(const Launcher& owner)
@@ -48,11 +60,12 @@ Call::Call(const Launcher& owner)
 void Call::Bind(const Arguments& arguments, std::optional<size_t> item) {
   item_ = item;
   Match(arguments);
-  // Shapes serve only to give one to an output that is left out.
+  // A shape serves to check elements of several parts, and to give one to an output left out.
   const bool needs_shapes =
       std::ranges::any_of(values_, [](PyObject* value) { return !value || value == Py_None; });
   for (size_t slot = 0; slot < operands.size(); ++slot) {
-    if (values_[slot] != nullptr) Describe(slot, values_[slot], needs_shapes);
+    if (values_[slot] == nullptr) continue;
+    Describe(slot, values_[slot], needs_shapes || signature.slots[slot].has_parts());
   }
   size_t index = operands.size();
   for (const Parameter& parameter : signature.pipeline->plan().parameters) {
@@ -92,7 +105,12 @@ void Call::Match(const Arguments& arguments) {
 }
 
 void Call::Take(size_t index, PyObject* value) {
-  if (values_[index] != nullptr) Fail(PyExc_TypeError, index, "is given twice");
+  if (values_[index] != nullptr) {
+    const bool is_block = !signature.is_native && index < operands.size();
+    Fail(PyExc_TypeError, index,
+         is_block ? "is given twice; a block is one array, which each member's name stands for"
+                  : "is given twice");
+  }
   values_[index] = value;
 }
 
@@ -184,6 +202,7 @@ void Call::Check() {
     if (operand.place == Place::kAbsent || operand.place == Place::kNull) continue;
     if (operand.is_typed) CheckType(slot);
     CheckLayout(slot);
+    if (operand.is_typed) CheckElements(slot);
     if (operand.is_typed) CheckSize(slot);
   }
   launch = launcher.plan.raw();
@@ -230,6 +249,34 @@ void Call::CheckLayout(size_t slot) const {
     Fail(PyExc_ValueError, slot,
          "is not aligned to " + Counted(alignment, "byte") + "; pass a copy of it");
   }
+}
+
+// The bytes may add up by chance: four rows of three floats are as long as three vec3.
+void Call::CheckElements(size_t slot) const {
+  const Operand& operand = operands[slot];
+  const Slot& wanted = signature.slots[slot];
+  const bool is_record = operand.item_bytes > 1 && 8 * operand.item_bytes != operand.type.bits;
+  if (!is_record && !wanted.has_parts()) return;
+  const uint64_t element_bytes = wanted.binding.element_size;
+  const bool is_opaque = wanted.type.code == ItemType::kOther && element_bytes == 1;
+  if (wanted.is_guessed || is_opaque || element_bytes == 0 || wanted.binding.fixed_bytes != 0) {
+    return;
+  }
+  if (is_record && operand.item_bytes != element_bytes) {
+    Fail(PyExc_TypeError, slot,
+         "holds records of " + Counted(operand.item_bytes, "byte") +
+             ", but the kernel's elements have " + std::to_string(element_bytes) +
+             "; give the dtype the kernel's padding, or pass a view of plain numbers");
+  }
+  if (AxesFitElements(operand, element_bytes)) return;
+  const nb::object shape = TupleOf(operand.shape, [](int64_t length) { return length; });
+  const bool is_whole = element_bytes % operand.item_bytes == 0;
+  Fail(PyExc_ValueError, slot,
+       std::string("has shape ") + nb::repr(shape).c_str() +
+           ", but each of the kernel's elements takes " +
+           (is_whole ? Counted(element_bytes / operand.item_bytes, "item")
+                     : Counted(element_bytes, "byte")) +
+           " with any padding; make its last axis that long, or flatten it");
 }
 
 void Call::CheckSize(size_t slot) const {

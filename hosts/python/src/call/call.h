@@ -91,6 +91,7 @@ class Call {
   void CheckDevice(size_t slot) const;
   void CheckType(size_t slot) const;
   void CheckLayout(size_t slot) const;
+  void CheckElements(size_t slot) const;
   void CheckSize(size_t slot) const;
 
   std::optional<size_t> item_;

@@ -32,6 +32,8 @@ class HostDispatch final : public Errand {
     outputs_.reserve(most);
     for (const std::unique_ptr<Call>& call : calls) Add(*call);
     CheckOutputsAreApart();
+    if (calls.size() == 1) return;
+    for (const std::unique_ptr<Call>& call : calls) CheckIsNotFed(*call);
   }
 
   void Run() noexcept override {
@@ -147,6 +149,25 @@ class HostDispatch final : public Errand {
                       "shares memory with " + first->call->NameOf(first->slot) +
                           (first->call == second.call ? "" : " of another item") +
                           ", and the kernel writes both; pass separate arrays");
+  }
+
+  // Needs the targets sorted and apart.
+  void CheckIsNotFed(const Call& call) const {
+    for (size_t slot = 0; slot < call.operands.size(); ++slot) {
+      const Operand& read = call.operands[slot];
+      if (read.place != Operand::Place::kHost || read.bytes == 0) continue;
+      auto target = std::ranges::partition_point(targets_, [&](Target each) {
+        return each.operand().address + each.operand().bytes <= read.address;
+      });
+      for (; target != targets_.end(); ++target) {
+        if (target->operand().address >= read.address + read.bytes) break;
+        if (target->call == &call) continue;
+        call.Fail(PyExc_ValueError, slot,
+                  "shares memory with " + call.NameOf(target->slot) +
+                      " of another item, which may run at the same time; pass a copy of it, or "
+                      "make separate calls");
+      }
+    }
   }
 
   nb::object launcher_;

@@ -75,6 +75,8 @@ bool Operand::Describe(nb::handle given, bool needs_shape) {
   switch (producer->way) {
     case Producer::Way::kNone:
       return false;
+    case Producer::Way::kMasked:
+      Raise(PyExc_BufferError, "a kernel would ignore its mask; pass its filled() or its data");
     case Producer::Way::kBuffer:
       DescribeBuffer(InstanceOf<PyBuffer>(given));
       is_typed = false;

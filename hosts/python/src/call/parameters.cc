@@ -1,6 +1,5 @@
 #include "hosts/python/src/call/parameters.h"
 
-#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -12,46 +11,46 @@
 namespace davit::python {
 namespace {
 
-// One past 64 bits becomes a double that no integer type holds.
-Scalar ScalarOfInt(PyObject* value) {
-  int overflow = 0;
-  const int64_t small = PyLong_AsLongLongAndOverflow(value, &overflow);
-  if (overflow == 0) return small;
-  if (overflow > 0) {
-    const uint64_t large = PyLong_AsUnsignedLongLong(value);
-    if (PyErr_Occurred() == nullptr) return large;
-    PyErr_Clear();
-  }
-  const double rounded = PyLong_AsDouble(value);
-  if (PyErr_Occurred() != nullptr) {
-    PyErr_Clear();
-    return overflow * std::numeric_limits<double>::max();
-  }
-  return rounded == -0x1p63 ? std::nextafter(rounded, -HUGE_VAL) : rounded;
+// An int, a float or None.
+nb::object NumberOf(nb::handle value) {
+  if (PyFloat_Check(value.ptr()) || PyLong_Check(value.ptr())) return nb::borrow(value);
+  return Imported("davit._signature", "plain_number")(value);
 }
 
-std::optional<Scalar> ScalarOfNumber(nb::handle value) {
-  if (PyFloat_Check(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
-  if (PyLong_Check(value.ptr())) return ScalarOfInt(value.ptr());
-  const nb::object plain = Imported("davit._signature", "plain_number")(value);
-  if (plain.is_none()) return std::nullopt;
-  return PyLong_Check(plain.ptr()) ? ScalarOfInt(plain.ptr()) : Scalar(nb::cast<double>(plain));
+// Only a float type takes an integer past 64 bits, and none takes one past a double's range.
+std::optional<Scalar> ScalarFor(ScalarType type, PyObject* number) {
+  if (PyFloat_Check(number)) return PyFloat_AS_DOUBLE(number);
+  int overflow = 0;
+  const int64_t small = PyLong_AsLongLongAndOverflow(number, &overflow);
+  if (overflow == 0) return small;
+  const Scalar large = detail::traits_of(type).is_float
+                           ? Scalar(PyLong_AsDouble(number))
+                           : Scalar(uint64_t{PyLong_AsUnsignedLongLong(number)});
+  if (PyErr_Occurred() == nullptr) return large;
+  PyErr_Clear();
+  return std::nullopt;
 }
 
 std::optional<Refusal> PackScalar(const Parameter& parameter, nb::handle value, std::byte* target) {
-  const std::optional<Scalar> scalar = ScalarOfNumber(value);
-  if (!scalar) return Refusal{PyExc_TypeError, "takes a number, not " + TypeName(value)};
+  const nb::object number = NumberOf(value);
+  if (number.is_none()) return Refusal{PyExc_TypeError, "takes a number, not " + TypeName(value)};
   const uint32_t width = parameter.width();
   const bool is_typed = parameter.scalar_type != ScalarType::kMixed;
-  const ScalarType type = is_typed ? parameter.scalar_type : scalar->natural_type(width);
-  const std::optional<uint64_t> bits = scalar->to_bits(type);
-  if (!bits) {
-    const std::string kind = is_typed ? "is of type " + std::string(name_of(type))
-                                      : "has " + std::to_string(width) + " bytes";
-    return Refusal{PyExc_ValueError, kind + ", which cannot hold " + nb::str(value).c_str()};
+  const std::optional<Scalar> scalar = ScalarFor(parameter.scalar_type, number.ptr());
+  const std::optional<uint64_t> bits =
+      scalar ? scalar->to_bits(is_typed ? parameter.scalar_type : scalar->natural_type(width))
+             : std::nullopt;
+  if (bits) {
+    std::memcpy(target, &*bits, width);
+    return std::nullopt;
   }
-  std::memcpy(target, &*bits, width);
-  return std::nullopt;
+  const std::string kind = is_typed ? "is of type " + std::string(name_of(parameter.scalar_type))
+                                    : "has " + std::to_string(width) + " bytes";
+  // Python refuses to print a very long integer.
+  const std::string given = scalar ? std::string(nb::str(value).c_str())
+                                   : std::string("an integer of ") +
+                                         nb::repr(number.attr("bit_length")()).c_str() + " bits";
+  return Refusal{PyExc_ValueError, kind + ", which cannot hold " + given};
 }
 
 std::optional<Refusal> PackBytes(const Parameter& parameter, const Operand& source,
@@ -75,7 +74,10 @@ std::optional<Refusal> PackBytes(const Parameter& parameter, const Operand& sour
 
 std::optional<Refusal> PackSequence(const Parameter& parameter, nb::handle values,
                                     std::byte* target) {
-  const std::string wanted = "takes " + std::to_string(parameter.count) + " numbers, not ";
+  const char* const unit = parameter.scalar_type == ScalarType::kUint8
+                               ? " bytes, such as a NumPy record's or a ctypes.Structure's"
+                               : " numbers";
+  const std::string wanted = "takes " + std::to_string(parameter.count) + unit + ", not ";
   const nb::object items = Imported("davit._signature", "plain_sequence")(values);
   if (items.is_none()) return Refusal{PyExc_TypeError, wanted + TypeName(values)};
   if (nb::len(items) != parameter.count) {
@@ -114,11 +116,13 @@ bool PackCommonScalar(ScalarType type, PyObject* value, std::byte* target) {
 
 // A plan lists a native kernel's struct as bytes, and a small one as a scalar of no type.
 bool IsGivenAsBytes(const Parameter& parameter, nb::handle value) {
-  if (PyBytes_Check(value.ptr()) || PyByteArray_Check(value.ptr())) return true;
   const bool may_be_struct =
       parameter.scalar_type == ScalarType::kUint8 || parameter.scalar_type == ScalarType::kMixed;
+  if (PyBytes_Check(value.ptr()) || PyByteArray_Check(value.ptr())) {
+    return may_be_struct || parameter.count > 1;
+  }
   if (!may_be_struct || Producer::Of(value).way != Producer::Way::kHostBuffer) return false;
-  return parameter.count > 1 || !ScalarOfNumber(value);
+  return parameter.count > 1 || NumberOf(value).is_none();
 }
 
 }  // namespace

@@ -20,7 +20,16 @@ struct ForeignStream {
 
 struct Producer {
   // As davit._producers numbers them.
-  enum class Way : uint8_t { kNone, kBuffer, kArray, kHostBuffer, kExchange, kCupy, kProtocol };
+  enum class Way : uint8_t {
+    kNone,
+    kBuffer,
+    kArray,
+    kHostBuffer,
+    kExchange,
+    kCupy,
+    kProtocol,
+    kMasked
+  };
 
   // Found once for each type, and never freed.
   static const Producer& Of(nb::handle object);

@@ -21,6 +21,8 @@ namespace nb = nanobind;
 // A binding that takes an array.
 struct Slot {
   bool has_elements() const { return binding.element_size != 0; }
+  // Its elements are vectors, matrices or structs.
+  bool has_parts() const { return !is_guessed && binding.element_size > dtype_bytes; }
 
   Binding binding;
   ItemType type;            // kOther takes any.
