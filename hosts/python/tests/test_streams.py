@@ -304,6 +304,25 @@ def test_an_array_is_held_until_its_work_has_ended(gpu: Gpu, kind: type[Plain]) 
     assert result.numpy().tolist() == [2] * COUNT
 
 
+def test_an_interrupt_after_the_launch_loses_no_array(
+    gpu: Gpu, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    def interrupt() -> None:
+        raise KeyboardInterrupt
+
+    with stalled(Exchanged.stream):
+        x, y = Exchanged(1), Exchanged(2)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("davit._collector.wake", interrupt)
+            gpu.saxpy(x=x, y=y, a=1)
+        watched = weakref.ref(y)
+        del y
+        gc.collect()
+        assert watched() is not None
+        gpu.double(values=x)
+    assert eventually(lambda: watched() is None)
+
+
 def test_an_output_stays_on_the_stream_that_made_it(gpu: Gpu) -> None:
     x = Exchanged(1)
     result = gpu.double(values=gpu.saxpy(x=x, y=x, a=1))

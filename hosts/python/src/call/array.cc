@@ -30,6 +30,7 @@ struct Exported {
     const nb::error_scope pending;
     try {
       Loans::Get().Add(self->consumer->End(), {.array = self->array, .bytes = self->bytes});
+      Loans::Get().WakeCollector();
     } catch (const std::exception&) {
       return;  // A device that is lost uses no memory.
     }

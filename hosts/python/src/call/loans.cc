@@ -32,7 +32,7 @@ Loans::Borrower& Loans::BorrowerOf(const std::shared_ptr<Lane>& lane) {
 }
 
 void Loans::Add(const Mark& until, Loan loan) {
-  const bool is_first = borrowers_.empty();
+  if (borrowers_.empty()) is_collector_asleep_ = true;
   Borrower& borrower = BorrowerOf(until.lane);
   borrower.newest = std::max(borrower.newest, until.number);
   PyObject* const key = loan.array.ptr();
@@ -46,7 +46,16 @@ void Loans::Add(const Mark& until, Loan loan) {
   new_bytes_ += loan.bytes;
   loan.ticket = until.number;
   borrower.loans.emplace(key, std::move(loan));
-  if (is_first) Imported("davit._collector", "wake")();
+}
+
+void Loans::WakeCollector() {
+  if (!std::exchange(is_collector_asleep_, false)) return;
+  try {
+    Imported("davit._collector", "wake")();
+  } catch (const nb::python_error&) {
+    is_collector_asleep_ = true;
+    throw;
+  }
 }
 
 // A GPU that is kept busy has never ended the newest ticket, but soon ends one asked about before.

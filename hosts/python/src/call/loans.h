@@ -32,6 +32,8 @@ class Loans {
   static Loans& Get();
 
   void Add(const Mark& until, Loan loan);
+  // Call once all of a launch's loans are added, since it runs Python code that Ctrl-C may end.
+  void WakeCollector();
 
   // Call after Add. Waits for older work while the arrays that nobody else holds exceed
   // `most_bytes`: a host that runs ahead of its GPU would otherwise fill it with temporaries.
@@ -61,6 +63,7 @@ class Loans {
   void Trim(uint64_t most_bytes);
 
   std::vector<Borrower> borrowers_;
+  bool is_collector_asleep_ = false;
   uint64_t new_loans_ = 0;
   uint64_t new_bytes_ = 0;
 };

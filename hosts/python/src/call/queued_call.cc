@@ -109,6 +109,7 @@ void QueuedCall::Lend(const Mark& mark) {
   }
   if (!is_lent) return;
   OrderOtherStreams(/*is_before=*/false);
+  Loans::Get().WakeCollector();
   // DLPack has no way to order such a library's later work after the launch.
   if (must_wait && !call_.launcher.lane) mark.Wait();
   Loans::Get().Limit(device_.raw().info().memory_bytes / kShareForLoans);
