@@ -46,7 +46,7 @@ class Row:
     name: str
     ours: Side
     theirs: Side
-    theirs_prepared: Side  # With all that can be made once outside its loop.
+    theirs_prepared: Side  # With all that can be made once outside its loop. The target's baseline.
     repeats: int
     target: float
 
@@ -181,7 +181,7 @@ def main() -> int:
             for _ in range(1 + SAMPLES)
         ]
         ours, theirs, prepared = map(statistics.median, zip(*turns[1:], strict=True))
-        verdict = "met" if ours <= row.target * theirs else "missed"
+        verdict = "met" if ours <= row.target * prepared else "missed"
         is_met &= verdict == "met"
         print(
             f"{row.name:30}{ours:6.2f}{theirs:8.2f}{ours / theirs:6.2f}{prepared:10.2f}"
