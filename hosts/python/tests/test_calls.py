@@ -98,6 +98,36 @@ def test_an_output_that_is_given_keeps_what_is_not_written(
     assert kernel.over(grid=2)().shape == (8,)
 
 
+def test_each_call_in_a_loop_gets_an_output_of_its_own(saxpy: davit.Kernel, put: Upload) -> None:
+    x = put(floats(1, 2, 3, 4))
+    results = [saxpy(x=x, y=x, a=a) for a in range(5)]
+    assert [listed(each) for each in results] == [[n, 2 * n, 3 * n, 4 * n] for n in range(1, 6)]
+    square = x.reshape(2, 2)
+    assert listed(saxpy(x=square, y=square, a=1)) == [[2, 4], [6, 8]]
+
+
+def test_a_counter_starts_as_zero_in_each_call_of_a_loop(device: davit.Device, put: Upload) -> None:
+    kernel = shader(device, "layout(binding = 0) buffer C { uint n; };", "atomicAdd(n, 1);")
+    launch = kernel.over(4) if put is np.array else kernel.over(4, queue=device.default_queue)
+    assert [listed(launch()) for _ in range(5)] == [[4]] * 5
+
+
+def test_an_array_that_changes_between_calls_is_checked_again(saxpy: davit.Kernel) -> None:
+    x, result = floats(1, 2, 3, 4), floats(0, 0, 0, 0)
+    frozen = result.view()
+    frozen.flags.writeable = False
+    for wrong, message in [
+        (frozen, "is read-only"),
+        (result.view(np.int32), "holds int32"),
+        (result.reshape(2, 2).T, "is not C-contiguous"),
+    ]:
+        for _ in range(3):
+            saxpy(x=x, y=x, result=result, a=1)
+        for _ in range(2):
+            with pytest.raises((TypeError, ValueError), match=f"'result' {message}"):
+                saxpy(x=x, y=x, result=wrong, a=1)
+
+
 def test_an_output_may_be_an_input(saxpy: davit.Kernel, put: Upload) -> None:
     y = put(floats(1, 2))
     assert listed(saxpy(x=y, y=y, result=y, a=2)) == [3, 6]

@@ -95,6 +95,10 @@ void Call::Match(const Arguments& arguments) {
     }
     Take(index, *value++);
   }
+  if (static_cast<size_t>(value - arguments.values) != values_.size()) CheckNoneIsMissing();
+}
+
+void Call::CheckNoneIsMissing() const {
   std::string missing;
   for (size_t index = 0; index < values_.size(); ++index) {
     if (values_[index] != nullptr) continue;
@@ -197,6 +201,14 @@ void Call::ExportTo(const Lane& lane) {
 }
 
 void Call::Check() {
+  is_repeat = checked_ && std::equal(checked_->begin(), checked_->end(), operands.begin());
+  if (!is_repeat) CheckAnew();
+}
+
+void Call::CheckAnew() {
+  std::vector<Layout> layouts =
+      std::exchange(checked_, std::nullopt).value_or(std::vector<Layout>());
+  blanks.clear();
   for (size_t slot = 0; slot < operands.size(); ++slot) {
     const Operand& operand = operands[slot];
     if (operand.place == Place::kAbsent || operand.place == Place::kNull) continue;
@@ -208,6 +220,8 @@ void Call::Check() {
   launch = launcher.plan.raw();
   launch.parameters = {parameters_.data(), parameters_.size()};
   SettleExtent(*this);
+  layouts.assign(operands.begin(), operands.end());
+  checked_ = std::move(layouts);
 }
 
 void Call::CheckType(size_t slot) const {
@@ -302,7 +316,6 @@ nb::object Call::Result() const {
 
 void Call::Clear() {
   for (Operand& operand : operands) operand.Clear();
-  blanks.clear();
   ranges.clear();
   used.clear();
   commands.clear();

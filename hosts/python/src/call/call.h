@@ -48,6 +48,9 @@ struct Blank {
   size_t slot = 0;
   uint64_t bytes = 0;
   nb::object shape;
+  // A host array that was made for the next call, and that nobody else has.
+  nb::object ready{};
+  uint64_t ready_address = 0;
 };
 
 // Use it in this order: Bind, ExportTo if it is queued, Check, Result, Clear.
@@ -58,7 +61,7 @@ class Call {
   // `item` is its place in a batch.
   void Bind(const Arguments& arguments, std::optional<size_t> item = std::nullopt);
   void ExportTo(const Lane& lane);
-  // Also settles `launch` and `blanks`.
+  // Also settles `launch` and `blanks`, which stay for a next call whose arrays are laid out alike.
   void Check();
   // The arrays that the kernel writes, once each blank has its operand's `object`.
   nb::object Result() const;
@@ -73,6 +76,7 @@ class Call {
   Signature& signature;
   std::vector<Operand> operands;  // By slot.
   bool is_queued = false;
+  bool is_repeat = false;  // Check found the layouts of the call before.
   DavitLaunchPlan launch{};
   std::vector<Blank> blanks;
 
@@ -83,11 +87,13 @@ class Call {
 
  private:
   void Match(const Arguments& arguments);
+  void CheckNoneIsMissing() const;
   void Take(size_t index, PyObject* value);
   void Describe(size_t slot, nb::handle value, bool needs_shape);
   [[noreturn]] void FailWithUsage(const std::string& reason) const;
   [[noreturn]] void FailToRead(size_t slot, nb::python_error& cause) const;
   void ChoosePlace();
+  void CheckAnew();
   void CheckDevice(size_t slot) const;
   void CheckType(size_t slot) const;
   void CheckLayout(size_t slot) const;
@@ -97,6 +103,7 @@ class Call {
   std::optional<size_t> item_;
   std::vector<PyObject*> values_;  // By index; borrowed while Bind runs.
   std::vector<std::byte> parameters_;
+  std::optional<std::vector<Layout>> checked_;  // By slot: those that last passed Check.
 };
 
 }  // namespace davit::python

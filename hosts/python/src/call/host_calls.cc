@@ -1,8 +1,11 @@
 #include "hosts/python/src/call/host_calls.h"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstring>
 #include <list>
+#include <memory_resource>
 #include <utility>
 
 #include "hosts/python/src/call/stand_in.h"
@@ -14,6 +17,28 @@ namespace {
 
 void* HostPointerOf(const Operand& operand) {
   return reinterpret_cast<void*>(operand.address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// A larger output takes so long to fill that making it does not matter.
+constexpr uint64_t kLargestReadyOutput = 64 << 10;
+
+nb::object MakeHostOutput(const Signature& signature, const Blank& blank) {
+  const Slot& slot = signature.slots[blank.slot];
+  const nb::object& make =
+      takes_input(slot.binding.role) ? signature.host_zeros : signature.host_empty;
+  return make(blank.shape, slot.dtype);
+}
+
+void SupplyHostOutput(Call& call, Blank& blank) {
+  Operand& operand = call.operands[blank.slot];
+  if (!blank.ready.is_valid()) {
+    operand.Describe(MakeHostOutput(call.signature, blank), /*needs_shape=*/false);
+    return;
+  }
+  operand.object = std::move(blank.ready);
+  operand.place = Operand::Place::kHost;
+  operand.address = blank.ready_address;
+  operand.bytes = blank.bytes;
 }
 
 class HostDispatch final : public Errand {
@@ -28,17 +53,32 @@ class HostDispatch final : public Errand {
   void Prepare(const std::vector<std::unique_ptr<Call>>& calls) {
     // The items point into these.
     const size_t most = calls.size() * calls.front()->operands.size();
+    items_.reserve(calls.size());
     inputs_.reserve(most);
     outputs_.reserve(most);
     for (const std::unique_ptr<Call>& call : calls) Add(*call);
     CheckOutputsAreApart();
+    if (calls.front()->is_repeat) repeated_ = calls.front().get();
     if (calls.size() == 1) return;
     for (const std::unique_ptr<Call>& call : calls) CheckIsNotFed(*call);
   }
 
   void Run() noexcept override {
-    error_ = detail::api().dispatch(nullptr, items_.data(), static_cast<uint32_t>(items_.size()),
-                                    sizeof(DavitDispatch));
+    DavitError* const error = detail::api().dispatch(
+        nullptr, items_.data(), static_cast<uint32_t>(items_.size()), sizeof(DavitDispatch));
+    if (error != nullptr) error_ = error;  // A store would take the cache line from the caller.
+  }
+
+  // A call that was like the last is probably in a loop, so the next one's outputs are made now.
+  void Meanwhile() override {
+    if (repeated_ == nullptr) return;
+    for (Blank& blank : repeated_->blanks) {
+      if (blank.bytes > kLargestReadyOutput) continue;
+      nb::object made = MakeHostOutput(repeated_->signature, blank);
+      const HostBytes memory(made, "an output", /*is_written=*/true);
+      blank.ready_address = reinterpret_cast<uintptr_t>(memory.data());
+      blank.ready = std::move(made);
+    }
   }
 
   void Finish() {
@@ -78,13 +118,23 @@ class HostDispatch final : public Errand {
         keeps, signature.pipeline->caches_outputs() && signature.device->distrusts_output_cache);
   }
 
+  const DavitLaunchPlan* CopyOf(const DavitLaunchPlan& launch) {
+    std::pmr::polymorphic_allocator<std::byte> allocator(&memory_);
+    auto* const copy = allocator.new_object<DavitLaunchPlan>(launch);
+    if (const size_t bytes = launch.parameters.size; bytes != 0) {
+      copy->parameters.data =
+          std::memcpy(allocator.allocate_bytes(bytes), launch.parameters.data, bytes);
+    }
+    return copy;
+  }
+
   void Add(Call& call) {
     const Pipeline& pipeline = PipelineFor(call);
     caches_outputs_ |= pipeline.caches_outputs();
     const BindingPlan& plan = pipeline.plan();
     DavitDispatch& item = items_.emplace_back(detail::blank<DavitDispatch>());
     item.pipeline = pipeline.handle();
-    item.launch = &call.launch;
+    item.launch = CopyOf(call.launch);
     item.input_count = plan.input_count();
     item.output_count = plan.output_count();
     inputs_.resize(inputs_.size() + item.input_count);
@@ -99,13 +149,7 @@ class HostDispatch final : public Errand {
       if (binding.role == Role::kShared) continue;
       Operand& operand = call.operands[slot];
       const bool is_blank = blank != call.blanks.end() && blank->slot == slot;
-      if (is_blank) {
-        const nb::object& dtype = call.signature.slots[slot].dtype;
-        const Signature& signature = call.signature;
-        const nb::object& make =
-            takes_input(binding.role) ? signature.host_zeros : signature.host_empty;
-        operand.Describe(make((blank++)->shape, dtype), /*needs_shape=*/false);
-      }
+      if (is_blank) SupplyHostOutput(call, *blank++);
       if (binding.input_index)
         inputs[*binding.input_index] = {HostPointerOf(operand), operand.bytes};
       if (binding.output_index) {
@@ -170,12 +214,16 @@ class HostDispatch final : public Errand {
     }
   }
 
+  std::array<std::byte, kFetchedBytes * 2 / 3> nearby_;
   nb::object launcher_;
   bool is_interruptible_;
   bool caches_outputs_ = false;
-  std::vector<DavitDispatch> items_;
-  std::vector<DavitBytes> inputs_;
-  std::vector<DavitMutableBytes> outputs_;
+  Call* repeated_ = nullptr;
+  // What Run reads of a single call lies in the object itself.
+  std::pmr::monotonic_buffer_resource memory_{nearby_.data(), nearby_.size()};
+  std::pmr::vector<DavitDispatch> items_{&memory_};
+  std::pmr::vector<DavitBytes> inputs_{&memory_};
+  std::pmr::vector<DavitMutableBytes> outputs_{&memory_};
   std::vector<Target> targets_;
   std::list<Draft> drafts_;
   DavitError* error_ = nullptr;

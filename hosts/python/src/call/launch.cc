@@ -285,7 +285,7 @@ void DefineLaunches(nb::module_& module) {
   });
   module.def("synchronize", SynchronizeDevice);
   module.def("queue_of_stream", QueueOfStream, nb::arg(), nb::arg(), nb::arg().none());
-  module.def("collect_loans", [] { return Loans::Get().Collect(); });
+  module.def("collect_loans", [] { return Loans::Get().CollectIfWorthwhile(); });
   module.def("forget_loans", [] { Loans::Get().Forget(); });
 }
 

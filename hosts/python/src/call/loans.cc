@@ -26,26 +26,46 @@ Loans& Loans::Get() {
   return only;
 }
 
-Loans::Borrower& Loans::BorrowerOf(const std::shared_ptr<Lane>& lane) {
-  const auto found = std::ranges::find(borrowers_, lane, &Borrower::lane);
-  return found != borrowers_.end() ? *found : borrowers_.emplace_back(Borrower{lane});
+Loans::Borrower& Loans::BorrowerUntil(const Mark& until) {
+  if (borrowers_.empty()) is_collector_asleep_ = true;
+  const auto found = std::ranges::find(borrowers_, until.lane, &Borrower::lane);
+  Borrower& borrower =
+      found != borrowers_.end() ? *found : borrowers_.emplace_back(Borrower{until.lane});
+  borrower.newest = std::max(borrower.newest, until.number);
+  return borrower;
 }
 
-void Loans::Add(const Mark& until, Loan loan) {
-  if (borrowers_.empty()) is_collector_asleep_ = true;
-  Borrower& borrower = BorrowerOf(until.lane);
-  borrower.newest = std::max(borrower.newest, until.number);
+Loan& Loans::FindOrInsert(Borrower& borrower, Loan loan) {
   PyObject* const key = loan.array.ptr();
   // An array that has moved its memory gets a second loan.
   if (const auto found = borrower.loans.find(key);
       found != borrower.loans.end() && found->second.address == loan.address) {
-    found->second.ticket = std::max(found->second.ticket, until.number);
-    return;
+    return found->second;
   }
   ++new_loans_;
   new_bytes_ += loan.bytes;
-  loan.ticket = until.number;
-  borrower.loans.emplace(key, std::move(loan));
+  return borrower.loans.emplace(key, std::move(loan))->second;
+}
+
+void Loans::Add(const Mark& until, Loan loan) {
+  Loan& held = FindOrInsert(BorrowerUntil(until), std::move(loan));
+  held.ticket = std::max(held.ticket, until.number);
+}
+
+void Loans::AddOperands(const Mark& until, std::span<const Operand> operands) {
+  Borrower& borrower = BorrowerUntil(until);
+  if (std::exchange(recent_lane_, until.lane.get()) != until.lane.get()) recent_.clear();
+  if (recent_.size() < operands.size()) recent_.resize(operands.size());
+  for (size_t slot = 0; slot < operands.size(); ++slot) {
+    const Operand& operand = operands[slot];
+    if (operand.place != Operand::Place::kCuda) continue;
+    Loan*& loan = recent_[slot];
+    if (loan == nullptr || !loan->array.is(operand.object) || loan->address != operand.address) {
+      loan = &FindOrInsert(borrower,
+                           {operand.object, operand.capsule, operand.address, operand.bytes});
+    }
+    loan->ticket = std::max(loan->ticket, until.number);
+  }
 }
 
 void Loans::WakeCollector() {
@@ -67,6 +87,7 @@ DavitTicket Loans::EndedTicketOf(Borrower& borrower) {
 
 // Dropping an array may run any Python code, so the caller does that once the tables are in order.
 void Loans::Release(const Lane* lane, DavitTicket ended, std::vector<Loan>& released) {
+  recent_.clear();
   for (Borrower& borrower : borrowers_) {
     if (borrower.lane.get() != lane) continue;
     for (auto loan = borrower.loans.begin(); loan != borrower.loans.end();) {
@@ -95,6 +116,18 @@ bool Loans::Collect() {
   return !borrowers_.empty();
 }
 
+bool Loans::CollectIfWorthwhile() {
+  bool are_all_in_use = !borrowers_.empty();
+  for (Borrower& borrower : borrowers_) {
+    const DavitTicket seen = std::exchange(borrower.seen, borrower.newest);
+    are_all_in_use &= std::ranges::all_of(borrower.loans, [&](const auto& entry) {
+      const Loan& loan = entry.second;
+      return loan.ticket > seen && !loan.capsule.is_valid() && Py_REFCNT(loan.array.ptr()) > 1;
+    });
+  }
+  return are_all_in_use || Collect();
+}
+
 void Loans::Trim(uint64_t most_bytes) {
   Collect();
   std::vector<Mark> surplus;
@@ -117,6 +150,7 @@ void Loans::Trim(uint64_t most_bytes) {
 }
 
 void Loans::Forget() {
+  recent_.clear();
   std::ignore = std::make_unique<std::vector<Borrower>>(std::exchange(borrowers_, {})).release();
 }
 

@@ -1,5 +1,6 @@
 #include "hosts/python/src/call/operand.h"
 
+#include <span>
 #include <string>
 #include <utility>
 
@@ -68,7 +69,7 @@ void DeleteVersioned(void* pointer) noexcept {
 
 bool Operand::Describe(nb::handle given, bool needs_shape) {
   object = nb::borrow(given);
-  producer = &Producer::Of(given);
+  if (producer == nullptr || !producer->type.is(given.type())) producer = &Producer::Of(given);
   is_typed = true;
   is_contiguous = true;
   is_writable = !producer->is_immutable;
@@ -93,7 +94,7 @@ bool Operand::Describe(nb::handle given, bool needs_shape) {
       DescribeHostBuffer();
       break;
     case Producer::Way::kExchange:
-      DescribeExchanged();
+      DescribeExchanged(needs_shape);
       break;
     case Producer::Way::kCupy:
       DescribeCupy(needs_shape);
@@ -153,12 +154,12 @@ void Operand::DescribeHostBuffer() {
   is_writable = view_.readonly == 0;
 }
 
-void Operand::DescribeExchanged() {
+void Operand::DescribeExchanged(bool needs_shape) {
   const dlpack::Exchange& exchange = *producer->exchange;
   if (exchange.to_view != nullptr) {
     dlpack::Tensor tensor;
     if (exchange.to_view(object.ptr(), &tensor) != 0) throw nb::python_error();
-    DescribeTensor(tensor);
+    DescribeTensor(tensor, needs_shape);
     // The host's memory is used without the GIL, when another thread could take it from its array.
     if (place != Place::kHost) return;
   }
@@ -170,8 +171,9 @@ void Operand::DescribeExchanged() {
 
 // CuPy's __dlpack__ asks the driver about the address, which costs more than its attributes do.
 void Operand::DescribeCupy(bool needs_shape) {
-  const nb::object data = nb::getattr(object, CupyNames::Get().data);
-  const nb::object dtype = nb::getattr(object, CupyNames::Get().dtype);
+  const CupyNames& names = CupyNames::Get();
+  const nb::object data = nb::getattr(object, names.data);
+  const nb::object dtype = nb::getattr(object, names.dtype);
   place = Place::kCuda;
   if (needs_shape || !data.is(seen_.data) || !dtype.is(seen_.dtype) ||
       !RefersTo(seen_.array, object)) {
@@ -212,19 +214,20 @@ void Operand::SetDevice(int32_t device_type, int32_t device_id) {
   }
 }
 
-void Operand::DescribeTensor(const dlpack::Tensor& tensor) {
+void Operand::DescribeTensor(const dlpack::Tensor& tensor, bool needs_shape) {
   SetDevice(tensor.device.device_type, tensor.device.device_id);
   const uint64_t item_bits = uint64_t{tensor.dtype.bits} * tensor.dtype.lanes;
   if (item_bits % 8 != 0) Raise(PyExc_BufferError, "its items are not whole bytes");
   type = {tensor.dtype.code, tensor.dtype.bits};
   item_bytes = item_bits / 8;
   address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
-  shape.assign(tensor.shape, tensor.shape + tensor.ndim);
+  const std::span<const int64_t> lengths(tensor.shape, static_cast<size_t>(tensor.ndim));
+  if (needs_shape) shape.assign(lengths.begin(), lengths.end());
   int64_t count = 1;
   bool has_gaps = false;
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    has_gaps |= tensor.strides != nullptr && shape[axis] != 1 && tensor.strides[axis] != count;
-    count *= shape[axis];
+  for (size_t axis = lengths.size(); axis-- > 0;) {
+    has_gaps |= tensor.strides != nullptr && lengths[axis] != 1 && tensor.strides[axis] != count;
+    count *= lengths[axis];
   }
   is_contiguous = !has_gaps || count == 0;
   bytes = static_cast<uint64_t>(count) * item_bytes;

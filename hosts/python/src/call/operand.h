@@ -16,9 +16,8 @@
 
 namespace davit::python {
 
-// Reused from call to call, so that describing an array allocates nothing.
-class Operand {
- public:
+// All that the checks of a call read of an array, and all that its extent depends on.
+struct Layout {
   enum class Place : uint8_t {
     kAbsent,
     kNull,  // None, for a native kernel's pointer.
@@ -28,6 +27,25 @@ class Operand {
     kElsewhere,  // On a kind of device that Davit cannot reach.
   };
 
+  bool operator==(const Layout&) const = default;
+
+  bool is_on_device() const { return place == Place::kDavit || place == Place::kCuda; }
+  uint64_t items() const { return item_bytes == 0 ? 0 : bytes / item_bytes; }
+
+  Place place = Place::kAbsent;
+  bool is_typed = false;  // All but a davit.Buffer are.
+  bool is_contiguous = false;
+  bool is_writable = false;
+  ItemType type;
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+  uint64_t item_bytes = 0;
+  std::vector<int64_t> shape;
+};
+
+// Reused from call to call, so that describing an array allocates nothing.
+class Operand : public Layout {
+ public:
   Operand() = default;
   Operand(const Operand&) = delete;
   Operand& operator=(const Operand&) = delete;
@@ -40,22 +58,10 @@ class Operand {
   void Export(uintptr_t stream);
   void Clear();
 
-  bool is_on_device() const { return place == Place::kDavit || place == Place::kCuda; }
-  uint64_t items() const { return item_bytes == 0 ? 0 : bytes / item_bytes; }
-
   nb::object object;
   const Producer* producer = nullptr;
-  Place place = Place::kAbsent;
   bool is_deferred = false;
-  bool is_typed = false;  // All but a davit.Buffer are.
-  bool is_contiguous = false;
-  bool is_writable = false;
-  ItemType type;
-  int32_t ordinal = 0;  // Of its CUDA device; negative for managed memory.
-  uint64_t address = 0;
-  uint64_t bytes = 0;
-  uint64_t item_bytes = 0;
-  std::vector<int64_t> shape;
+  int32_t ordinal = 0;               // Of its CUDA device; negative for managed memory.
   const PyBuffer* buffer = nullptr;  // In `object`.
   nb::object capsule;                // Holds the memory of a DLPack export.
   // Outlasts Clear, since the next call is likely to have the same array in this place.
@@ -76,10 +82,10 @@ class Operand {
 
   void DescribeBuffer(const PyBuffer& given);
   void DescribeHostBuffer();
-  void DescribeExchanged();
+  void DescribeExchanged(bool needs_shape);
   void DescribeCupy(bool needs_shape);
   void ReadCupy(nb::handle data, const nb::object& dtype);
-  void DescribeTensor(const dlpack::Tensor& tensor);
+  void DescribeTensor(const dlpack::Tensor& tensor, bool needs_shape = true);
   void DescribeVersioned(const dlpack::Versioned& managed);
   void DescribeCapsule(nb::handle stream);
   void SetDevice(int32_t device_type, int32_t device_id);

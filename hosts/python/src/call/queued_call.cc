@@ -101,18 +101,19 @@ void QueuedCall::Lend(const Mark& mark) {
   bool is_lent = false;
   bool must_wait = false;
   for (size_t slot = 0; slot < call_.operands.size(); ++slot) {
-    Operand& operand = call_.operands[slot];
+    const Operand& operand = call_.operands[slot];
     if (operand.place != Operand::Place::kCuda) continue;
-    Loans::Get().Add(mark, {operand.object, operand.capsule, operand.address, operand.bytes});
     is_lent = true;
     must_wait |= call_.signature.slots[slot].is_written && !operand.producer->has_current_stream();
   }
   if (!is_lent) return;
-  OrderOtherStreams(/*is_before=*/false);
-  Loans::Get().WakeCollector();
+  Loans& loans = Loans::Get();
+  loans.AddOperands(mark, call_.operands);
+  if (!other_streams_.empty()) OrderOtherStreams(/*is_before=*/false);
+  loans.WakeCollector();
   // DLPack has no way to order such a library's later work after the launch.
   if (must_wait && !call_.launcher.lane) mark.Wait();
-  Loans::Get().Limit(device_.raw().info().memory_bytes / kShareForLoans);
+  loans.Limit(device_.raw().info().memory_bytes / kShareForLoans);
 }
 
 void QueuedCall::Submit() {
@@ -129,7 +130,7 @@ void QueuedCall::Submit() {
     command.source = grid->range();
     call_.used.push_back(grid->memory.get());
   }
-  OrderOtherStreams(/*is_before=*/true);
+  if (!other_streams_.empty()) OrderOtherStreams(/*is_before=*/true);
   Lend(lane_->Submit(call_.commands, call_.used));
 }
 

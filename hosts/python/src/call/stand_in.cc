@@ -21,7 +21,24 @@ namespace {
 constexpr std::chrono::microseconds kBusyWatch{40};
 constexpr std::chrono::microseconds kYieldingWatch{400};
 
-class StandIn {
+constexpr size_t kCacheLineBytes = 64;
+constexpr int kLooksPerClockReading = 16;
+
+// Leaves the core to its other hardware thread, which may be the one that is awaited.
+void Relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
+void Prefetch(const Errand* errand) {
+  for (size_t offset = 0; offset < Errand::kFetchedBytes; offset += kCacheLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const char*>(errand) + offset);
+  }
+}
+
+// Its cache lines are its own, since both threads watch them.
+class alignas(2 * kCacheLineBytes) StandIn {
  public:
   static std::shared_ptr<StandIn> Start() {
     auto started = std::make_shared<StandIn>();
@@ -51,6 +68,7 @@ class StandIn {
     pthread_setname_np(pthread_self(), "davit dispatch");
     for (State expected = State::kPosted; expected == State::kPosted;) {
       while (!Await(State::kPosted, std::chrono::hours(24))) continue;
+      Prefetch(errand_);
       errand_->Run();
       if (state_.compare_exchange_strong(expected, State::kIdle)) WakeSleepers();
     }
@@ -76,7 +94,10 @@ class StandIn {
     };
     const auto start = std::chrono::steady_clock::now();
     for (auto now = start; now - start < kYieldingWatch; now = std::chrono::steady_clock::now()) {
-      if (has_come()) return true;
+      for (int look = 0; look < kLooksPerClockReading; ++look) {
+        if (has_come()) return true;
+        Relax();
+      }
       if (now - start > kBusyWatch) std::this_thread::yield();
     }
     std::unique_lock lock(mutex_);
@@ -127,6 +148,7 @@ void RunInterruptibly(std::unique_ptr<Errand>& errand) {
   std::shared_ptr<StandIn> stand_in = idle ? std::move(idle) : StandIn::Start();
   stand_in->Post(errand.get());
   try {
+    errand->Meanwhile();
     WaitInterruptibly([&](uint64_t timeout_ns) { return stand_in->AwaitEnd(timeout_ns); });
   } catch (...) {
     if (stand_in->Abandon()) {
