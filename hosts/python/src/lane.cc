@@ -151,6 +151,13 @@ bool Lane::MustFollow(const Allocation& memory) const {
 
 Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* const> used,
                   std::span<const DavitWait> waits, const char* label) {
+  Mark mark{shared_from_this()};
+  mark.number = Enqueue(commands, used, waits, label);
+  return mark;
+}
+
+DavitTicket Lane::Enqueue(std::span<const DavitCommand> commands, std::span<Allocation* const> used,
+                          std::span<const DavitWait> waits, const char* label) {
   core_->RefuseIfInherited();
   std::vector<Mark> earlier;
   for (const Allocation* memory : used) {
@@ -169,16 +176,16 @@ Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* 
                                       .commands = commands.data(),
                                       .waits = waits.data(),
                                       .label = label};
-  Mark mark{shared_from_this()};
+  DavitTicket ticket = 0;
   try {
     // A driver may block while its queue is full, or compile a variant of a kernel.
     const Unlocked unlocked;
-    check(detail::api().queue_submit(core_->queue.handle(), &submission, &mark.number));
+    check(detail::api().queue_submit(core_->queue.handle(), &submission, &ticket));
   } catch (const Error&) {
     core_->NoteFailure();
     throw;
   }
-  core_->last = std::max(core_->last, mark.number);
+  core_->last = std::max(core_->last, ticket);
   // Another thread may have used it meanwhile, on another lane, and later work must follow both.
   std::vector<Allocation*> contested;
   for (Allocation* memory : used) {
@@ -186,13 +193,13 @@ Mark Lane::Submit(std::span<const DavitCommand> commands, std::span<Allocation* 
     if (MustFollow(*memory) && !IsCovered(use, earlier)) {
       contested.push_back(memory);
     } else if (use.lane.get() != this) {
-      use = mark;
+      use = {shared_from_this(), ticket};
     } else {
-      use.number = std::max(use.number, mark.number);
+      use.number = std::max(use.number, ticket);
     }
   }
   if (!contested.empty()) Submit({}, contested);
-  return mark;
+  return ticket;
 }
 
 Mark Lane::End() { return core_->is_imported ? Submit({}) : Mark{shared_from_this(), core_->last}; }

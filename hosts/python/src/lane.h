@@ -56,6 +56,10 @@ class Lane : public std::enable_shared_from_this<Lane> {
   Mark Submit(std::span<const DavitCommand> commands, std::span<Allocation* const> used = {},
               std::span<const DavitWait> waits = {}, const char* label = nullptr);
 
+  // The same, for a caller that holds the lane meanwhile.
+  DavitTicket Enqueue(std::span<const DavitCommand> commands, std::span<Allocation* const> used,
+                      std::span<const DavitWait> waits = {}, const char* label = nullptr);
+
   // Stands for all its work so far; on an imported stream, the host's own too.
   Mark End();
 

@@ -323,6 +323,31 @@ def test_an_interrupt_after_the_launch_loses_no_array(
     assert eventually(lambda: watched() is None)
 
 
+@with_streams
+def test_a_repeated_launch_follows_its_arguments(gpu: Gpu, kind: type[Plain]) -> None:
+    x, first, second = kind(1), kind(0), kind(0)
+    for a in range(3):
+        gpu.saxpy(x=x, y=x, result=first, a=a)
+    gpu.saxpy(x=x, y=x, result=second, a=4)
+    assert (first.read(), second.read()) == ([3] * COUNT, [5] * COUNT)
+    with stalled(kind.stream):
+        gpu.saxpy(x=x, y=x, result=second, a=5)
+        watched = weakref.ref(second)
+        del second
+        for _ in range(2):
+            davit._core.collect_loans()
+        assert watched() is not None
+    assert eventually(lambda: watched() is None)
+
+
+def test_an_array_that_its_caller_keeps_is_let_go(gpu: Gpu) -> None:
+    array = Exchanged(1)
+    references = sys.getrefcount(array)
+    for _ in range(3):
+        gpu.double(values=array)
+    assert eventually(lambda: sys.getrefcount(array) == references)
+
+
 def test_an_output_stays_on_the_stream_that_made_it(gpu: Gpu) -> None:
     x = Exchanged(1)
     result = gpu.double(values=gpu.saxpy(x=x, y=x, a=1))

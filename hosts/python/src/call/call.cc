@@ -74,7 +74,8 @@ void Call::Bind(const Arguments& arguments, std::optional<size_t> item) {
     }
     ++index;
   }
-  ChoosePlace();
+  is_repeat = checked_ && std::equal(checked_->begin(), checked_->end(), operands.begin());
+  if (!is_repeat) ChoosePlace();
 }
 
 void Call::Match(const Arguments& arguments) {
@@ -88,8 +89,11 @@ void Call::Match(const Arguments& arguments) {
   for (size_t position = 0; position < arguments.positional_count; ++position) {
     values_[signature.positions[position]] = *value++;
   }
+  size_t next = 0;  // Keywords tend to come in the kernel's order.
   for (PyObject* const keyword : arguments.keywords) {
-    const size_t index = signature.IndexOf(keyword);
+    const bool is_next = next < values_.size() && signature.labels[next].ptr() == keyword;
+    const size_t index = is_next ? next : signature.IndexOf(keyword);
+    next = index + 1;
     if (index == values_.size()) {
       FailWithUsage(std::string("there is no argument ") + nb::repr(keyword).c_str());
     }
@@ -118,7 +122,7 @@ void Call::Take(size_t index, PyObject* value) {
   values_[index] = value;
 }
 
-void Call::Describe(size_t slot, nb::handle value, bool needs_shape) {
+[[gnu::always_inline]] inline void Call::Describe(size_t slot, nb::handle value, bool needs_shape) {
   Operand& operand = operands[slot];
   if (value.is_none() && signature.is_native) {
     operand.place = Place::kNull;
@@ -131,12 +135,10 @@ void Call::Describe(size_t slot, nb::handle value, bool needs_shape) {
   } catch (nb::python_error& cause) {
     FailToRead(slot, cause);
   }
-  if (!is_array) {
-    Fail(PyExc_TypeError, slot,
-         "takes an array, not " + TypeName(value) + "; make one, as with numpy.array(values, \"" +
-             nb::str(signature.slots[slot].dtype).c_str() + "\")");
-  }
-  CheckDevice(slot);
+  if (!is_array) FailAsNoArray(slot, value);
+  const bool is_on_own_gpu = operand.place == Place::kCuda && operand.ordinal >= 0 &&
+                             operand.ordinal == signature.cuda_ordinal;
+  if (!is_on_own_gpu) CheckDevice(slot);
 }
 
 void Call::CheckDevice(size_t slot) const {
@@ -201,11 +203,10 @@ void Call::ExportTo(const Lane& lane) {
 }
 
 void Call::Check() {
-  is_repeat = checked_ && std::equal(checked_->begin(), checked_->end(), operands.begin());
-  if (!is_repeat) CheckAnew();
-}
-
-void Call::CheckAnew() {
+  if (is_repeat) return;
+  has_lasting_commands = false;
+  ranges.clear();
+  commands.clear();
   std::vector<Layout> layouts =
       std::exchange(checked_, std::nullopt).value_or(std::vector<Layout>());
   blanks.clear();
@@ -302,20 +303,19 @@ void Call::CheckSize(size_t slot) const {
 }
 
 nb::object Call::Result() const {
-  if (signature.written_count == 0) return nb::none();
-  nb::object arrays;
-  if (signature.written_count > 1) arrays = nb::list();
-  for (size_t slot = 0; slot < operands.size(); ++slot) {
-    if (!signature.slots[slot].is_written) continue;
-    nb::object array = operands[slot].object.is_valid() ? operands[slot].object : nb::none();
-    if (signature.written_count == 1) return array;
-    nb::borrow<nb::list>(arrays).append(array);
-  }
+  if (signature.written.empty()) return nb::none();
+  const auto array_of = [&](size_t slot) -> nb::object {
+    return operands[slot].object.is_valid() ? operands[slot].object : nb::none();
+  };
+  if (signature.written.size() == 1) return array_of(signature.written.front());
+  nb::list arrays;
+  for (const size_t slot : signature.written) arrays.append(array_of(slot));
   return signature.description.attr("outputs")(arrays);
 }
 
 void Call::Clear() {
   for (Operand& operand : operands) operand.Clear();
+  if (has_lasting_commands) return;
   ranges.clear();
   used.clear();
   commands.clear();
@@ -330,6 +330,12 @@ void Call::Fail(PyObject* type, const std::string& reason) const {
 
 void Call::Fail(PyObject* type, size_t index, const std::string& reason) const {
   Fail(type, "argument " + NameOf(index) + " " + reason);
+}
+
+void Call::FailAsNoArray(size_t slot, nb::handle value) const {
+  Fail(PyExc_TypeError, slot,
+       "takes an array, not " + TypeName(value) + "; make one, as with numpy.array(values, \"" +
+           nb::str(signature.slots[slot].dtype).c_str() + "\")");
 }
 
 void Call::FailWithUsage(const std::string& reason) const {

@@ -76,11 +76,12 @@ class Call {
   Signature& signature;
   std::vector<Operand> operands;  // By slot.
   bool is_queued = false;
-  bool is_repeat = false;  // Check found the layouts of the call before.
+  bool is_repeat = false;  // Its arrays are laid out as those that last passed Check.
   DavitLaunchPlan launch{};
   std::vector<Blank> blanks;
 
   // Storage for whoever runs it.
+  bool has_lasting_commands = false;  // They and `ranges` follow from the layouts alone.
   std::vector<DavitBufferRange> ranges;
   std::vector<Allocation*> used;
   std::vector<DavitCommand> commands;
@@ -90,10 +91,10 @@ class Call {
   void CheckNoneIsMissing() const;
   void Take(size_t index, PyObject* value);
   void Describe(size_t slot, nb::handle value, bool needs_shape);
+  [[noreturn]] void FailAsNoArray(size_t slot, nb::handle value) const;
   [[noreturn]] void FailWithUsage(const std::string& reason) const;
   [[noreturn]] void FailToRead(size_t slot, nb::python_error& cause) const;
   void ChoosePlace();
-  void CheckAnew();
   void CheckDevice(size_t slot) const;
   void CheckType(size_t slot) const;
   void CheckLayout(size_t slot) const;

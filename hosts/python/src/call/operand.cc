@@ -154,7 +154,7 @@ void Operand::DescribeHostBuffer() {
   is_writable = view_.readonly == 0;
 }
 
-void Operand::DescribeExchanged(bool needs_shape) {
+[[gnu::always_inline]] inline void Operand::DescribeExchanged(bool needs_shape) {
   const dlpack::Exchange& exchange = *producer->exchange;
   if (exchange.to_view != nullptr) {
     dlpack::Tensor tensor;
@@ -170,7 +170,7 @@ void Operand::DescribeExchanged(bool needs_shape) {
 }
 
 // CuPy's __dlpack__ asks the driver about the address, which costs more than its attributes do.
-void Operand::DescribeCupy(bool needs_shape) {
+[[gnu::always_inline]] inline void Operand::DescribeCupy(bool needs_shape) {
   const CupyNames& names = CupyNames::Get();
   const nb::object data = nb::getattr(object, names.data);
   const nb::object dtype = nb::getattr(object, names.dtype);
@@ -214,10 +214,12 @@ void Operand::SetDevice(int32_t device_type, int32_t device_id) {
   }
 }
 
-void Operand::DescribeTensor(const dlpack::Tensor& tensor, bool needs_shape) {
+[[gnu::always_inline]] inline void Operand::DescribeTensor(const dlpack::Tensor& tensor,
+                                                           bool needs_shape) {
   SetDevice(tensor.device.device_type, tensor.device.device_id);
   const uint64_t item_bits = uint64_t{tensor.dtype.bits} * tensor.dtype.lanes;
   if (item_bits % 8 != 0) Raise(PyExc_BufferError, "its items are not whole bytes");
+  if (tensor.ndim < 0) Raise(PyExc_BufferError, "it has a negative number of axes");
   type = {tensor.dtype.code, tensor.dtype.bits};
   item_bytes = item_bits / 8;
   address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;

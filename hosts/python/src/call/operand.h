@@ -33,6 +33,7 @@ struct Layout {
   uint64_t items() const { return item_bytes == 0 ? 0 : bytes / item_bytes; }
 
   Place place = Place::kAbsent;
+  bool is_deferred = false;
   bool is_typed = false;  // All but a davit.Buffer are.
   bool is_contiguous = false;
   bool is_writable = false;
@@ -60,7 +61,6 @@ class Operand : public Layout {
 
   nb::object object;
   const Producer* producer = nullptr;
-  bool is_deferred = false;
   int32_t ordinal = 0;               // Of its CUDA device; negative for managed memory.
   const PyBuffer* buffer = nullptr;  // In `object`.
   nb::object capsule;                // Holds the memory of a DLPack export.

@@ -24,6 +24,7 @@ QueuedCall::QueuedCall(Call& call)
     : call_(call), device_(*call.signature.device), lane_(call.launcher.lane) {
   NoteStreams();
   if (!lane_) ChooseLane();
+  if (call_.is_repeat) return;
   call_.ExportTo(*lane_);
   call_.Check();
 }
@@ -33,7 +34,12 @@ void QueuedCall::NoteStreams() {
   const Producer* asked = nullptr;
   for (const Operand& operand : call_.operands) {
     if (operand.place != Operand::Place::kCuda || operand.producer == asked) continue;
-    if (!operand.producer->has_current_stream()) continue;
+    has_foreign_arrays_ = true;
+    if (!operand.producer->has_current_stream()) {
+      const auto slot = static_cast<size_t>(&operand - call_.operands.data());
+      writes_unordered_array_ |= call_.signature.slots[slot].is_written;
+      continue;
+    }
     asked = operand.producer;
     const ForeignStream stream = asked->CurrentStream(call_.signature.cuda_ordinal);
     if (!lane_ && stream.handle != dlpack::kPerThreadStream) {
@@ -89,34 +95,25 @@ DavitBufferRange QueuedCall::RangeOf(size_t slot) {
   return import->range(0, operand.bytes);
 }
 
-void QueuedCall::OrderOtherStreams(bool is_before) const {
+void QueuedCall::OrderOtherStreams(const Lane& lane, bool is_before) const {
   for (const uintptr_t other : other_streams_) {
-    const uintptr_t own = StreamOfLane(*lane_);
+    const uintptr_t own = StreamOfLane(lane);
     Imported("davit._cuda", "order_streams")(call_.signature.cuda_ordinal, is_before ? other : own,
                                              is_before ? own : other);
   }
 }
 
 void QueuedCall::Lend(const Mark& mark) {
-  bool is_lent = false;
-  bool must_wait = false;
-  for (size_t slot = 0; slot < call_.operands.size(); ++slot) {
-    const Operand& operand = call_.operands[slot];
-    if (operand.place != Operand::Place::kCuda) continue;
-    is_lent = true;
-    must_wait |= call_.signature.slots[slot].is_written && !operand.producer->has_current_stream();
-  }
-  if (!is_lent) return;
   Loans& loans = Loans::Get();
   loans.AddOperands(mark, call_.operands);
-  if (!other_streams_.empty()) OrderOtherStreams(/*is_before=*/false);
+  if (!other_streams_.empty()) OrderOtherStreams(*mark.lane, /*is_before=*/false);
   loans.WakeCollector();
   // DLPack has no way to order such a library's later work after the launch.
-  if (must_wait && !call_.launcher.lane) mark.Wait();
+  if (writes_unordered_array_ && !call_.launcher.lane) mark.Wait();
   loans.Limit(device_.raw().info().memory_bytes / kShareForLoans);
 }
 
-void QueuedCall::Submit() {
+void QueuedCall::WriteCommands() {
   for (const Blank& blank : call_.blanks) AddOutput(blank);
   for (size_t slot = 0; slot < call_.operands.size(); ++slot) call_.ranges.push_back(RangeOf(slot));
   DavitCommand& command = call_.commands.emplace_back(detail::blank<DavitCommand>());
@@ -130,8 +127,15 @@ void QueuedCall::Submit() {
     command.source = grid->range();
     call_.used.push_back(grid->memory.get());
   }
-  if (!other_streams_.empty()) OrderOtherStreams(/*is_before=*/true);
-  Lend(lane_->Submit(call_.commands, call_.used));
+  // Davit's own memory may be another buffer at the same address next time. An import is not.
+  call_.has_lasting_commands = call_.used.empty();
+}
+
+void QueuedCall::Submit() {
+  if (!call_.has_lasting_commands) WriteCommands();
+  if (!other_streams_.empty()) OrderOtherStreams(*lane_, /*is_before=*/true);
+  const DavitTicket ticket = lane_->Enqueue(call_.commands, call_.used);
+  if (has_foreign_arrays_) Lend({std::move(lane_), ticket});
 }
 
 }  // namespace davit::python

@@ -17,6 +17,7 @@ class QueuedCall {
  public:
   explicit QueuedCall(Call& call);
 
+  // Call it once.
   void Submit();
 
  private:
@@ -24,13 +25,16 @@ class QueuedCall {
   void ChooseLane();
   void AddOutput(const Blank& blank);
   DavitBufferRange RangeOf(size_t slot);
-  void OrderOtherStreams(bool is_before) const;
+  void WriteCommands();
+  void OrderOtherStreams(const Lane& lane, bool is_before) const;
   void Lend(const Mark& mark);
 
   Call& call_;
   PyDevice& device_;
   std::shared_ptr<Lane> lane_;
   std::vector<uintptr_t> other_streams_;  // Current ones that the launch does not go to.
+  bool has_foreign_arrays_ = false;
+  bool writes_unordered_array_ = false;  // One whose library has no current stream.
 };
 
 }  // namespace davit::python

@@ -44,7 +44,7 @@ Signature::Signature(nb::handle given)
     if (binding.role == Role::kShared) continue;
     const bool is_guessed = nb::cast<bool>(guessed[slots.size()]);
     slots.push_back(SlotFor(binding, is_native, is_guessed, device->raw().info()));
-    if (slots.back().is_written) ++written_count;
+    if (slots.back().is_written) written.push_back(slots.size() - 1);
   }
   for (const nb::handle label : given.attr("labels")) labels.push_back(nb::borrow(label));
   for (const nb::handle index : given.attr("positions")) {

@@ -63,7 +63,7 @@ class Signature {
   std::vector<Slot> slots;
   std::vector<nb::object> labels;  // Interned, by index.
   std::vector<size_t> positions;   // The indices of a native kernel's arguments, in its own order.
-  size_t written_count = 0;
+  std::vector<size_t> written;     // The slots whose arrays the kernel writes.
   // What makes outputs.
   nb::object array_type;
   nb::object host_empty;
