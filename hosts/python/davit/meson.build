@@ -1,6 +1,8 @@
 python_core = package_python.extension_module(
   '_core',
   core_sources,
+  # A launch makes many short calls into Python.
+  cpp_args: cpp.get_supported_arguments('-fno-plt'),
   dependencies: [davit_dep, host_code_dep, nanobind_dep],
   include_directories: root_include,
   link_args: '-Wl,--gc-sections',

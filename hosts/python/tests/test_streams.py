@@ -340,6 +340,25 @@ def test_a_repeated_launch_follows_its_arguments(gpu: Gpu, kind: type[Plain]) ->
     assert eventually(lambda: watched() is None)
 
 
+def test_cupys_attributes_are_read_afresh(gpu: Gpu, monkeypatch: pytest.MonkeyPatch) -> None:
+    class Pointer(c_void_p):
+        device_id = 0
+        ptr = vars(ctypes._SimpleCData)["value"]  # An extension type's getter, as CuPy's are.
+
+    array = LikeCupy(1)
+    monkeypatch.setattr(array, "data", Pointer(array.address))
+    for _ in range(2):
+        gpu.double(values=array)
+    other = LikeCupy(1)
+    monkeypatch.setattr(Pointer, "ptr", other.address)
+    monkeypatch.setattr(array, "data", Pointer(array.address))
+    gpu.double(values=array)
+    assert (array.read(), other.read()) == ([4] * COUNT, [2] * COUNT)
+    monkeypatch.setattr(LikeCupy, "dtype", np.dtype(np.int32))
+    with pytest.raises(TypeError, match="holds int32"):
+        gpu.double(values=array)
+
+
 def test_an_array_that_its_caller_keeps_is_let_go(gpu: Gpu) -> None:
     array = Exchanged(1)
     references = sys.getrefcount(array)

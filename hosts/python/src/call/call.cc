@@ -62,7 +62,8 @@ void Call::Bind(const Arguments& arguments, std::optional<size_t> item) {
   Match(arguments);
   // A shape serves to check elements of several parts, and to give one to an output left out.
   const bool needs_shapes =
-      std::ranges::any_of(values_, [](PyObject* value) { return !value || value == Py_None; });
+      std::ranges::any_of(std::span(values_).first(operands.size()),
+                          [](PyObject* value) { return !value || value == Py_None; });
   for (size_t slot = 0; slot < operands.size(); ++slot) {
     if (values_[slot] == nullptr) continue;
     Describe(slot, values_[slot], needs_shapes || signature.slots[slot].has_parts());

@@ -5,25 +5,25 @@
 #include <utility>
 
 #include "hosts/python/src/call/array.h"
+#include "hosts/python/src/call/attribute.h"
 #include "hosts/python/src/errors.h"
 #include "hosts/python/src/values.h"
 
 namespace davit::python {
 namespace {
 
-// Interned, so that a type's attribute cache serves them.
-struct CupyNames {
-  static const CupyNames& Get() {
-    static const CupyNames names;
-    return names;
+struct CupyAttributes {
+  static const CupyAttributes& Get() {
+    static const CupyAttributes& attributes = *std::make_unique<CupyAttributes>().release();
+    return attributes;
   }
 
-  PyObject* data = PyUnicode_InternFromString("data");
-  PyObject* ptr = PyUnicode_InternFromString("ptr");
-  PyObject* device_id = PyUnicode_InternFromString("device_id");
-  PyObject* dtype = PyUnicode_InternFromString("dtype");
-  PyObject* shape = PyUnicode_InternFromString("shape");
-  PyObject* is_contiguous = PyUnicode_InternFromString("_c_contiguous");
+  Attribute data{"data"};
+  Attribute ptr{"ptr"};
+  Attribute device_id{"device_id"};
+  Attribute dtype{"dtype"};
+  Attribute shape{"shape"};
+  Attribute is_contiguous{"_c_contiguous"};
 };
 
 struct KnownDtype {
@@ -171,9 +171,9 @@ void Operand::DescribeHostBuffer() {
 
 // CuPy's __dlpack__ asks the driver about the address, which costs more than its attributes do.
 [[gnu::always_inline]] inline void Operand::DescribeCupy(bool needs_shape) {
-  const CupyNames& names = CupyNames::Get();
-  const nb::object data = nb::getattr(object, names.data);
-  const nb::object dtype = nb::getattr(object, names.dtype);
+  const CupyAttributes& attributes = CupyAttributes::Get();
+  const nb::object data = attributes.data.Of(object);
+  const nb::object dtype = attributes.dtype.Of(object);
   place = Place::kCuda;
   if (needs_shape || !data.is(seen_.data) || !dtype.is(seen_.dtype) ||
       !RefersTo(seen_.array, object)) {
@@ -189,15 +189,15 @@ void Operand::DescribeHostBuffer() {
 }
 
 void Operand::ReadCupy(nb::handle data, const nb::object& dtype) {
-  const CupyNames& names = CupyNames::Get();
-  ordinal = nb::cast<int32_t>(nb::getattr(data, names.device_id));
-  address = nb::cast<uint64_t>(nb::getattr(data, names.ptr));
-  is_contiguous = nb::getattr(object, names.is_contiguous).is(Py_True);
+  const CupyAttributes& attributes = CupyAttributes::Get();
+  ordinal = nb::cast<int32_t>(attributes.device_id.Of(data));
+  address = nb::cast<uint64_t>(attributes.ptr.Of(data));
+  is_contiguous = attributes.is_contiguous.Of(object).is(Py_True);
   const KnownDtype known = LookUpDtype(dtype);
   type = known.type;
   item_bytes = known.item_bytes;
   bytes = item_bytes;
-  const auto lengths = nb::cast<nb::tuple>(nb::getattr(object, names.shape));
+  const auto lengths = nb::cast<nb::tuple>(attributes.shape.Of(object));
   for (const nb::handle length : lengths) {
     bytes *= static_cast<uint64_t>(shape.emplace_back(nb::cast<int64_t>(length)));
   }

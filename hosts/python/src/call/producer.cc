@@ -34,7 +34,7 @@ Producer ProducerFor(nb::handle object) {
                        .is_immutable = nb::cast<bool>(found.attr("is_immutable"))};
   if (const nb::object current = found.attr("current_stream"); !current.is_none()) {
     producer.current_stream = current;
-    producer.handle_name = found.attr("handle_name");
+    producer.stream_handle = Attribute(nb::object(found.attr("handle_name")));
   }
   return producer;
 }
@@ -60,8 +60,9 @@ ForeignStream Producer::CurrentStream(int32_t ordinal) const {
     if (exchange->current_stream(dlpack::kCuda, ordinal, &handle) != 0) throw nb::python_error();
     stream.handle = reinterpret_cast<uintptr_t>(handle);
   } else {
-    stream.owner = current_stream(ordinal);
-    stream.handle = nb::cast<uintptr_t>(nb::getattr(stream.owner, handle_name));
+    stream.owner = nb::steal(PyObject_CallOneArg(current_stream.ptr(), nb::int_(ordinal).ptr()));
+    if (!stream.owner.is_valid()) throw nb::python_error();
+    stream.handle = nb::cast<uintptr_t>(stream_handle.Of(stream.owner));
   }
   if (stream.handle == dlpack::kLegacyStream) stream.handle = 0;
   if (stream.handle == 0) stream.owner.reset();

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "hosts/python/src/call/attribute.h"
 #include "hosts/python/src/call/dlpack.h"
 
 namespace davit::python {
@@ -42,7 +43,7 @@ struct Producer {
   bool is_immutable = false;
   const dlpack::Exchange* exchange = nullptr;
   nb::object current_stream{};  // Gives the stream object of an ordinal.
-  nb::object handle_name{};     // The attribute of that object that holds its handle.
+  Attribute stream_handle{};    // Of that object.
 };
 
 }  // namespace davit::python
