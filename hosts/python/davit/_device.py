@@ -15,7 +15,7 @@ from davit._kernel import Kernel
 from davit._plan import Plan
 from davit._program import Defines, FilePath, Language, Program, Source, recipe_for
 from davit._queue import Queue
-from davit._recipe import Constants, size_or_default
+from davit._recipe import OUTPUT_CACHE_MODES, Constants, size_or_default
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 Memory = Literal["device", "host", "managed"]
 
-_OUTPUT_CACHE_MODES = {"auto": 0, "off": 1, "verify": 2}
 
 # Those arguments of `Device.kernel` that are spent on making its program.
 COMPILE_OPTIONS = (
@@ -145,7 +144,7 @@ class Device(_core.Device):
             unchecked=unchecked,
             fast_math=fast_math,
             pure=pure,
-            output_cache=choose("output_cache", output_cache, _OUTPUT_CACHE_MODES),
+            output_cache=choose("output_cache", output_cache, OUTPUT_CACHE_MODES),
             output_cache_entries=size_or_default("output_cache_entries", output_cache_entries),
             output_cache_bytes=size_or_default("output_cache_bytes", output_cache_bytes),
         )

@@ -19,6 +19,9 @@ Constants: TypeAlias = (
     Mapping[str, ConstantValue] | Mapping[int, ConstantValue] | Mapping[str | int, ConstantValue]
 )
 
+# With their numbers in the C ABI.
+OUTPUT_CACHE_MODES = {"auto": 0, "off": 1, "verify": 2}
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recipe:

@@ -14,14 +14,13 @@ from davit import _core
 from davit._errors import Error
 from davit._plan import Binding, Parameter, Plan
 from davit._producers import is_masked
-from davit._recipe import Recipe
+from davit._recipe import OUTPUT_CACHE_MODES, Recipe
 
 if TYPE_CHECKING:
     from davit._device import Device
     from davit._program import Program
 
 _DEFAULT_BLOCK = 256
-_OUTPUT_CACHE_OFF = 1
 
 
 def _as_keyword(name: str) -> str:
@@ -146,7 +145,10 @@ class Description:
             recipe = dataclasses.replace(recipe, plan=_with_outputs_as_inputs(self.plan))
         if is_uncached:
             recipe = dataclasses.replace(
-                recipe, output_cache=_OUTPUT_CACHE_OFF, output_cache_entries=0, output_cache_bytes=0
+                recipe,
+                output_cache=OUTPUT_CACHE_MODES["off"],
+                output_cache_entries=0,
+                output_cache_bytes=0,
             )
         return self.device._create_pipeline(recipe)
 
