@@ -1,6 +1,7 @@
 # Finds every dependency, and decides which features are built (the build_* variables).
 
 subprojects_folder = meson.project_source_root() / 'subprojects'
+abseil_release = 'abseil-cpp-20220623.1'  # Its wrap's folder there.
 force_fallback = get_option('wrap_mode') == 'forcefallback'
 
 # A parent project gets the library and the plugins, and the rest only by asking.

@@ -17,7 +17,6 @@ endif
 
 # `auto` does not wait on a download while the system has an abseil that will do. Meson takes
 # tarballs from the top project's cache alone.
-abseil_release = 'abseil-cpp-20220623.1'
 abseil_source_is_here = (
   fs.exists(meson.global_source_root() / 'subprojects/packagecache' / abseil_release + '.tar.gz')
   or fs.exists(subprojects_folder / abseil_release)

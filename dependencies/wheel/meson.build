@@ -40,7 +40,7 @@ endif
 # What tools/setup would fetch. After a failure the wrap is downloaded from its own address, and the
 # system's packages stand in for conda-forge's.
 fetches = []
-if not fs.exists(subprojects_folder / 'abseil-cpp-20220623.1')
+if not fs.exists(subprojects_folder / abseil_release)
   fetches += [[files('../../tools/fetch-sources'), 'davit-abseil']]
 endif
 if fetches_conda
