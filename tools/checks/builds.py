@@ -12,7 +12,7 @@ from checks.tally import PASSED, Tally, count_cases, skip_reasons
 from checks.units import TESTS_SOURCE, flags_to_use, precompile, precompile_for_tests, units_in
 from checks.workspace import CACHE, JOBS, ROOT, CheckError, attempt, run
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "CCACHE_DIR": str(CACHE / "ccache"),
     "CCACHE_BASEDIR": str(ROOT),
     "CCACHE_NOHASHDIR": "1",
@@ -47,10 +47,6 @@ class Build:
     def header(self) -> Path:
         return self.folder / "precompiled.pch"
 
-    @property
-    def environment(self) -> dict[str, str]:
-        return dict(_ENVIRONMENT)
-
     def configure(self) -> None:
         # The map keeps this checkout's path out of __FILE__, so that ccache serves other clones.
         flags = [f"-fmacro-prefix-map={self.folder}/../../=", *self.flags]
@@ -69,7 +65,7 @@ class Build:
             self.compile("build.ninja")
         else:
             shutil.rmtree(self.folder, ignore_errors=True)
-            run("meson", "setup", self.folder, *options, env=_ENVIRONMENT | compilers)
+            run("meson", "setup", self.folder, *options, env=ENVIRONMENT | compilers)
             stamp.write_text(settings)
         if self.hurries_tests:
             precompile_for_tests(units_in(self.folder))
@@ -81,7 +77,7 @@ class Build:
         """Builds the targets, given by name or by absolute path; all of them if none is given."""
         names = [t.relative_to(self.folder) if isinstance(t, Path) else t for t in targets]
         result = attempt(
-            "ninja", "--quiet", f"-j{JOBS}", "-k0", *names, cwd=self.folder, env=_ENVIRONMENT
+            "ninja", "--quiet", f"-j{JOBS}", "-k0", *names, cwd=self.folder, env=ENVIRONMENT
         )
         if result.returncode != 0:
             raise CheckError(re.sub(r"(?m)^ccache .*\n", "", result.stdout))
@@ -107,7 +103,7 @@ class Build:
         log.unlink(missing_ok=True)
         options = ["--no-rebuild", f"--num-processes={JOBS}", "--timeout-multiplier=10"]
         options += [f"--suite={suite}"] if suite else []
-        meson = attempt("meson", "test", *options, cwd=self.folder, env=_ENVIRONMENT)
+        meson = attempt("meson", "test", *options, cwd=self.folder, env=ENVIRONMENT)
         lines = log.read_text().splitlines() if log.exists() else []
         tally = sum((_report(json.loads(line)) for line in lines), Tally())
         if not lines or (meson.returncode != 0 and not tally.failed):

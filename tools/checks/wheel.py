@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from checks.builds import RELEASE
+from checks.builds import ENVIRONMENT
 from checks.staging import problems_of_binary
 from checks.tally import PASSED, Tally
 from checks.workspace import JOBS, ROOT, VENV, CheckError, run
@@ -17,7 +17,7 @@ from checks.workspace import JOBS, ROOT, VENV, CheckError, run
 _PIP_ENVIRONMENT = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (ROOT / ".cache/wheels").as_uri()}
 _COMPILER = str(ROOT / "tools/checks/as-release")
 _COMPILERS = {"CC": shlex.join([_COMPILER, "gcc"]), "CXX": shlex.join([_COMPILER, "g++"])}
-_BUILD_ENVIRONMENT = RELEASE.environment | _PIP_ENVIRONMENT | _COMPILERS
+_BUILD_ENVIRONMENT = ENVIRONMENT | _PIP_ENVIRONMENT | _COMPILERS
 _BUILD_FOLDER = "build-check/wheel"
 # Debian's pip keeps only one value for each name.
 _SETTINGS = [
