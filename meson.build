@@ -88,6 +88,9 @@ endif
 if build_tools
   subdir('tools')
 endif
+if build_vulkan_icd
+  subdir('hosts/vulkan_icd')
+endif
 if not get_option('wheel')
   subdir('packaging')
 endif

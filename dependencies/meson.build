@@ -6,7 +6,7 @@ force_fallback = get_option('wrap_mode') == 'forcefallback'
 
 # A parent project gets the library and the plugins, and the rest only by asking.
 extras = {}
-foreach name : ['conformance', 'examples', 'tests', 'tools']
+foreach name : ['conformance', 'examples', 'tests', 'tools', 'vulkan_icd']
   extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
 endforeach
 
@@ -69,6 +69,10 @@ build_vulkan = get_option('vulkan').require(
   has_vulkan_headers,
   error_message: vulkan_absence,
 ).allowed()
+build_vulkan_icd = extras['vulkan_icd'].require(
+  has_vulkan_headers,
+  error_message: vulkan_absence,
+).allowed()
 build_examples = extras['examples'].allowed()
 build_tools = cli11_dep.found() and json_dep.found()
 build_tests = extras['tests'].allowed() and gtest_main_dep.found()
@@ -79,6 +83,7 @@ foreach name, state : {
   'cuda': [build_cuda, cuda_absence],
   'null': [build_null, 'needs the headers of Highway 1.0.3 or later'],
   'vulkan': [build_vulkan, vulkan_absence],
+  'vulkan_icd': [build_vulkan_icd, vulkan_absence],
   'tools': [build_tools, 'needs CLI11 and nlohmann-json'],
   'python': [build_python, python_absence],
   'conformance': [build_conformance, 'needs GoogleTest'],

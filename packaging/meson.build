@@ -41,7 +41,7 @@ endforeach
 plugins_built = custom_target(
   output: 'plugins.stamp',
   command: ['touch', '@OUTPUT@'],
-  depends: plugins,
+  depends: [plugins, build_vulkan_icd ? vulkan_icd : []],
 )
 meson.override_dependency(
   'davit',

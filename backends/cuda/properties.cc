@@ -18,6 +18,7 @@ namespace {
 
 // What GPUs have had since Volta. Asking the driver would take a context; it clamps a priority.
 constexpr uint32_t kMaxStreamPriority = 5;
+constexpr uint32_t kNvidiaPciVendor = 0x10de;
 
 struct NamedAttribute {
   const char* name;
@@ -55,6 +56,7 @@ void ReadDescriptions(const Driver& driver, Properties& properties) {
       CUDA_SUCCESS) {
     properties.pci_address = absl::AsciiStrToLower(address.data());
   }
+  properties.attributes.push_back({.name = "vendor_id", .value = kNvidiaPciVendor});
   for (const auto& [name, which] : kNamedAttributes) {
     int value = 0;
     if (driver.DeviceGetAttribute(&value, which, properties.device) != CUDA_SUCCESS) continue;

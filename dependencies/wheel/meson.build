@@ -6,6 +6,7 @@ library_dir = wheel_python.get_install_dir() / 'davit/lib'
 
 fetches_conda = get_option('conda').allowed() and find_program('micromamba', required: false).found()
 has_conda = fetches_conda or (get_option('conda').allowed() and fs.exists('../../.cache/conda/front-end'))
+needs_vulkan = get_option('vulkan').enabled() or get_option('vulkan_icd').enabled()
 
 # Every missing package is named at once, before anything is fetched.
 missing_packages = []
@@ -13,7 +14,7 @@ foreach package, need : {
   'glslang-dev': ['glslang/Public/ShaderLang.h', not has_conda],
   'libcli11-dev': ['CLI/CLI.hpp', get_option('tools').enabled()],
   'libhwy-dev': ['hwy/highway.h', get_option('null').enabled()],
-  'libvulkan-dev': ['vulkan/vulkan_core.h', get_option('vulkan').enabled() and not has_conda],
+  'libvulkan-dev': ['vulkan/vulkan_core.h', needs_vulkan and not has_conda],
   'libxxhash-dev': ['xxhash.h', true],
   'nlohmann-json3-dev': ['nlohmann/json.hpp', get_option('tools').enabled()],
   'spirv-headers': ['spirv/unified1/spirv.hpp11', not has_conda],

@@ -1,0 +1,42 @@
+# `davit exec` looks here, from libdavit. The system's loader looks here only when told to.
+vulkan_icd_subdir = 'vulkan_icd'
+vulkan_icd_install_dir = plugin_install_dir / vulkan_icd_subdir
+
+# The loader may unload a driver between instances, while libdavit's threads still point into it.
+vulkan_icd = shared_library(
+  'davit_icd',
+  'failure.cc',
+  'graphics/refusal.cc',
+  'instance/feature_structures.cc',
+  'instance/instance.cc',
+  'instance/matrices.cc',
+  'instance/offer.cc',
+  'instance/physical_device.cc',
+  'instance/properties.cc',
+  'journal.cc',
+  cpp_args: ['-DVK_NO_PROTOTYPES', front_end_is_new ? '-DDAVIT_NEW_SPIRV_TOOLS' : []],
+  dependencies: [davit_dep, host_code_dep, vulkan_headers_dep],
+  include_directories: root_include,
+  implicit_include_directories: false,
+  link_args: [
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    '-Wl,-z,nodelete',
+  ],
+  link_depends: 'exports.map',
+  install: true,
+  install_dir: vulkan_icd_install_dir,
+  install_rpath: '$ORIGIN/../..',
+  kwargs: hidden,
+)
+
+configure_file(
+  input: 'davit_icd.json',
+  output: 'davit_icd.json',
+  copy: true,
+  install_dir: vulkan_icd_install_dir,
+  install_tag: 'runtime',
+)
+run_command('ln', '-srT', meson.current_build_dir(), plugin_build_dir / vulkan_icd_subdir, check: true)
+
+vulkan_icd_manifest = meson.current_build_dir() / 'davit_icd.json'
+vulkan_icd_env = {'VK_DRIVER_FILES': vulkan_icd_manifest, 'VK_ICD_FILENAMES': vulkan_icd_manifest}
