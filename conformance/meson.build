@@ -93,6 +93,7 @@ conformance = executable(
   'contract/queues_test.cc',
   'contract/rounds_test.cc',
   'contract/subgroups_test.cc',
+  'contract/units_test.cc',
   'contract/threads_test.cc',
   'faults/seeded.cc',
   'faults/seeded_test.cc',

@@ -56,7 +56,8 @@ absl::Status RunRounds(const backend::Pipeline& pipeline, const DavitLaunchPlan&
       .dynamic_shared_bytes = plan.shared_bytes,
       .cooperative = backend::IsCooperative(plan),
       .workgroup_size = std::to_array(plan.workgroup_size),
-      .addresses = executable.addresses()};
+      .addresses = executable.addresses(),
+      .units = helpers.pool.threads()};
   std::byte* const word =
       backend::HasChangedWord(plan) ? &buffers[plan.changed_slot][plan.changed_offset] : nullptr;
   for (uint32_t round = 0; round < plan.fixpoint_iterations; ++round) {

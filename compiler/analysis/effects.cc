@@ -85,7 +85,7 @@ class EffectFinder {
   void Walk(const Region& region, bool in_loop) {
     for (const Instruction& instruction : region.body) {
       if (IsAccess(instruction.op)) NoteAccess(instruction, in_loop);
-      if (instruction.op == Op::kPrint) effects_.deterministic = false;
+      if (instruction.op == Op::kPrint || IsOfUnit(instruction.op)) effects_.deterministic = false;
       if (instruction.op == Op::kSize) effects_.objects[instruction.access.object].measured = true;
       for (const Region& inner : instruction.regions) {
         Walk(inner, in_loop || instruction.op == Op::kLoop);

@@ -215,6 +215,7 @@ class Uniformity::Solver {
     const Values& operands = instruction.operands;
     switch (instruction.op) {
       case Op::kBallot:
+      case Op::kUnitSeat:
         return true;
       case Op::kReduce:
         return module_.ConstantOf(operands[1]) == kSubgroupLanes;
@@ -231,7 +232,7 @@ class Uniformity::Solver {
       return module_.ObjectOf(instruction).space == Space::kPrivate ||
              instruction.access.scope != Scope::kNone;
     }
-    if (instruction.op == Op::kCheck) return true;
+    if (instruction.op == Op::kCheck || instruction.op == Op::kUnitSeat) return true;
     // A shuffle of a value that is the same everywhere gives that value.
     if (IsShuffle(instruction.op) && among_ == Among::kSubgroup) return false;
     return FormOf(instruction.op) == Form::kAtomic || FormOf(instruction.op) == Form::kSubgroup;

@@ -73,6 +73,8 @@ using Label = uint32_t;
 inline constexpr Label kKernelLabel = 0;
 
 inline constexpr uint32_t kSubgroupLanes = 32;
+// No compute unit holds more subgroups at once.
+inline constexpr uint32_t kUnitSeats = 64;
 
 struct Location {
   uint32_t file = 0;  // An index into Module::files.

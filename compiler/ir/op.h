@@ -124,6 +124,9 @@ enum class Form : uint8_t {
   OP(kGroupCount,       "group_count",  kPosition,       false)          \
   OP(kBlockGroups,      "block_groups", kPosition,       false)          \
   OP(kThreadShare,      "thread_share", kPosition,       false)          \
+  OP(kUnitId,           "unit_id",      kPosition,       false)          \
+  OP(kUnitCount,        "unit_count",   kPosition,       false)          \
+  OP(kUnitSeat,         "unit_seat",    kPosition,       false)          \
   OP(kTaint,            "taint",        kOrigin,         false)          \
   OP(kOrigin,           "origin",       kOrigin,         false)          \
   OP(kWholeOrigin,      "origin.whole", kOrigin,         false)          \
@@ -203,6 +206,9 @@ constexpr bool IsCheap(Op op) {
          op != Op::kFDivRz && op != Op::kSqrtRz;
 }
 
+// Which of the device's compute units runs the subgroup, how many there are, and the subgroup's
+// place in that unit. The axis is zero.
+constexpr bool IsOfUnit(Op op) { return op >= Op::kUnitId && op <= Op::kUnitSeat; }
 constexpr bool IsAccess(Op op) { return FormOf(op) >= Form::kLoad && FormOf(op) <= Form::kAtomic; }
 constexpr bool UsesObject(Op op) { return IsAccess(op) || op == Op::kSize || op == Op::kPrint; }
 constexpr bool IsWrite(Op op) { return op == Op::kStore || FormOf(op) == Form::kAtomic; }

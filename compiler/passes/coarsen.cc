@@ -71,7 +71,8 @@ void CountRegion(const Module& module, const Region& region, bool in_loop, Censu
       CountAccess(module, each, in_loop, census);
     } else if (each.op == Op::kLoop || each.op == Op::kFence) {
       census.interleavable = false;
-    } else if (!IsPure(each.op) && !IsConstruct(each.op) && !IsJump(each.op)) {
+    } else if (IsOfUnit(each.op) ||
+               (!IsPure(each.op) && !IsConstruct(each.op) && !IsJump(each.op))) {
       census.independent = false;
     }
     if (!IsJump(each.op)) census.cost += IsPure(each.op) && !IsCheap(each.op) ? kCostOfDivision : 1;

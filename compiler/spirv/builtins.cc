@@ -70,6 +70,14 @@ ir::Values BuiltInValue(ir::Builder& builder, spv::BuiltIn builtin) {
       return {ir::InvocationIndex(builder)};
     case spv::BuiltIn::DeviceIndex:
       return {builder.Word(0)};
+    case spv::BuiltIn::SMIDNV:
+      return {builder.Position(ir::Op::kUnitId, 0)};
+    case spv::BuiltIn::SMCountNV:
+      return {builder.Position(ir::Op::kUnitCount, 0)};
+    case spv::BuiltIn::WarpIDNV:
+      return {builder.Position(ir::Op::kUnitSeat, 0)};
+    case spv::BuiltIn::WarpsPerSMNV:
+      return {builder.Word(ir::kUnitSeats)};
     default:
       return SubgroupBuiltIn(builder, builtin);
   }

@@ -42,8 +42,13 @@ void CheckCapability(uint32_t number) {
 
 void CheckExtension(const std::string& name) {
   // Google's only describe the source. AMD's two are older names for 16-bit types.
-  constexpr std::array kNeutral = {"SPV_KHR_", "SPV_EXT_", "SPV_GOOGLE_",
-                                   "SPV_AMD_gpu_shader_half_float", "SPV_AMD_gpu_shader_int16"};
+  // NVIDIA's is in Features.
+  constexpr std::array kNeutral = {"SPV_KHR_",
+                                   "SPV_EXT_",
+                                   "SPV_GOOGLE_",
+                                   "SPV_AMD_gpu_shader_half_float",
+                                   "SPV_AMD_gpu_shader_int16",
+                                   "SPV_NV_shader_sm_builtins"};
   const auto starts = [&](const char* start) { return absl::StartsWith(name, start); };
   if (std::ranges::none_of(kNeutral, starts)) RefuseUnsupported("the vendor extension " + name);
 }
@@ -156,6 +161,9 @@ absl::Span<const Feature> Features() {
        .capabilities = {{5302, "RuntimeDescriptorArray"},
                         {5306, "UniformBufferArrayNonUniformIndexing"},
                         {5308, "StorageBufferArrayNonUniformIndexing"}}},
+      {.description = "The numbers of multiprocessors and warps",
+       .device_capability = "sm_builtins",
+       .capabilities = {{5373, "ShaderSMBuiltinsNV"}}},
       {.description = "`debugPrintfEXT`",
        .device_capability = DAVIT_CAP_DEBUG_PRINTF,
        .needed_if_declared = false},

@@ -87,7 +87,7 @@ TEST(Support, ALengthThatRoundsToZeroIsAnErrorOnlyOnceTheHostSpecialises) {
 
 TEST(Support, OtherExtensionsAreRefusedByName) {
   for (const auto& [declaration, words] : {
-           std::pair("OpExtension \"SPV_NV_shader_sm_builtins\"", "SPV_NV_shader_sm_builtins"),
+           std::pair("OpExtension \"SPV_NV_mesh_shader\"", "SPV_NV_mesh_shader"),
            std::pair("OpCapability RayQueryKHR", "RayQueryKHR, of SPV_KHR_ray_query"),
        }) {
     const absl::Status status = ReflectDeclaring(declaration).status();

@@ -168,6 +168,9 @@ class KernelEmitter {
     const std::string result = writer_.Register(instruction.result());
     if (instruction.op == ir::Op::kLocalId) {
       writer_.Write("mov.u32", {result, absl::StrCat("%tid", kAxes[axis])});
+    } else if (ir::IsOfUnit(instruction.op)) {
+      const char* place = instruction.op == ir::Op::kUnitId ? "%smid" : "%warpid";
+      writer_.Write("mov.u32", {result, instruction.op == ir::Op::kUnitCount ? "%nsmid" : place});
     } else if (resident()) {
       const bool is_count = instruction.op == ir::Op::kGroupCount;
       writer_.Write("mov.u32",

@@ -148,7 +148,8 @@ Batching ChooseBatching(const ir::Module& module, uint32_t most_lanes) {
   if (seat > kLargestSeat) return {};
   bool is_observed = false;
   ir::ForEachInstruction(module.body, [&](const ir::Instruction& each) {
-    is_observed = is_observed || each.op == ir::Op::kPrint || each.op == ir::Op::kCheck;
+    is_observed = is_observed || each.op == ir::Op::kPrint || each.op == ir::Op::kCheck ||
+                  ir::IsOfUnit(each.op);
     if (ir::FormOf(each.op) == ir::Form::kSubgroup && each.op != ir::Op::kSubgroupBarrier) {
       seat = std::max(seat, kSubgroupSize);
     }

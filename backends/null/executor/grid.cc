@@ -84,7 +84,7 @@ class GridRun {
   void Work(std::byte* scratch) {
     const DefaultFloatEnvironment environment;
     auto* facts = reinterpret_cast<uint64_t*>(scratch + layout_.facts);
-    Workgroup workgroup = Prepare(scratch, facts);
+    Workgroup workgroup = Prepare(scratch, facts, workers_.fetch_add(1, std::memory_order_relaxed));
     const Masks all = workgroup.active;
     const Step* start = code_.assembly.steps.data();
     const Step* const body = start + code_.assembly.body;
@@ -124,16 +124,18 @@ class GridRun {
   Resident Admit(uint64_t group, std::byte* scratch) const {
     auto* facts = reinterpret_cast<uint64_t*>(scratch + layout_.facts);
     Locate(group, facts + kGroupIdFacts);
-    return {.workgroup = Prepare(scratch, facts), .next = code_.assembly.steps.data()};
+    return {.workgroup = Prepare(scratch, facts, group), .next = code_.assembly.steps.data()};
   }
 
  private:
-  Workgroup Prepare(std::byte* scratch, uint64_t* facts) const {
+  Workgroup Prepare(std::byte* scratch, uint64_t* facts, uint64_t worker) const {
     auto* places = reinterpret_cast<Place*>(scratch + layout_.places);
     const std::span parameters(scratch + layout_.parameters, launch_.parameters.size());
     std::copy(code_.assembly.constants.begin(), code_.assembly.constants.end(), scratch);
     std::copy(launch_.parameters.begin(), launch_.parameters.end(), parameters.begin());
     std::copy(launch_.grid.begin(), launch_.grid.end(), facts + kGroupCountFacts);
+    facts[kUnitIdFact] = worker % launch_.units;
+    facts[kUnitCountFact] = launch_.units;
     code_.memory.Bind({.buffers = launch_.buffers,
                        .parameters = parameters,
                        .dynamic_shared_bytes = launch_.dynamic_shared_bytes,
@@ -173,6 +175,7 @@ class GridRun {
   uint64_t threads_ = 1;
   uint64_t claim_ = 1;
   alignas(Allocation::kAlignment) std::atomic<uint64_t> next_ = 0;
+  std::atomic<uint64_t> workers_ = 0;
 };
 
 absl::Status NoScratchError(uint64_t bytes, const char* whose) {

@@ -24,6 +24,7 @@ struct Launch {
   bool cooperative = false;
   std::array<uint32_t, 3> workgroup_size = {};  // For native code. IR has its own.
   const AddressBook* addresses = nullptr;  // What device addresses may reach; nothing, if null.
+  uint32_t units = 1;                      // The device's threads.
 };
 
 // Where a grid finds more threads, and how it ranks among others that want them.

@@ -139,6 +139,12 @@ void OperationLowering::AddPosition(const Instruction& instruction) {
   if (instruction.op == Op::kLocalId) {
     if (local_ids_[axis] == Register::kNone) local_ids_[axis] = MakeLocalIds(axis);
     emitter_.Assign(instruction.result(), local_ids_[axis]);
+  } else if (instruction.op == Op::kUnitSeat) {
+    std::vector<uint32_t> seats(code_.lanes);
+    for (uint32_t lane = 0; lane < code_.lanes; ++lane) seats[lane] = lane / kSubgroupSize;
+    emitter_.Assign(instruction.result(), assembler_.VaryingConstant(seats));
+  } else if (ir::IsOfUnit(instruction.op)) {
+    AddFact(instruction.result(), instruction.op == Op::kUnitId ? kUnitIdFact : kUnitCountFact);
   } else {
     AddFact(instruction.result(),
             (instruction.op == Op::kGroupId ? kGroupIdFacts : kGroupCountFacts) + axis);

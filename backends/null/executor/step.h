@@ -67,7 +67,9 @@ struct Message {
 // Positions in Workgroup::facts. The first two have three axes; the last has one for each object.
 inline constexpr uint32_t kGroupIdFacts = 0;
 inline constexpr uint32_t kGroupCountFacts = 3;
-inline constexpr uint32_t kObjectSizeFacts = 6;
+inline constexpr uint32_t kUnitIdFact = 6;
+inline constexpr uint32_t kUnitCountFact = 7;
+inline constexpr uint32_t kObjectSizeFacts = 8;
 
 class Reach;
 struct Link;
