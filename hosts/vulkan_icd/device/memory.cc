@@ -78,7 +78,8 @@ VkResult AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo* info,
   }
   const bool visible = (type.propertyFlags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0;
   *memory =
-      DeviceMemory::Create(device, info->allocationSize, visible ? Memory::kHost : Memory::kDevice);
+      DeviceMemory::Create(device, info->allocationSize, visible ? Memory::kHost : Memory::kDevice,
+                           device.physical().usage(info->memoryTypeIndex));
   return VK_SUCCESS;
 }
 

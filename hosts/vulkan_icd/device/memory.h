@@ -3,6 +3,7 @@
 #ifndef DAVIT_HOSTS_VULKAN_ICD_DEVICE_MEMORY_H_
 #define DAVIT_HOSTS_VULKAN_ICD_DEVICE_MEMORY_H_
 
+#include <atomic>
 #include <cstdint>
 
 #include "davit/buffer.hpp"
@@ -26,8 +27,14 @@ class Allocation {
 };
 
 struct DeviceMemory : Object<DeviceMemory, VkDeviceMemory> {
-  DeviceMemory(Device& device, uint64_t bytes, Memory memory) : allocation(device, bytes, memory) {}
+  DeviceMemory(Device& device, uint64_t bytes, Memory memory, std::atomic<uint64_t>& usage)
+      : allocation(device, bytes, memory), heap_usage(usage) {
+    heap_usage += bytes;
+  }
+  ~DeviceMemory() { heap_usage -= allocation.buffer().size(); }
+
   Allocation allocation;
+  std::atomic<uint64_t>& heap_usage;
 };
 
 class Buffer : public Object<Buffer, VkBuffer> {

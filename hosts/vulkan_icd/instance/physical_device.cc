@@ -9,7 +9,6 @@
 
 #include "hosts/vulkan_icd/failure.h"
 #include "hosts/vulkan_icd/instance/properties.h"
-#include "hosts/vulkan_icd/journal.h"
 
 namespace davit::icd {
 namespace {
@@ -83,9 +82,7 @@ Enabled PhysicalDevice::Enable(const VkDeviceCreateInfo& request) const {
 davit::Device PhysicalDevice::Open() const {
   DeviceOptions options = {.ordinal = info_.ordinal};
   if (checks_) options.check.emplace();
-  davit::Device device = davit::Device::open(backend_, options);
-  NoteDeviceOpened();
-  return device;
+  return davit::Device::open(backend_, options);
 }
 
 void PhysicalDevice::Describe(VkPhysicalDeviceMemoryBudgetPropertiesEXT& budget) const {
