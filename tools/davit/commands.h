@@ -48,7 +48,14 @@ struct CompileArguments {
   std::vector<std::string> denied;
 };
 
-struct RunArguments {
+struct CheckArguments {
+  bool check = false;
+  std::vector<std::string> ignored_kinds;
+  std::optional<std::string> steps;
+  std::optional<std::string> findings;
+};
+
+struct RunArguments : CheckArguments {
   KernelArguments kernel;
   std::string backend;
   std::vector<std::string> inputs;
@@ -66,10 +73,11 @@ struct RunArguments {
   std::string repeat = "1";
   std::string output_cache = "auto";
   bool stats = false;
-  bool check = false;
-  std::vector<std::string> ignored_kinds;
-  std::optional<std::string> steps;
-  std::optional<std::string> findings;
+};
+
+struct ExecArguments : CheckArguments {
+  std::string backend;
+  std::vector<std::string> words;  // The program and its arguments.
 };
 
 struct TuneArguments {
@@ -98,6 +106,7 @@ void DevicesCommand(const DevicesArguments& arguments);
 void PlanCommand(const PlanArguments& arguments);
 void CompileCommand(const CompileArguments& arguments);
 void RunCommand(const RunArguments& arguments);
+int ExecCommand(const ExecArguments& arguments);  // Gives the exit status.
 void TuneCommand(const TuneArguments& arguments);
 void BenchCommand(const BenchArguments& arguments);
 

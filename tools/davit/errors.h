@@ -22,6 +22,18 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The program that `davit exec` was given did not start. Its exit status is a shell's.
+class CannotRun : public std::runtime_error {
+ public:
+  CannotRun(const std::string& message, bool is_missing)
+      : std::runtime_error(message), status_(is_missing ? 127 : 126) {}
+
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
 // "PATH: ACTION: what errno says".
 [[noreturn]] inline void ThrowFileError(const std::string& path, const char* action,
                                         int error = errno) {

@@ -1,12 +1,14 @@
 // The davit command's syntax. CLI11 is slow to compile, so no other file includes it.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <iostream>
 #include <new>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -136,9 +138,9 @@ void AddLaunch(CLI::App& command, RunArguments& arguments) {
                    "Keep all workgroups resident, so that they may wait for each other");
 }
 
-void AddCheckOptions(CLI::App& command, RunArguments& arguments) {
+void AddCheckOptions(CLI::App& command, CheckArguments& arguments) {
   CLI::Option* check = command.add_flag("--check", arguments.check,
-                                        "Look for faults in the kernel (default backend: null)");
+                                        "Look for faults in kernels (default backend: null)");
   AddRepeated(command, "--ignore", "KIND", arguments.ignored_kinds,
               "Do not report this kind of fault, such as race or division_by_zero");
   command.get_option("--ignore")->needs(check);
@@ -170,6 +172,23 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
   command.add_flag("--stats", arguments.stats, "Print the device's counters as JSON");
   AddCheckOptions(command, arguments);
   command.callback([&] { RunCommand(arguments); });
+}
+
+void AddExec(CLI::App& app, ExecArguments& arguments, int& status) {
+  CLI::App& command = *app.add_subcommand("exec", "Run a Vulkan compute program on a backend");
+  AddBackend(command, arguments.backend);
+  AddCheckOptions(command, arguments);
+  command.footer(
+      "The program follows --, as in: davit exec --backend null -- vulkaninfo --summary");
+  command.allow_extras();
+  command.callback([&] {
+    const std::string syntax = "write davit exec [OPTIONS] -- PROGRAM ARGS...";
+    if (!command.remaining().empty()) {
+      throw UsageError(command.remaining().front() + " is not an option of exec; " + syntax);
+    }
+    if (arguments.words.empty()) throw UsageError("name a program: " + syntax);
+    status = ExecCommand(arguments);
+  });
 }
 
 void AddTune(CLI::App& app, TuneArguments& arguments) {
@@ -235,7 +254,10 @@ void AddCache(CLI::App& app, CacheArguments& arguments) {
   });
 }
 
-void ParseAndRun(int count, char** words) {
+bool IsExec(int count, char** words) { return count > 1 && words[1] == std::string_view("exec"); }
+
+// Gives the exit status.
+int ParseAndRun(int count, char** words) {
   CLI::App app("Runs compute kernels on a GPU or on the CPU, with the same results.", "davit");
   app.set_version_flag("--version", std::string("davit ") + davit_version());
   app.require_subcommand(0, 1);
@@ -246,10 +268,19 @@ void ParseAndRun(int count, char** words) {
   TuneArguments tune;
   BenchArguments bench;
   CacheArguments cache;
+  ExecArguments exec;
+  int status = 0;
+  // CLI11 never sees the program's words, since it gives meanings to some, such as [a,b].
+  if (IsExec(count, words)) {
+    char** const mark = std::find(words, words + count, std::string_view("--"));
+    if (mark != words + count) exec.words.assign(mark + 1, words + count);
+    count = static_cast<int>(mark - words);
+  }
   AddDevices(app, devices);
   AddPlan(app, plan);
   AddCompile(app, compile);
   AddRun(app, run);
+  AddExec(app, exec, status);
   AddTune(app, tune);
   AddBench(app, bench);
   AddCache(app, cache);
@@ -257,14 +288,14 @@ void ParseAndRun(int count, char** words) {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) {
-      app.exit(error);
-      return;
+      return app.exit(error);
     }
     const std::vector<CLI::App*> chosen = app.get_subcommands();
     const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
     throw UsageError(std::string(error.what()) + "; see davit " + command + "--help");
   }
   if (app.get_subcommands().empty()) throw UsageError("name a subcommand\n\n" + app.help());
+  return status;
 }
 
 int Complain(const char* message, int status) {
@@ -274,12 +305,17 @@ int Complain(const char* message, int status) {
 
 int Main(int count, char** words) {
   // A closed pipe or a file size limit is then a failed write, which is reported and cleaned up.
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  // A program that exec starts would inherit that.
+  if (!IsExec(count, words)) {
+    std::ignore = std::signal(SIGPIPE, SIG_IGN);
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  }
   try {
-    ParseAndRun(count, words);
+    const int status = ParseAndRun(count, words);
     if (!std::cout.flush()) ThrowFileError("standard output", "cannot write it");
-    return 0;
+    return status;
+  } catch (const CannotRun& error) {
+    return Complain(error.what(), error.status());
   } catch (const UsageError& error) {
     return Complain(error.what(), kExitWrongCall);
   } catch (const std::bad_alloc&) {

@@ -13,21 +13,13 @@
 #include <fstream>
 #include <iterator>
 #include <string_view>
-#include <system_error>
 
 #include "absl/cleanup/cleanup.h"
 #include "tools/davit/errors.h"
+#include "tools/davit/exec/process.h"
 
 namespace davit::cli {
 namespace {
-
-std::vector<char*> AsArgumentList(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& each : strings) pointers.push_back(each.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::vector<std::string> ChildEnvironment(const std::string& cache_folder) {
   const std::array<std::string, 4> settings = {"DAVIT_CACHE_DIR=" + cache_folder,
@@ -71,17 +63,6 @@ void RunToEnd(std::vector<std::string> words, std::vector<std::string> variables
 }
 
 }  // namespace
-
-TemporaryFolder::TemporaryFolder()
-    : path_(std::filesystem::absolute(std::filesystem::temp_directory_path() /
-                                      "davit-bench-XXXXXX")) {
-  if (mkdtemp(path_.data()) == nullptr) ThrowFileError(path_, "cannot create it");
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
 
 std::string RunChild(const ChildCall& call, const TemporaryFolder& folder) {
   std::vector<std::string> words = {std::filesystem::read_symlink("/proc/self/exe"), "bench"};

@@ -6,21 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "tools/davit/data/temporary_folder.h"
+
 namespace davit::cli {
-
-// Removed with all that it holds.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  std::string PathOf(const std::string& name) const { return path_ + "/" + name; }
-
- private:
-  std::string path_;
-};
 
 struct ChildCall {
   std::vector<std::string> arguments;  // Those after "davit bench".

@@ -15,7 +15,7 @@
 
 namespace davit::cli {
 
-std::optional<CheckOptions> ParseCheckOptions(const RunArguments& arguments) {
+std::optional<CheckOptions> ParseCheckOptions(const CheckArguments& arguments) {
   if (!arguments.check) return std::nullopt;
   CheckOptions options;
   for (const std::string& kinds : arguments.ignored_kinds) {

@@ -14,7 +14,7 @@
 namespace davit::cli {
 
 // Nothing without --check.
-std::optional<CheckOptions> ParseCheckOptions(const RunArguments& arguments);
+std::optional<CheckOptions> ParseCheckOptions(const CheckArguments& arguments);
 
 // As OpenDevice, but with `check` the default backend is null.
 Device OpenDeviceToRun(const std::string& backend, const std::optional<CheckOptions>& check);
