@@ -62,3 +62,7 @@ run_command('ln', '-srT', meson.current_build_dir(), plugin_build_dir / vulkan_i
 
 vulkan_icd_manifest = meson.current_build_dir() / 'davit_icd.json'
 vulkan_icd_env = {'VK_DRIVER_FILES': vulkan_icd_manifest, 'VK_ICD_FILENAMES': vulkan_icd_manifest}
+
+if build_tests and build_tools and build_null
+  subdir('programs')
+endif

@@ -170,6 +170,7 @@ QUICK = (
     "attention/*/f16/128x4/113/35",
     "activation/gelu/f32",
     "glu/swiglu_split/f32",
+    "arithmetic/mul/f16",
     "copy/cast/f32/q8_0",
     "copy/transposed/f16",
     "set_rows/f16/i64/9",

@@ -66,6 +66,8 @@ class Worker:
         settings = {"PYTHONPATH": str(Path(__file__).resolve().parents[1])}
         # numpy's threads would spin beside those that are timed.
         settings["OPENBLAS_NUM_THREADS"] = "1"
+        # ggml would bury the reason for an abort under a debugger's output.
+        settings["GGML_NO_BACKTRACE"] = "1"
         try:
             self._child = subprocess.Popen(
                 self._command,
@@ -116,8 +118,7 @@ class Worker:
 
     def _failure(self, event: str) -> GgmlError:
         self._end_child()
-        # ggml follows the reason for an abort with a backtrace.
-        lines = [line for line in self.take_log().splitlines() if not line.endswith("]")]
+        lines = self.take_log().splitlines()
         return GgmlError("\n  ".join([f"ggml's process {event}", *lines[-_SHOWN_LINES:]]))
 
     def close(self) -> None:
