@@ -1,6 +1,7 @@
 # `davit exec` looks here, from libdavit. The system's loader looks here only when told to.
 vulkan_icd_subdir = 'vulkan_icd'
 vulkan_icd_install_dir = plugin_install_dir / vulkan_icd_subdir
+vulkan_icd_args = front_end_is_new ? ['-DDAVIT_NEW_SPIRV_TOOLS'] : []
 
 # The loader may unload a driver between instances, while libdavit's threads still point into it.
 vulkan_icd = shared_library(
@@ -36,7 +37,7 @@ vulkan_icd = shared_library(
   'work/submit.cc',
   'work/sync.cc',
   'work/transfer_commands.cc',
-  cpp_args: ['-DVK_NO_PROTOTYPES', front_end_is_new ? '-DDAVIT_NEW_SPIRV_TOOLS' : []],
+  cpp_args: ['-DVK_NO_PROTOTYPES', vulkan_icd_args],
   dependencies: [davit_dep, host_code_dep, spirv_headers_dep, vulkan_headers_dep],
   include_directories: root_include,
   implicit_include_directories: false,
@@ -51,13 +52,12 @@ vulkan_icd = shared_library(
   kwargs: hidden,
 )
 
-configure_file(
-  input: 'davit_icd.json',
-  output: 'davit_icd.json',
-  copy: true,
-  install_dir: vulkan_icd_install_dir,
-  install_tag: 'runtime',
-)
+if build_tests and build_null
+  subdir('instance')
+endif
+
+configure_file(input: 'davit_icd.json', output: 'davit_icd.json', copy: true)
+install_data('davit_icd.json', install_dir: vulkan_icd_install_dir, install_tag: 'runtime')
 run_command('ln', '-srT', meson.current_build_dir(), plugin_build_dir / vulkan_icd_subdir, check: true)
 
 vulkan_icd_manifest = meson.current_build_dir() / 'davit_icd.json'

@@ -12,6 +12,7 @@ _FOLDER_OF_FEATURE = {
     "cuda": "backends/cuda",
     "null": "backends/null",
     "vulkan": "backends/vulkan",
+    "vulkan_icd": "hosts/vulkan_icd",
     "tools": "tools",
     "conformance": "conformance",
     "examples": "examples",
@@ -43,7 +44,7 @@ def feature_options() -> Tally:
     with tempfile.TemporaryDirectory() as empty:
         tally = _expect_only_absent({"cuda"}, f"-Dtoolkit={empty}")
     # Two halves, so that a feature that is on is seen to cope with one that is off.
-    for half in ({"null", "vulkan", "examples"}, {"tools", "conformance", "tests"}):
+    for half in ({"null", "vulkan", "examples"}, {"vulkan_icd", "tools", "conformance", "tests"}):
         absent = half | {"cuda"}
         tally += _expect_only_absent(absent, *[f"-D{name}=disabled" for name in sorted(absent)])
     return tally

@@ -17,6 +17,14 @@ from checks.workspace import ROOT, CheckError, run
 _ALLOWED_LIBRARY = re.compile(
     r"(lib(davit(-[\w-]+)?|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so"
 )
+_COUNT_VULKAN_DEVICES = """
+from ctypes import CDLL, byref, c_uint32, c_void_p
+loader, instance, count = CDLL("libvulkan.so.1"), c_void_p(), c_uint32()
+request = (c_uint32 * 16)(1)  # A VkInstanceCreateInfo with only its type set.
+assert loader.vkCreateInstance(request, None, byref(instance)) == 0
+loader.vkEnumeratePhysicalDevices(instance, byref(count), None)
+print(count.value)
+"""
 
 
 def stage(folder: Path) -> None:
@@ -35,7 +43,9 @@ def problems_of_binary(path: Path) -> list[str]:
     problems += [f"searches {x}" for x in folders if x and not x.startswith("$ORIGIN")]
     if "not found" in run("ldd", path, env={"LD_LIBRARY_PATH": ""}):
         problems.append("does not find its libraries")
-    if path.name.startswith("libdavit_") and len(exports) != 1:
+    if path.name == "libdavit_icd.so":
+        problems += [f"exports {name}" for name in exports if not name.startswith("vk_icd")]
+    elif path.name.startswith("libdavit_") and len(exports) != 1:
         problems.append(f"exports {len(exports)} symbols")
     if path.name.startswith("libdavit."):
         problems += [f"exports {name}" for name in exports if not name.lower().startswith("davit")]
@@ -65,6 +75,14 @@ def _check_histogram(tree: Path) -> Tally:
     return PASSED
 
 
+def check_vulkan_driver(tree: Path) -> Tally:
+    """Asks the system's loader for the devices, under the tree's `davit exec`."""
+    davit = ["env", "-i", "DAVIT_CACHE_DIR=off", "bin/davit", "exec", "--backend", "null"]
+    if run(*davit, "--", sys.executable, "-c", _COUNT_VULKAN_DEVICES, cwd=tree).split() != ["1"]:
+        raise CheckError("Vulkan's loader did not find the driver of the moved tree.")
+    return PASSED
+
+
 @contextlib.contextmanager
 def moved_tree() -> Iterator[Path]:
     """The release build, installed and then moved to a path with a space, outside the checkout."""
@@ -76,7 +94,7 @@ def moved_tree() -> Iterator[Path]:
 def relocation() -> Tally:
     """an installed tree that was moved runs, and needs only the system's libraries"""
     with moved_tree() as tree:
-        return _check_binaries(tree) + _check_histogram(tree)
+        return _check_binaries(tree) + _check_histogram(tree) + check_vulkan_driver(tree)
 
 
 if __name__ == "__main__":

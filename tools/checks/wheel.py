@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from checks.builds import ENVIRONMENT
-from checks.staging import problems_of_binary
+from checks.staging import check_vulkan_driver, problems_of_binary
 from checks.tally import PASSED, Tally
 from checks.workspace import JOBS, ROOT, VENV, CheckError, run
 
@@ -100,7 +100,7 @@ def _check_command(environment: Path) -> Tally:
     _use(environment, "davit", "run", "saxpy.comp", "--backend", "null", *arguments)
     if (environment / "result").read_bytes() != struct.pack("3f", 3, 6, 9):
         raise CheckError("The installed command computed a wrong result.")
-    return PASSED
+    return PASSED + check_vulkan_driver(environment)
 
 
 def _check_nvrtc(environment: Path) -> Tally:

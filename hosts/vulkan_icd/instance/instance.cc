@@ -67,7 +67,7 @@ Instance::Instance(const VkInstanceCreateInfo& request) {
                   "the Vulkan driver cannot run on the backend vulkan, which would load it again. "
                   "Set DAVIT_ICD_BACKEND to cuda or null.");
   }
-  if (!chosen.choice.empty()) Say("auto chose " + chosen.name + ": " + chosen.choice);
+  if (!chosen.choice.empty()) Say("auto chose " + chosen.name + ", as " + chosen.choice);
 
   const VkApplicationInfo* program = request.pApplicationInfo;
   const uint32_t requested = std::max(program ? program->apiVersion : 0, VK_API_VERSION_1_0);

@@ -67,6 +67,7 @@ void Runner::RunChecked(const DavitCommand& command, bool robust) {
       throw;
     }
     if (std::ranges::any_of(found, EndsLaunch)) {
+      findings_->NoteLoss();
       throw Error(Code::kAborted, "the checker stopped a kernel before its end");
     }
     queue_ = device_.create_queue({.label = "VkQueue"});

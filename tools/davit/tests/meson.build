@@ -27,10 +27,13 @@ endif
 if build_vulkan and get_option('b_sanitize') == 'none'
   test_environment += {'DAVIT_TEST_LAVAPIPE': lavapipe_manifest}
 endif
+pytest_args = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
+# It needs the Vulkan driver, whose build runs it.
+exec_tests = meson.current_source_dir() / 'test_exec.py'
 test(
   'command-line',
   test_python,
-  args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir()],
+  args: [pytest_args, '--ignore=' + exec_tests, meson.current_source_dir()],
   env: test_environment,
   depends: [davit_command, plugins, build_examples ? example_hosts : []],
   priority: 1,  # It is the longest, so it starts first.
