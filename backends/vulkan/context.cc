@@ -17,7 +17,7 @@ constexpr uint32_t kMostEngines = 4;
 
 absl::StatusOr<std::unique_ptr<Context>> Context::Open(const Driver& driver,
                                                        const Properties& properties) {
-  const Features features(driver, properties.device);
+  const Features features(driver, properties.device, properties.core.apiVersion);
   const std::vector<float> priorities(std::min(properties.queues.queueCount, kMostEngines), 1);
   const VkDeviceQueueCreateInfo queues = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                           .queueFamilyIndex = properties.queue_family,

@@ -13,6 +13,7 @@
 
 namespace davit::vulkan {
 
+// The newest that is used. A device may have 1.2, with the extensions that stand for the rest.
 inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_3;
 
 // clang-format off

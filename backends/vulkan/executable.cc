@@ -3,9 +3,11 @@
 #include <bit>
 #include <cstddef>
 #include <optional>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "absl/types/span.h"
+#include "backends/vulkan/older_spirv.h"
 #include "backends/vulkan/reconvergence.h"
 #include "backends/vulkan/requirements.h"
 #include "base/abi_bridge.h"
@@ -48,7 +50,7 @@ absl::StatusOr<SubgroupControl> ControlSubgroups(const ModuleFacts& facts,
                                                  const DavitBindingPlan& plan,
                                                  const Properties& properties) {
   if (!UsesSubgroups(facts)) return SubgroupControl();
-  const VkPhysicalDeviceVulkan13Properties& limits = properties.core13;
+  const VkPhysicalDeviceSubgroupSizeControlProperties& limits = properties.subgroup_sizes;
   const uint64_t size = properties.core11.subgroupSize;
   const uint64_t invocations =
       uint64_t{plan.workgroup_size[0]} * plan.workgroup_size[1] * plan.workgroup_size[2];
@@ -78,13 +80,18 @@ absl::StatusOr<SubgroupControl> ControlSubgroups(const ModuleFacts& facts,
 absl::StatusOr<std::shared_ptr<Executable>> Executable::Create(Context& context,
                                                                const backend::Program& program) {
   const Properties& properties = context.properties();
-  std::optional<std::vector<uint32_t>> changed;
+  backend::Program served = program;
+  std::vector<uint32_t> changed;
+  const auto serve = [&](std::optional<std::vector<uint32_t>> words) {
+    if (!words) return;
+    changed = *std::move(words);
+    served.kernel.code = {.data = changed.data(), .size = changed.size() * 4};
+  };
+  if (properties.core.apiVersion < VK_API_VERSION_1_3) serve(AsSpirv15(WordsOf(served.kernel)));
   if (!properties.Has("shaderSubgroupUniformControlFlow") &&
       properties.Has("shaderMaximalReconvergence")) {
-    changed = WithMaximalReconvergence(WordsOf(program.kernel));
+    serve(WithMaximalReconvergence(WordsOf(served.kernel)));
   }
-  backend::Program served = program;
-  if (changed) served.kernel.code = {.data = changed->data(), .size = changed->size() * 4};
   auto executable = std::make_shared<Executable>();
   DAVIT_RETURN_IF_ERROR(At(program.name(), executable->Build(context, served)));
   return executable;

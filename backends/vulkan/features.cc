@@ -62,6 +62,23 @@ constexpr auto kDeviceExtensions = std::to_array<DeviceExtension>({
      "workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess"},
 });
 
+// What is used of Vulkan 1.3, as a device with 1.2 offers it.
+constexpr auto kPromotedExtensions = std::to_array<DeviceExtension>({
+    {"VK_EXT_subgroup_size_control",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES,
+     "subgroupSizeControl computeFullSubgroups"},
+    {"VK_KHR_maintenance4", VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES,
+     "maintenance4"},
+    {"VK_KHR_shader_integer_dot_product",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES,
+     "shaderIntegerDotProduct"},
+    {"VK_KHR_shader_non_semantic_info"},
+    {"VK_KHR_shader_terminate_invocation"},
+    {"VK_KHR_zero_initialize_workgroup_memory",
+     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ZERO_INITIALIZE_WORKGROUP_MEMORY_FEATURES,
+     "shaderZeroInitializeWorkgroupMemory"},
+});
+
 // These only add properties to ask for.
 constexpr auto kDescribingExtensions = std::to_array<const char*>({"VK_EXT_pci_bus_info"});
 
@@ -79,24 +96,31 @@ FeatureNames OfferedExtensions(const Driver& driver, VkPhysicalDevice device) {
 
 }  // namespace
 
-Features::Features(const Driver& driver, VkPhysicalDevice device) {
+Features::Features(const Driver& driver, VkPhysicalDevice device, uint32_t version) {
   const FeatureNames offered = OfferedExtensions(driver, device);
   std::vector<const char*> members;
   void* next = nullptr;
-  for (const DeviceExtension& extension : kDeviceExtensions) {
-    if (!offered.contains(extension.name)) continue;
+  const auto take = [&](const DeviceExtension& extension) {
+    if (!offered.contains(extension.name)) return;
     extensions_.push_back(extension.name);
     names_.emplace(extension.name);
-    if (extension.structure_type == 0) continue;
+    if (extension.structure_type == 0) return;
     next = &blocks_.emplace_back(
         Block{.type = static_cast<VkStructureType>(extension.structure_type), .next = next});
     members.push_back(extension.features);
+  };
+  std::ranges::for_each(kDeviceExtensions, take);
+  if (version < VK_API_VERSION_1_3) {
+    std::ranges::for_each(kPromotedExtensions, take);
+  } else {
+    for (const DeviceExtension& extension : kPromotedExtensions) names_.emplace(extension.name);
+    core13_ = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .pNext = next};
+    next = &core13_;
   }
   for (const char* name : kDescribingExtensions) {
     if (offered.contains(name)) names_.emplace(name);
   }
-  core13_ = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .pNext = next};
-  core12_ = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = &core13_};
+  core12_ = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .pNext = next};
   core11_ = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &core12_};
   core_ = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &core11_};
   driver.GetPhysicalDeviceFeatures2(device, &core_);
@@ -117,7 +141,7 @@ void Features::KeepCore() {
   VkPhysicalDeviceFeatures& core10 = core_.features;
   const VkPhysicalDeviceFeatures has_core10 = std::exchange(core10, {});
   const auto has_core11_ = std::exchange(core11_, {.sType = core11_.sType, .pNext = &core12_});
-  const auto has_core12_ = std::exchange(core12_, {.sType = core12_.sType, .pNext = &core13_});
+  const auto has_core12_ = std::exchange(core12_, {.sType = core12_.sType, .pNext = core12_.pNext});
   const auto has_core13_ = std::exchange(core13_, {.sType = core13_.sType, .pNext = core13_.pNext});
   const auto keep = [this](VkBool32 supported, VkBool32& enabled, const char* name) {
     enabled = supported;

@@ -19,7 +19,8 @@ using FeatureNames = absl::flat_hash_set<std::string>;
 // Asks the device, and keeps the answer in the form in which vkCreateDevice enables it.
 class Features {
  public:
-  Features(const Driver& driver, VkPhysicalDevice device);
+  // `version` is the device's: 1.2 or later.
+  Features(const Driver& driver, VkPhysicalDevice device, uint32_t version);
   Features(const Features&) = delete;
   Features& operator=(const Features&) = delete;
 
@@ -41,7 +42,7 @@ class Features {
   VkPhysicalDeviceFeatures2 core_ = {};
   VkPhysicalDeviceVulkan11Features core11_ = {};
   VkPhysicalDeviceVulkan12Features core12_ = {};
-  VkPhysicalDeviceVulkan13Features core13_ = {};
+  VkPhysicalDeviceVulkan13Features core13_ = {};  // Left out of the chain for Vulkan 1.2.
   std::deque<Block> blocks_;
   std::vector<const char*> extensions_;
   FeatureNames names_;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -32,6 +34,23 @@ struct Instruction {
 
   absl::Span<const uint32_t> words;
 };
+
+inline std::vector<Instruction> InstructionsOf(absl::Span<const uint32_t> rest) {
+  std::vector<Instruction> instructions;
+  while (!rest.empty()) {
+    instructions.push_back({rest.subspan(0, std::max(rest.front() >> spv::WordCountShift, 1U))});
+    rest.remove_prefix(instructions.back().words.size());
+  }
+  return instructions;
+}
+
+inline void AppendExtension(absl::string_view name, std::vector<uint32_t>& words) {
+  const size_t start = words.size();
+  const auto length = static_cast<uint32_t>(2 + (name.size() / 4));
+  words.resize(start + length);
+  words[start] = (length << spv::WordCountShift) | static_cast<uint32_t>(spv::Op::OpExtension);
+  std::memcpy(&words[start + 1], name.data(), name.size());
+}
 
 }  // namespace davit::vulkan
 

@@ -26,6 +26,7 @@ vulkan_lib = static_library(
   'matrices.cc',
   'memory.cc',
   'module.cc',
+  'older_spirv.cc',
   'properties.cc',
   'queue.cc',
   'reconvergence.cc',
@@ -62,6 +63,7 @@ if build_tests
   vulkan_test = executable(
     'vulkan_test',
     'device_test.cc',
+    'older_spirv_test.cc',
     'parts_test.cc',
     'reconvergence_test.cc',
     link_with: vulkan_lib,

@@ -1,4 +1,4 @@
-"""Runs a test on lavapipe under the validation layers, and fails on any message of theirs."""
+"""Runs a test under the validation layers, on lavapipe or another driver; fails on any message."""
 
 import argparse
 import os

@@ -35,6 +35,11 @@ constexpr auto kSubgroupOperations = std::to_array<NamedBit>({
     {VK_SUBGROUP_FEATURE_QUAD_BIT, "VK_SUBGROUP_FEATURE_QUAD_BIT"},
 });
 
+// Vulkan 1.3 has them all.
+constexpr auto kNeededExtensions =
+    std::to_array<const char*>({"VK_EXT_subgroup_size_control", "VK_KHR_maintenance4",
+                                "VK_KHR_zero_initialize_workgroup_memory"});
+
 // Each capability, and all the features that it takes.
 constexpr auto kEarnedCapabilities = std::to_array<std::pair<const char*, const char*>>({
     {DAVIT_CAP_INT8, "shaderInt8 storageBuffer8BitAccess"},
@@ -101,7 +106,9 @@ void ReadLimits(const Driver& driver, Properties& properties) {
   };
   read(properties.core11, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES);
   read(properties.core12, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES);
-  read(properties.core13, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
+  read(properties.subgroup_sizes,
+       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+  read(properties.maintenance4, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
   if (properties.Has("VK_EXT_pci_bus_info")) {
     read(properties.pci, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT);
   }
@@ -179,6 +186,19 @@ std::string VersionText(uint32_t version) {
   return absl::StrCat(VK_API_VERSION_MAJOR(version), ".", VK_API_VERSION_MINOR(version));
 }
 
+// Finds the device's features and its queue family. Says why it cannot be used, or nothing.
+std::string Examine(const Driver& driver, Properties& properties) {
+  const uint32_t version = properties.core.apiVersion;
+  const std::string has_version = absl::StrCat("has Vulkan ", VersionText(version));
+  if (version < VK_API_VERSION_1_2) return has_version;
+  if (!ChooseQueueFamily(driver, properties)) return "has no compute queue";
+  properties.features = Features(driver, properties.device, version).names();
+  for (const char* extension : kNeededExtensions) {
+    if (!properties.Has(extension)) return absl::StrCat(has_version, " without ", extension);
+  }
+  return "";
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Properties>> ListDevices(const Driver& driver) {
@@ -194,12 +214,10 @@ absl::StatusOr<std::vector<Properties>> ListDevices(const Driver& driver) {
   for (VkPhysicalDevice handle : handles) {
     Properties properties = {.device = handle};
     driver.GetPhysicalDeviceProperties(handle, &properties.core);
-    if (properties.core.apiVersion < kApiVersion || !ChooseQueueFamily(driver, properties)) {
-      unfit.push_back(absl::StrCat("; \"", properties.core.deviceName, "\" has Vulkan ",
-                                   VersionText(properties.core.apiVersion)));
+    if (const std::string lack = Examine(driver, properties); !lack.empty()) {
+      unfit.push_back(absl::StrCat("; \"", properties.core.deviceName, "\" ", lack));
       continue;
     }
-    properties.features = Features(driver, handle).names();
     ReadLimits(driver, properties);
     NameProperties(properties);
     if (properties.Has("cooperativeMatrix")) {
@@ -209,9 +227,9 @@ absl::StatusOr<std::vector<Properties>> ListDevices(const Driver& driver) {
     devices.insert(place, std::move(properties));
   }
   if (!devices.empty()) return devices;
-  return Unavailable(
-      absl::StrCat("no device has Vulkan 1.3 and a compute queue", absl::StrJoin(unfit, "")),
-      "Install or update the GPU's Vulkan driver");
+  return Unavailable(absl::StrCat("no device has a compute queue and enough of Vulkan 1.3",
+                                  absl::StrJoin(unfit, "")),
+                     "Install or update the GPU's Vulkan driver");
 }
 
 uint64_t DeviceMemoryBytes(const Properties& properties) {
@@ -224,7 +242,7 @@ uint64_t DeviceMemoryBytes(const Properties& properties) {
 }
 
 uint64_t MaxBufferBytes(const Properties& properties) {
-  return std::min({properties.core13.maxBufferSize, properties.core11.maxMemoryAllocationSize,
+  return std::min({properties.maintenance4.maxBufferSize, properties.core11.maxMemoryAllocationSize,
                    DeviceMemoryBytes(properties)});
 }
 

@@ -23,7 +23,8 @@ struct Properties {
   VkPhysicalDeviceProperties core = {};
   VkPhysicalDeviceVulkan11Properties core11 = {};
   VkPhysicalDeviceVulkan12Properties core12 = {};
-  VkPhysicalDeviceVulkan13Properties core13 = {};
+  VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes = {};
+  VkPhysicalDeviceMaintenance4Properties maintenance4 = {};
   VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {};
   VkPhysicalDeviceMemoryProperties memory = {};
   uint32_t max_push_descriptors = 0;
@@ -34,7 +35,8 @@ struct Properties {
   std::vector<DavitMatrixShape> matrix_shapes;
 };
 
-// Those with Vulkan 1.3 and a compute queue, discrete GPUs first and CPUs last. Never empty.
+// Those with a compute queue and Vulkan 1.3, or 1.2 and what kernels take for granted of 1.3.
+// Discrete GPUs come first and CPUs last. Never empty.
 absl::StatusOr<std::vector<Properties>> ListDevices(const Driver& driver);
 
 // The size of the largest heap on the device.

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/string_view.h"
 #include "backends/vulkan/instruction.h"
 
 namespace davit::vulkan {
@@ -14,15 +12,6 @@ namespace {
 
 constexpr uint32_t kUniformControlFlowMode = 4421;
 constexpr uint32_t kMaximalReconvergenceMode = 6023;
-
-std::vector<Instruction> InstructionsOf(absl::Span<const uint32_t> rest) {
-  std::vector<Instruction> instructions;
-  while (!rest.empty()) {
-    instructions.push_back({rest.subspan(0, std::max(rest.front() >> spv::WordCountShift, 1U))});
-    rest.remove_prefix(instructions.back().words.size());
-  }
-  return instructions;
-}
 
 // The 64-bit integer types, and the values that have them.
 absl::flat_hash_set<uint32_t> WideIntegersOf(absl::Span<const Instruction> instructions) {
@@ -63,14 +52,6 @@ bool MeetsOnlyWhereDeclared(absl::Span<const Instruction> instructions) {
   return std::ranges::all_of(branches_to, [&](const auto& target) {
     return target.second == 1 || declared.contains(target.first);
   });
-}
-
-void AppendExtension(absl::string_view name, std::vector<uint32_t>& words) {
-  const size_t start = words.size();
-  const auto length = static_cast<uint32_t>(2 + (name.size() / 4));
-  words.resize(start + length);
-  words[start] = (length << spv::WordCountShift) | static_cast<uint32_t>(spv::Op::OpExtension);
-  std::memcpy(&words[start + 1], name.data(), name.size());
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ constexpr uint32_t kNewestSpirv = 0x10600;
 struct Requirement {
   uint32_t number;
   const char* name;
-  const char* any_of = "";  // Features; none if Vulkan 1.3 is enough.
+  const char* any_of = "";  // Features; none if Vulkan 1.2 is enough.
 };
 
 constexpr auto kCapabilityNeeds = std::to_array<Requirement>({
@@ -135,10 +135,10 @@ constexpr auto kExtensionNeeds = std::to_array<ExtensionNeed>({
     {"SPV_KHR_expect_assume", "shaderExpectAssume"},
     {"SPV_KHR_float_controls"},
     {"SPV_KHR_float_controls2", "shaderFloatControls2"},
-    {"SPV_KHR_integer_dot_product"},
+    {"SPV_KHR_integer_dot_product", "shaderIntegerDotProduct"},
     {"SPV_KHR_maximal_reconvergence", "shaderMaximalReconvergence"},
     {"SPV_KHR_no_integer_wrap_decoration"},
-    {"SPV_KHR_non_semantic_info"},
+    {"SPV_KHR_non_semantic_info", "VK_KHR_shader_non_semantic_info"},
     {"SPV_KHR_physical_storage_buffer"},
     {"SPV_KHR_quad_control", "shaderQuadControl"},
     {"SPV_KHR_relaxed_extended_instruction", "shaderRelaxedExtendedInstruction"},
@@ -148,7 +148,7 @@ constexpr auto kExtensionNeeds = std::to_array<ExtensionNeed>({
     {"SPV_KHR_subgroup_rotate", "shaderSubgroupRotate"},
     {"SPV_KHR_subgroup_uniform_control_flow", "shaderSubgroupUniformControlFlow"},
     {"SPV_KHR_subgroup_vote", "VK_EXT_shader_subgroup_vote"},
-    {"SPV_KHR_terminate_invocation"},
+    {"SPV_KHR_terminate_invocation", "VK_KHR_shader_terminate_invocation"},
     {"SPV_KHR_variable_pointers"},
     {"SPV_KHR_vulkan_memory_model"},
     {"SPV_KHR_workgroup_memory_explicit_layout", "workgroupMemoryExplicitLayout"},
