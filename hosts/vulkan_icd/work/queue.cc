@@ -73,6 +73,9 @@ bool Queue::Wait(std::span<const Goal> goals, Until until, uint64_t timeout_ns) 
     if (prospect.ticket) {
       const uint64_t wait_ns = prospect.host_may_overtake ? std::min(left_ns, kSliceNs) : left_ns;
       if (WaitForTicket(lock, *prospect.ticket, wait_ns)) return true;
+    } else if (submitted_ > completed_) {
+      // Only a wait for it tells whether this work loses the device.
+      WaitForTicket(lock, submitted_, std::min(left_ns, kSliceNs));
     } else if (left_ns == DAVIT_FOREVER) {
       changed_.wait(lock);
     } else if (left_ns != 0) {
@@ -100,6 +103,7 @@ uint64_t Queue::Read(Gauge& gauge) {
     CheckNotLost();
     const uint64_t value = gauge.Settle(completed_);
     const std::optional<DavitTicket> next = gauge.next();
+    if (!next && !held_.empty()) WaitForTicket(lock, submitted_, 0);  // It may lose the device.
     if (!next || !WaitForTicket(lock, *next, 0)) return value;
   }
 }
