@@ -66,3 +66,6 @@ vulkan_icd_env = {'VK_DRIVER_FILES': vulkan_icd_manifest, 'VK_ICD_FILENAMES': vu
 if build_tests and build_tools and build_null
   subdir('programs')
 endif
+if build_tests and build_null
+  subdir('tests')
+endif

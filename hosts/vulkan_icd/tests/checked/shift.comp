@@ -1,0 +1,8 @@
+#version 450
+// The last invocation reads past the end of x.
+layout(local_size_x = 64) in;
+layout(binding = 0) readonly buffer X { uint x[]; };
+layout(binding = 1) writeonly buffer Y { uint y[]; };
+void main() {
+  y[gl_GlobalInvocationID.x] = x[gl_GlobalInvocationID.x + 1];
+}
