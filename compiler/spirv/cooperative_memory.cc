@@ -176,11 +176,28 @@ class MatrixMover {
  private:
   using Place = MatrixPlaces::Place;
 
-  ir::Value Read(ir::Type type, const Place& place) {
-    return LoadScalar(context_, type, place.index, place.access);
+  // The checker has one verdict for an access, and only some of a word's elements may be written.
+  // They keep the word's extent, so they take place or not together.
+  bool splits_words() const { return in_words_ && context_.checks() != nullptr; }
+
+  ir::Value Read(ir::Type type, Place place) {
+    if (!splits_words()) return LoadScalar(context_, type, place.index, place.access);
+    ir::Values elements;
+    for (uint32_t number = 0; number < tiling_.run(); ++number) {
+      elements.push_back(LoadScalar(context_, tiling_.element, place.index, place.access));
+      place.access.offset += ir::BytesOf(tiling_.element);
+      place.access.alignment = 0;
+    }
+    return PackElements(builder_, tiling_, elements)[0];
   }
-  void Write(const Place& place, ir::Value value) {
-    StoreScalar(context_, place.index, place.access, value);
+
+  void Write(Place place, ir::Value value) {
+    if (!splits_words()) return StoreScalar(context_, place.index, place.access, value);
+    for (const ir::Value element : UnpackElements(builder_, tiling_, {value})) {
+      StoreScalar(context_, place.index, place.access, element);
+      place.access.offset += ir::BytesOf(tiling_.element);
+      place.access.alignment = 0;
+    }
   }
 
   // In units that each hold a lane's part of one tile.

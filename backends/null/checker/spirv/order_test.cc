@@ -205,7 +205,31 @@ TEST_F(CheckedSpirv, AMatrixBelongsToItsWholeSubgroup) {
   }
   EXPECT_EQ(Found(multiply(11, 11)), "");
   EXPECT_THAT(Found(multiply(11, 12)),
-              testing::MatchesRegex("uninitialized halves 1(7[68]|8.|90) @9,13"));
+              testing::MatchesRegex("uninitialized halves 1(7[6-9]|8.|9[01]) @9,13"));
+}
+
+TEST_F(CheckedSpirv, ElementsOfAMatrixThatShareAWordAreUninitialisedApart) {
+  const auto copy = [](int elements_read) {
+    return Glsl(absl::StrCat("const uint kRead = ", elements_read, R"(;
+      shared float16_t halves[256], copies[2][256];
+      void main() {
+        if (id < 3) halves[id] = 1.0hf;
+        barrier();
+        coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> a;
+        coopMatLoad(a, halves, 0, 16, gl_CooperativeMatrixLayoutColumnMajor);
+        coopMatStore(a, copies[id / 32], 0, 16, gl_CooperativeMatrixLayoutColumnMajor);
+        data[id] = uint(copies[id / 32][id % kRead]);
+      })"),
+                "#extension GL_KHR_cooperative_matrix : require");
+  };
+  try {
+    copy(3);
+  } catch (const Error& error) {
+    GTEST_SKIP() << "this glslang has no cooperative matrices: " << error.what();
+  }
+  EXPECT_EQ(Found(copy(3)), "");
+  // Elements 3 and 19 are both unwritten and share a register, which has one origin.
+  EXPECT_THAT(Found(copy(4)), testing::MatchesRegex("uninitialized halves (3|19) @7,9"));
 }
 
 }  // namespace
