@@ -49,7 +49,8 @@ def _product(kind: Type, outputs: int, inputs: int, tokens: int) -> Case:
 
 def _layer(model: Model, kind: Type, tokens: int) -> Case:
     name = f"layer/{kind.name}/{'flash' if model.flash else 'unfused'}/{tokens}"
-    return _case(name, LAYER_BOUND, layers, model, kind, tokens)
+    # The layers' errors are independent, so their squares add up.
+    return _case(name, LAYER_BOUND * model.layers, layers, model, kind, tokens)
 
 
 def _products() -> Iterator[Case]:

@@ -10,8 +10,8 @@ import pytest
 def on_davit(tmp_path):
     """Runs a program on `null`, in a temporary folder, and gives the finished process."""
 
-    def run(*command, status=0):
-        davit = [os.environ["DAVIT_TEST_COMMAND"], "exec", "--backend", "null", "--"]
+    def run(*command, options=(), status=0):
+        davit = [os.environ["DAVIT_TEST_COMMAND"], "exec", "--backend", "null", *options, "--"]
         result = subprocess.run(
             [*davit, *command],
             cwd=tmp_path,

@@ -39,6 +39,15 @@ def test_the_quick_graphs_run_on_davit_and_agree_with_the_cpu(on_davit, launches
     assert launches() >= count
 
 
+@needs_ggml
+def test_the_checker_finds_only_the_branch_on_attentions_unwritten_rows(on_davit):
+    graphs = ["layer/f16/unfused/1", "attention/flash/f16/128x4/113/35"]
+    output = on_davit(*COMPARE, "--runs", "1", *graphs, options=["--check"], status=1).stdout
+    assert output.endswith("\n2 passed, 0 failed\n")
+    assert output.count("help:") == 1
+    assert re.search(r"(?s)uninitialised value from Qf.*then branched on", output)
+
+
 def test_the_quick_graphs_reach_every_family_and_type():
     def reach(chosen):
         names = [case.name.split("/") for case in chosen]
