@@ -17,8 +17,10 @@
 namespace davit::icd {
 
 // Each command is defined beside its object.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define DAVIT_CORE(minor, Name) std::remove_pointer_t<PFN_vk##Name> Name;
 #define DAVIT_EXTRA(extension, Name, tag) std::remove_pointer_t<PFN_vk##Name> Name;
+// NOLINTEND(bugprone-macro-parentheses)
 #define DAVIT_CORE_GRAPHICS(minor, Name)
 #define DAVIT_EXTRA_GRAPHICS(extension, Name, tag)
 #define DAVIT_ALIAS(extension, Name, tag)

@@ -186,7 +186,9 @@ void AddExec(CLI::App& app, ExecArguments& arguments, int& status) {
     if (!command.remaining().empty()) {
       throw UsageError(command.remaining().front() + " is not an option of exec; " + syntax);
     }
-    if (arguments.words.empty()) throw UsageError("name a program: " + syntax);
+    if (arguments.words.empty() || arguments.words.front().empty()) {
+throw UsageError("name a program: " + syntax);
+}
     status = ExecCommand(arguments);
   });
 }
