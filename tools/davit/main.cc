@@ -187,8 +187,8 @@ void AddExec(CLI::App& app, ExecArguments& arguments, int& status) {
       throw UsageError(command.remaining().front() + " is not an option of exec; " + syntax);
     }
     if (arguments.words.empty() || arguments.words.front().empty()) {
-throw UsageError("name a program: " + syntax);
-}
+      throw UsageError("name a program: " + syntax);
+    }
     status = ExecCommand(arguments);
   });
 }

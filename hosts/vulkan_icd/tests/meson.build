@@ -29,6 +29,7 @@ if vulkan_loader_dep.found()
     'api/reuse_test.cc',
     'api/robustness_test.cc',
     'api/semaphores_test.cc',
+    'api/shader_features_test.cc',
     'api/templates_test.cc',
     'api/threads_test.cc',
     'api/transfers_test.cc',
