@@ -111,13 +111,22 @@ uint64_t Queue::Read(Gauge& gauge) {
 void Queue::Set(Gauge& gauge, uint64_t value) {
   const Lock lock(mutex_);
   gauge.Set(value, /*rises=*/false);
-  if (value != 0) Advance();
+  if (value != 0) Release();
 }
 
 void Queue::Raise(Gauge& gauge, uint64_t value) {
   const Lock lock(mutex_);
   gauge.Set(value, /*rises=*/true);
-  Advance();
+  Release();
+}
+
+// A signal has no result for a lost device, so the next wait gives that.
+void Queue::Release() {
+  try {
+    Advance();
+  } catch (const Failure& loss) {
+    Say(loss.what());
+  }
 }
 
 void Queue::Advance() {

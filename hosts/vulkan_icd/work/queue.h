@@ -53,6 +53,7 @@ class Queue : public Dispatchable<Queue, VkQueue> {
   using Lock = std::unique_lock<std::mutex>;
 
   // All of these need the mutex.
+  void Release();
   void Advance();
   bool Perform(const RunCommands& operation);
   bool Perform(const AwaitGoal& operation);
