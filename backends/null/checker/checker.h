@@ -35,6 +35,7 @@ struct Element {
   bool is_length_declared = false;  // So a larger buffer would not help.
   std::string spelled;  // As the source writes it, if that may be more than `variable[index]`.
   std::optional<uint64_t> stray_address;  // Set if it comes from a pointer into no buffer.
+  bool is_by_device_address = false;      // Set for a shader's access that is out of bounds.
   // Why an access is out of bounds, if its index is not to blame.
   enum class Lack : uint8_t { kNone, kNull, kFreed, kReturned } lack = Lack::kNone;
 };

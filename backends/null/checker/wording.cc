@@ -75,7 +75,7 @@ OwnedFinding FactsOf(std::initializer_list<const char*> actions) {
 
 OwnedFinding FactsOf(std::initializer_list<const char*> actions, const Element& element) {
   OwnedFinding facts = FactsOf(actions);
-  facts.space = WordsFor(element.space).name;
+  facts.space = element.is_by_device_address ? "address" : WordsFor(element.space).name;
   facts.variable = element.variable;
   facts.index = element.index;
   return facts;

@@ -46,6 +46,12 @@ if vulkan_loader_dep.found()
     suite: 'threads',
     kwargs: api_test,
   )
+  test(
+    'vulkan api null checked',
+    vulkan_api_test,
+    args: is_optimized ? [] : '--gtest_filter=*Loss.*:Robust*:Events.*',
+    kwargs: api_test + {'env': icd_on_null + {'DAVIT_ICD_CHECK': '1'}},
+  )
   # This shows that the tests ask nothing of the driver that Vulkan does not.
   if lavapipe_manifest != '' and is_optimized
     test(

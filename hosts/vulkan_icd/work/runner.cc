@@ -10,7 +10,8 @@ bool IsOutsideBuffer(const CheckFinding& finding) {
 }
 
 bool EndsLaunch(const CheckFinding& finding) {
-  return finding.kind == DAVIT_CHECK_STEP_BUDGET || finding.kind == DAVIT_CHECK_TRAP;
+  return finding.kind == DAVIT_CHECK_STEP_BUDGET || finding.kind == DAVIT_CHECK_TRAP ||
+         finding.space == "address";
 }
 
 }  // namespace

@@ -188,9 +188,10 @@ void Watcher::ReportOutside(const Part& part, uint32_t lane) {
       scene_.RangeOf(site).size == 0 && !scene_.kernel().accessed[site.access.object];
   if (site.path == nullptr || (!IsAddressed(site) && (site.shares_bounds || is_unbound))) return;
   const int64_t outermost = OutermostOf(call, *site.path, subgroup, lane);
+  Element element = scene_.Outside(site, call.Get(kIndexOperand, subgroup, lane), outermost);
+  element.is_by_device_address = IsAddressed(site);
   checker_.OutOfBounds(group_, call.site(), subgroup * kLanes + lane,
-                       kSiteActions[static_cast<size_t>(site.action)],
-                       scene_.Outside(site, call.Get(kIndexOperand, subgroup, lane), outermost));
+                       kSiteActions[static_cast<size_t>(site.action)], element);
 }
 
 void Watcher::CheckAccess(const Part& part) {

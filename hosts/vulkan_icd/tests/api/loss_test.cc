@@ -5,7 +5,8 @@ namespace {
 
 class DavitLoss : public Vulkan {
  protected:
-  DavitLoss() : Vulkan({.validated = false}) {}
+  // Robust access does not reach to device addresses.
+  DavitLoss() : Vulkan({.validated = false, .robust = true}) {}
 
   void SetUp() override {
     Vulkan::SetUp();
