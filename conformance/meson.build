@@ -84,6 +84,7 @@ conformance = executable(
   'contract/lifetimes_test.cc',
   'contract/list_updates_test.cc',
   'contract/memory_test.cc',
+  'contract/ordering_test.cc',
   'contract/output_cache_test.cc',
   'contract/pipeline_cache_test.cc',
   'contract/plans_test.cc',

@@ -16,6 +16,13 @@
 namespace davit::cuda {
 namespace {
 
+#if CUDA_VERSION >= 12030
+static_assert(sizeof(GraphEdge) == sizeof(CUgraphEdgeData) &&
+              offsetof(GraphEdge, type) == offsetof(CUgraphEdgeData, type) &&
+              kProgrammaticEdge.from_port == CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC &&
+              kProgrammaticEdge.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
+#endif
+
 constexpr int kOldestDriver = 11040;
 constexpr absl::string_view kUpdateDriver = "Install NVIDIA driver 470 (CUDA 11.4) or later";
 
@@ -123,8 +130,11 @@ absl::StatusOr<Driver> BindDriver(PFN_cuGetProcAddress_v11030 find, absl::string
   DAVIT_CUDA_LINK_FUNCTIONS(DAVIT_CUDA_BIND)
   driver.has_linker = std::exchange(binder.missing, nullptr) == nullptr;
   DAVIT_CUDA_BIND(FuncGetParamInfo, 12040)
-#undef DAVIT_CUDA_BIND
+  DAVIT_CUDA_BIND(LaunchKernelEx, 11060)
   DAVIT_RETURN_IF_ERROR(Initialize(driver, path));
+  // An older driver has a function of this name with other parameters.
+  if (driver.version >= 12030) DAVIT_CUDA_BIND(GraphAddDependencies, 12030)
+#undef DAVIT_CUDA_BIND
   return driver;
 }
 

@@ -6,7 +6,9 @@
 #include <cuda.h>  // IWYU pragma: export
 #include <cudaTypedefs.h>
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -103,6 +105,15 @@
 
 namespace davit::cuda {
 
+// CUgraphEdgeData, which the headers lack before CUDA 12.3.
+struct GraphEdge {
+  uint8_t from_port = 0;
+  uint8_t to_port = 0;
+  uint8_t type = 0;
+  std::array<uint8_t, 5> reserved = {};
+};
+inline constexpr GraphEdge kProgrammaticEdge = {.from_port = 1, .type = 1};
+
 // cuName is the member Name, which keeps clear of the renaming macros in cuda.h.
 struct Driver {
   // "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
@@ -118,6 +129,10 @@ struct Driver {
 #undef DAVIT_CUDA_DECLARE
   // Null before CUDA 12.4, whose headers are the first to declare it.
   CUresult (*FuncGetParamInfo)(CUfunction, size_t index, size_t* offset, size_t* bytes) = nullptr;
+  // Without these, no kernel starts early: in a stream before CUDA 11.6, or in a graph before 12.3.
+  PFN_cuLaunchKernelEx_v11060 LaunchKernelEx = nullptr;
+  CUresult (*GraphAddDependencies)(CUgraph, const CUgraphNode* from, const CUgraphNode* to,
+                                   const GraphEdge* edges, size_t count) = nullptr;
 
   bool has_pools = false;
   bool has_graphs = false;

@@ -27,6 +27,12 @@ absl::Status Encoder::Add(const backend::Command& command) {
   return absl::OkStatus();
 }
 
+Reach Encoder::reach(size_t place) const {
+  const Step& step = steps_[place];
+  if (step.choice.needs_rendezvous) return {.is_unbounded = true};  // All share one.
+  return ReachOf(*step.command);
+}
+
 absl::Status Encoder::Encode(size_t place, uint64_t rendezvous, Sink& sink) const {
   const Step& step = steps_[place];
   if (const auto* dispatch = std::get_if<backend::DispatchCommand>(step.command)) {

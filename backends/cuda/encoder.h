@@ -11,6 +11,7 @@
 #include "backends/common/work.h"
 #include "backends/cuda/clock.h"
 #include "backends/cuda/launch.h"
+#include "backends/cuda/reach.h"
 #include "backends/cuda/sink.h"
 
 namespace davit::cuda {
@@ -30,6 +31,7 @@ class Encoder {
 
   // Of the command that was added `place`th.
   const Choice& choice(size_t place) const { return steps_[place].choice; }
+  Reach reach(size_t place) const;
 
   // Encodes the command that was added `place`th. A replay is left to the caller.
   absl::Status Encode(size_t place, uint64_t rendezvous, Sink& sink) const;

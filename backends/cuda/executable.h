@@ -51,6 +51,8 @@ class Executable : public backend::Executable {
 
   // What the kernel may do with one binding.
   virtual const ir::ObjectUse& UseOf(size_t slot) const = 0;
+  // Whether UseOf tells of all that a launch reads and does.
+  virtual bool stays_in_bindings() const { return false; }
   // Whether one launch may leave something for the next outside its bindings.
   virtual bool has_variables() const { return false; }
 

@@ -1,5 +1,8 @@
 #include "backends/cuda/graph.h"
 
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "backends/cuda/ptx/steering.h"
 #include "backends/cuda/sink.h"
@@ -48,12 +51,12 @@ absl::Status OtherShapeError() {
 
 class Graph::Appender final : public Sink {
  public:
-  explicit Appender(Graph& graph) : graph_(graph), driver_(graph.context_.driver()) {}
+  Appender(Graph& graph, Reach reach)
+      : graph_(graph), driver_(graph.context_.driver()), reach_(std::move(reach)) {}
 
   absl::Status Launch(const KernelCall& call) override {
     const CUDA_KERNEL_NODE_PARAMS_v1 node = KernelNode(call);
-    DAVIT_RETURN_IF_ERROR(Append(call.cooperative ? Kind::kCooperativeKernel : Kind::kKernel,
-                                 driver_.GraphAddKernelNode, &node));
+    DAVIT_RETURN_IF_ERROR(Append(KindOf(call), driver_.GraphAddKernelNode, &node));
     if (!call.cooperative) return absl::OkStatus();
     CUkernelNodeAttrValue value = {};
     value.cooperative = 1;
@@ -76,11 +79,22 @@ class Graph::Appender final : public Sink {
   template <typename Add, typename... Arguments>
   absl::Status Append(Kind kind, Add add, Arguments... arguments) {
     std::vector<Node>& nodes = graph_.nodes_;
-    const CUgraphNode* last = nodes.empty() ? nullptr : &nodes.back().handle;
+    const bool may_start_early =
+        kind == Kind::kEarlyKernel && driver_.GraphAddDependencies != nullptr;
+    absl::InlinedVector<CUgraphNode, kWidest> plain;
+    absl::InlinedVector<CUgraphNode, kWidest> programmatic;
+    for (const size_t earlier : graph_.precedence_.Add(reach_)) {
+      const Node& node = nodes[earlier];
+      (may_start_early && node.kind == kind ? programmatic : plain).push_back(node.handle);
+    }
+    CUgraph source = graph_.source_.get();
     CUgraphNode added = nullptr;
-    DAVIT_RETURN_IF_ERROR(
-        Check(add(&added, graph_.source_.get(), last, nodes.empty() ? 0 : 1, arguments...)));
+    DAVIT_RETURN_IF_ERROR(Check(add(&added, source, plain.data(), plain.size(), arguments...)));
     nodes.push_back({.handle = added, .kind = kind});
+    for (CUgraphNode earlier : programmatic) {
+      DAVIT_RETURN_IF_ERROR(
+          Check(driver_.GraphAddDependencies(source, &earlier, &added, &kProgrammaticEdge, 1)));
+    }
     return absl::OkStatus();
   }
 
@@ -88,6 +102,7 @@ class Graph::Appender final : public Sink {
 
   Graph& graph_;
   const Driver& driver_;
+  const Reach reach_;
 };
 
 class Graph::Updater final : public Sink {
@@ -99,8 +114,7 @@ class Graph::Updater final : public Sink {
 
   absl::Status Launch(const KernelCall& call) override {
     const CUDA_KERNEL_NODE_PARAMS_v1 node = KernelNode(call);
-    return Set(call.cooperative ? Kind::kCooperativeKernel : Kind::kKernel,
-               driver_.GraphExecKernelNodeSetParams, &node);
+    return Set(KindOf(call), driver_.GraphExecKernelNodeSetParams, &node);
   }
 
   absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) override {
@@ -129,24 +143,30 @@ class Graph::Updater final : public Sink {
 };
 
 absl::StatusOr<std::shared_ptr<Graph>> Graph::Create(Context& context, const Encoder& encoder,
-                                                     size_t count, BlockPool& pool) {
-  auto graph = std::make_shared<Graph>(context);
+                                                     size_t count, size_t width, BlockPool& pool) {
+  auto graph = std::make_shared<Graph>(context, width);
   CUgraph source = nullptr;
   DAVIT_RETURN_IF_ERROR(context.Check(context.driver().GraphCreate(&source, 0), "build a graph"));
   graph->source_ = {source, {&context}};
-  Appender appender(*graph);
   if (encoder.needs_rendezvous()) {
     DAVIT_ASSIGN_OR_RETURN(graph->rendezvous_, pool.Take(sizeof(ptx::Rendezvous)));
+    Appender appender(*graph, {.is_unbounded = true});
     DAVIT_RETURN_IF_ERROR(
         appender.Fill(graph->rendezvous_.address(), sizeof(ptx::Rendezvous), 0, 1));
   }
   for (size_t place = 0; place < count; ++place) {
     graph->first_nodes_.push_back(graph->nodes_.size());
+    Appender appender(*graph, encoder.reach(place));
     DAVIT_RETURN_IF_ERROR(encoder.Encode(place, graph->rendezvous_.address(), appender));
   }
   graph->first_nodes_.push_back(graph->nodes_.size());
   if (!graph->nodes_.empty()) DAVIT_RETURN_IF_ERROR(graph->Instantiate());
   return graph;
+}
+
+Graph::Kind Graph::KindOf(const KernelCall& call) {
+  if (call.cooperative) return Kind::kCooperativeKernel;
+  return call.may_start_early ? Kind::kEarlyKernel : Kind::kKernel;
 }
 
 absl::Status Graph::Instantiate() {
@@ -161,8 +181,10 @@ absl::Status Graph::Instantiate() {
 absl::Status Graph::Update(size_t index, const Encoder& encoder, size_t place) {
   if (encoder.needs_rendezvous() && rendezvous_.address() == 0) return OtherShapeError();
   const size_t first = first_nodes_[index];
-  Updater updater(*this,
-                  absl::MakeConstSpan(nodes_).subspan(first, first_nodes_[index + 1] - first));
+  const size_t end = first_nodes_[index + 1];
+  const Reach reach = encoder.reach(place);
+  for (size_t node = first; node < end; ++node) precedence_.Change(node, reach);
+  Updater updater(*this, absl::MakeConstSpan(nodes_).subspan(first, end - first));
   DAVIT_RETURN_IF_ERROR(encoder.Encode(place, rendezvous_.address(), updater));
   return updater.finished() ? absl::OkStatus() : OtherShapeError();
 }

@@ -1,4 +1,4 @@
-// A chain of the driver's work, instantiated as a CUDA graph.
+// The driver's work for a list of commands, instantiated as a CUDA graph.
 
 #ifndef DAVIT_BACKENDS_CUDA_GRAPH_H_
 #define DAVIT_BACKENDS_CUDA_GRAPH_H_
@@ -13,6 +13,7 @@
 #include "backends/cuda/block_pool.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/encoder.h"
+#include "backends/cuda/precedence.h"
 #include "backends/cuda/stream.h"
 
 namespace davit::cuda {
@@ -22,20 +23,26 @@ namespace davit::cuda {
 // current.
 class Graph {
  public:
-  // Of the first `count` commands of `encoder`. `pool` is of device memory.
+  // The driver spends about a launch's time on the host for each branch, every time.
+  static constexpr size_t kWidest = 4;
+
+  // Of the first `count` commands of `encoder`, of which up to `width` may run at once where that
+  // cannot change what they do. `pool` is of device memory.
   static absl::StatusOr<std::shared_ptr<Graph>> Create(Context& context, const Encoder& encoder,
-                                                       size_t count, BlockPool& pool);
-  explicit Graph(Context& context) : context_(context) {}
+                                                       size_t count, size_t width, BlockPool& pool);
+  Graph(Context& context, size_t width) : context_(context), precedence_(width) {}
 
   // Replaces command number `index` with the encoder's `place`th, for later launches. Fails if that
   // takes other nodes, or the driver refuses; the graph may then be half changed.
   absl::Status Update(size_t index, const Encoder& encoder, size_t place);
+  // False if the updates so far need edges that the graph lacks. It must then not be launched.
+  bool OrderHolds() { return precedence_.Holds(); }
 
   // The driver runs one launch of it at a time, whatever their streams.
   absl::Status Launch(Stream& stream) const;
 
  private:
-  enum class Kind : uint8_t { kKernel, kCooperativeKernel, kCopy, kFill };
+  enum class Kind : uint8_t { kKernel, kEarlyKernel, kCooperativeKernel, kCopy, kFill };
   struct Node {
     CUgraphNode handle = nullptr;
     Kind kind = Kind::kKernel;
@@ -43,6 +50,7 @@ class Graph {
   class Appender;
   class Updater;
 
+  static Kind KindOf(const KernelCall& call);
   absl::Status Instantiate();
 
   Context& context_;
@@ -50,6 +58,7 @@ class Graph {
   Owned<CUgraph, &Driver::GraphDestroy> source_;              // An update names its nodes.
   Owned<CUgraphExec, &Driver::GraphExecDestroy> executable_;  // Null if there is no node.
   std::vector<Node> nodes_;
+  Precedence precedence_;            // Of the nodes.
   std::vector<size_t> first_nodes_;  // By command, and one more.
 };
 

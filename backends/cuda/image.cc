@@ -20,9 +20,9 @@ DAVIT_ENCODE_FIELDS(ptx::Signature::Slot, slot, alignment, size_multiple, writte
 DAVIT_ENCODE_FIELDS(ptx::Reciprocals::Step, op, left, right);
 DAVIT_ENCODE_FIELDS(ptx::Reciprocals, steps, divisors, offset);
 DAVIT_ENCODE_FIELDS(ptx::Signature, parameter_bytes, argument_bytes, arguments, slots, relies_on,
-                    coarsening, reciprocals, root_addends);
+                    may_start_early, coarsening, reciprocals, root_addends);
 DAVIT_ENCODE_FIELDS(compiler::LaunchFact, kind, index);
-DAVIT_ENCODE_FIELDS(cuda::Outline, deterministic, uses, facts, module);
+DAVIT_ENCODE_FIELDS(cuda::Outline, deterministic, stays_in_bindings, uses, facts, module);
 DAVIT_ENCODE_FIELDS(cuda::Image, code, entry, signature, dynamic_shared_bytes, outline);
 
 }  // namespace davit
@@ -31,7 +31,12 @@ namespace davit::cuda {
 
 Outline OutlineOf(const ir::Module& module) {
   const ir::Effects effects = ir::FindEffects(module);
+  bool prints = false;
+  ir::ForEachInstruction(module.body, [&](const ir::Instruction& instruction) {
+    prints = prints || instruction.op == ir::Op::kPrint;
+  });
   Outline outline = {.deterministic = effects.deterministic,
+                     .stays_in_bindings = !effects.uses_addresses && !prints,
                      .facts = compiler::FindLaunchFacts(module),
                      .module = ir::ToBinary(module)};
   for (size_t index = 0; index < module.objects.size(); ++index) {

@@ -23,6 +23,7 @@ namespace davit::cuda {
 // What the variants of a kernel share.
 struct Outline {
   bool deterministic = false;
+  bool stays_in_bindings = false;
   std::vector<ir::ObjectUse> uses;          // By slot.
   std::vector<compiler::LaunchFact> facts;  // What makes the shape of a launch.
   std::string module;  // From ir::ToBinary. Read only to compile another variant.

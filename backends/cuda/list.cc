@@ -115,7 +115,9 @@ absl::Status List::UpdateGraph(absl::Span<const Replacement> replacements) {
     DAVIT_RETURN_IF_ERROR(contents_->graph->Update(index, encoder_, place));
     Track(index, place);
   }
-  return absl::OkStatus();
+  if (contents_->graph->OrderHolds()) return absl::OkStatus();
+  ++reorderings_;
+  return absl::FailedPreconditionError("the commands must run in another order");
 }
 
 // Both variants are right for the command, so a node that the driver will not change does no harm.
@@ -152,8 +154,9 @@ absl::Status List::Rebuild(Commands commands) {
     }
   }
   auto contents = std::make_shared<Contents>();
+  const size_t width = reorderings_ < kMostReorderings ? Graph::kWidest : 1;
   DAVIT_ASSIGN_OR_RETURN(contents->graph, Graph::Create(memory_.context(), encoder_,
-                                                        commands.size(), memory_.device()));
+                                                        commands.size(), width, memory_.device()));
   for (size_t index = 0; index < commands.size(); ++index) Track(index, index);
   contents->commands = std::move(commands);
   kernel_names_ = std::vector<std::string>(names.begin(), names.end());

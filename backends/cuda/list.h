@@ -43,6 +43,10 @@ class List final : public backend::List {
   absl::Status Update(absl::Span<const Replacement> replacements) override;
 
  private:
+  // Building costs ten times what updating does. A list whose updates have needed other edges this
+  // often becomes a chain, which suits any update.
+  static constexpr size_t kMostReorderings = 2;
+
   using Commands = std::vector<std::shared_ptr<const backend::KeptCommand>>;
 
   // What a replay keeps alive. It changes only until one has been given it.
@@ -69,6 +73,7 @@ class List final : public backend::List {
   std::vector<std::string> kernel_names_ ABSL_GUARDED_BY(mutex_);  // Each once.
   // The commands whose choice may improve, by index, with the variant that the graph has.
   std::map<size_t, const Variant*> improvable_ ABSL_GUARDED_BY(mutex_);
+  size_t reorderings_ ABSL_GUARDED_BY(mutex_) = 0;
   bool replayed_ ABSL_GUARDED_BY(mutex_) = false;      // With these contents.
   bool half_updated_ ABSL_GUARDED_BY(mutex_) = false;  // The graph differs from the commands.
 };

@@ -131,17 +131,18 @@ absl::Status Queue::Enqueue(absl::Span<const backend::Command> commands) {
     DAVIT_RETURN_IF_ERROR(stream_->Fill(rendezvous_.address(), sizeof(ptx::Rendezvous), 0, 1));
     rendezvous_is_clear_ = true;
   }
+  Burst burst(*stream_);
   for (size_t place = 0; place < commands.size(); ++place) {
     const backend::Command* command = &commands[place];
     const auto* copy = std::get_if<backend::CopyCommand>(command);
     if (const auto* replay = std::get_if<backend::ReplayCommand>(command)) {
-      DAVIT_RETURN_IF_ERROR(static_cast<List*>(replay->list)->Replay(*stream_, timeline_));
+      DAVIT_RETURN_IF_ERROR(static_cast<List*>(replay->list)->Replay(burst.Interrupt(), timeline_));
     } else if (copy != nullptr && CrossesDevices(*copy)) {
-      DAVIT_RETURN_IF_ERROR(CopyAcrossDevices(*copy));
+      DAVIT_RETURN_IF_ERROR(CopyAcrossDevices(*copy, burst.Interrupt()));
     } else {
       const auto* dispatch = std::get_if<backend::DispatchCommand>(command);
       if (dispatch != nullptr) LogLaunch(*dispatch->pipeline, stream_->log());
-      DAVIT_RETURN_IF_ERROR(encoder_.Encode(place, rendezvous_.address(), *stream_));
+      DAVIT_RETURN_IF_ERROR(encoder_.Encode(place, rendezvous_.address(), burst));
     }
   }
   return absl::OkStatus();
@@ -153,14 +154,14 @@ bool Queue::CrossesDevices(const backend::CopyCommand& copy) {
          &HomeOf(copy.source).context() != &HomeOf(copy.target).context();
 }
 
-absl::Status Queue::CopyAcrossDevices(const backend::CopyCommand& copy) {
+absl::Status Queue::CopyAcrossDevices(const backend::CopyCommand& copy, Stream& stream) {
   Memory& source = HomeOf(copy.source);
   Memory& target = HomeOf(copy.target);
   source.ShareWith(target.context());
   target.ShareWith(source.context());
   return context_.Check(context_.driver().MemcpyPeerAsync(
                             copy.target.address(), target.context().handle(), copy.source.address(),
-                            source.context().handle(), copy.target.size, stream_->handle()),
+                            source.context().handle(), copy.target.size, stream.handle()),
                         "copy memory between devices");
 }
 

@@ -40,7 +40,7 @@ class Queue final : public backend::Queue {
   absl::Status Enqueue(absl::Span<const backend::Command> commands);
   // Whether it is between the device memory of two GPUs.
   static bool CrossesDevices(const backend::CopyCommand& copy);
-  absl::Status CopyAcrossDevices(const backend::CopyCommand& copy);
+  absl::Status CopyAcrossDevices(const backend::CopyCommand& copy, Stream& stream);
   absl::StatusOr<bool> PollUntil(DavitTicket ticket, absl::Duration timeout);
   // Runs `transfer`, and waits for all that it enqueued.
   absl::Status Stage(absl::FunctionRef<absl::Status(const Staging&)> transfer);

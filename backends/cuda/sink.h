@@ -15,6 +15,8 @@ struct KernelCall {
   CUfunction function = nullptr;
   Function::Shape shape;
   bool cooperative = false;
+  // It waits by itself for the kernels that it follows; see ptx/early_start.h. Not if cooperative.
+  bool may_start_early = false;
   void** arguments = nullptr;  // A pointer to each of the kernel's parameters.
 };
 

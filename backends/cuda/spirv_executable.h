@@ -46,6 +46,7 @@ class SpirvExecutable final : public Executable,
 
   bool deterministic() const override { return outline_.deterministic; }
   const ir::ObjectUse& UseOf(size_t slot) const override;
+  bool stays_in_bindings() const override { return outline_.stays_in_bindings; }
 
   // These, and the next two, are in spirv_launch.cc.
   absl::Status Choose(const Launch& launch, Choice& choice) override;

@@ -101,6 +101,7 @@ absl::Status SpirvExecutable::Encode(const Launch& launch, const Choice& choice,
                                    variant.dynamic_shared_bytes + plan.shared_bytes)},
                      .cooperative = backend::IsCooperative(plan) || choice.needs_rendezvous,
                      .arguments = arguments.data()};
+  call.may_start_early = variant.signature.may_start_early && !call.cooperative;
   CopyAxes(plan.grid, call.shape.grid);
   CopyAxes(plan.workgroup_size, call.shape.workgroup_size);
 

@@ -74,6 +74,26 @@ absl::Status Stream::Launch(const KernelCall& call) {
   return context_.Check(result, "launch the kernel");
 }
 
+absl::Status Stream::LaunchEarly(const KernelCall& call) {
+  CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const auto& [grid, size, shared_bytes] = call.shape;
+  const CUlaunchConfig launch = {.gridDimX = grid[0],
+                                 .gridDimY = grid[1],
+                                 .gridDimZ = grid[2],
+                                 .blockDimX = size[0],
+                                 .blockDimY = size[1],
+                                 .blockDimZ = size[2],
+                                 .sharedMemBytes = shared_bytes,
+                                 .hStream = handle_,
+                                 .attrs = &early,
+                                 .numAttrs = 1};
+  const CUresult result = context_.WithRoom([&] {
+    return context_.driver().LaunchKernelEx(&launch, call.function, call.arguments, nullptr);
+  });
+  return context_.Check(result, "launch the kernel");
+}
+
 absl::Status Stream::Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) {
   return context_.Check(context_.driver().MemcpyAsync(target, source, bytes, handle()),
                         "copy memory");
@@ -125,6 +145,26 @@ absl::StatusOr<Event> Stream::BorrowEvent() {
 void Stream::ReturnEvent(Event event) {
   const absl::MutexLock lock(&mutex_);
   spare_events_.push_back(std::move(event));
+}
+
+absl::Status Burst::Launch(const KernelCall& call) {
+  const bool early = std::exchange(after_early_kernel_, call.may_start_early) &&
+                     call.may_start_early && stream_.context().driver().LaunchKernelEx != nullptr;
+  return early ? stream_.LaunchEarly(call) : stream_.Launch(call);
+}
+
+absl::Status Burst::Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) {
+  return Interrupt().Copy(target, source, bytes);
+}
+
+absl::Status Burst::Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
+                         uint32_t pattern_bytes) {
+  return Interrupt().Fill(target, bytes, pattern, pattern_bytes);
+}
+
+Stream& Burst::Interrupt() {
+  after_early_kernel_ = false;
+  return stream_;
 }
 
 absl::StatusOr<Event> Event::Create(Context& context) {

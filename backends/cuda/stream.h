@@ -61,6 +61,8 @@ class Stream final : public Sink {
   LaunchLog& log() { return log_; }
 
   absl::Status Launch(const KernelCall& call) override;
+  // For a call that may start early, on a driver that has LaunchKernelEx.
+  absl::Status LaunchEarly(const KernelCall& call);
   absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) override;
   absl::Status Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
                     uint32_t pattern_bytes) override;
@@ -85,6 +87,23 @@ class Stream final : public Sink {
   LaunchLog log_;
   absl::Mutex mutex_;
   std::vector<Event> spare_events_ ABSL_GUARDED_BY(mutex_);
+};
+
+// Work for a stream with nothing in between, so that a kernel may start as the one before it ends.
+class Burst final : public Sink {
+ public:
+  explicit Burst(Stream& stream) : stream_(stream) {}
+
+  absl::Status Launch(const KernelCall& call) override;
+  absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) override;
+  absl::Status Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
+                    uint32_t pattern_bytes) override;
+  // For work that is to come between.
+  Stream& Interrupt();
+
+ private:
+  Stream& stream_;
+  bool after_early_kernel_ = false;
 };
 
 }  // namespace davit::cuda

@@ -13,6 +13,7 @@
 #include "backends/cuda/ptx/arguments.h"
 #include "backends/cuda/ptx/arithmetic.h"
 #include "backends/cuda/ptx/control_flow.h"
+#include "backends/cuda/ptx/early_start.h"
 #include "backends/cuda/ptx/load_order.h"
 #include "backends/cuda/ptx/lowering.h"
 #include "backends/cuda/ptx/matrix.h"
@@ -116,6 +117,7 @@ class KernelEmitter {
     ListSlots(source);
     EmitBody(writer_, addressing_, resident(),
              [&](const ir::Instruction& each) { EmitInstruction(each); });
+    kernel_.signature.may_start_early = CanStartEarly(target.architecture);
     kernel_.entry = EntryName(module_);
     kernel_.text = Text(target);
     if (addressing_.shared_is_dynamic()) kernel_.dynamic_shared_bytes = addressing_.shared_bytes();
@@ -233,11 +235,11 @@ class KernelEmitter {
     };
     if (argument_bytes != 0) declare(kArgumentsName, argument_bytes);
     if (resident()) declare(kSteeringName, sizeof(Steering));
-    absl::StrAppend(&text, absl::StrJoin(parameters, ", "),
-                    coarsened() ? ")\n.maxntid " : ")\n.reqntid ",
-                    absl::StrJoin(module_.workgroup_size, ", "), "\n",
-                    coarsened() ? "" : RegisterDirective(module_), "{\n",
-                    addressing_.KernelDeclarations(), writer_.Finish(), "}\n");
+    absl::StrAppend(
+        &text, absl::StrJoin(parameters, ", "), coarsened() ? ")\n.maxntid " : ")\n.reqntid ",
+        absl::StrJoin(module_.workgroup_size, ", "), "\n",
+        coarsened() ? "" : RegisterDirective(module_), "{\n", addressing_.KernelDeclarations(),
+        CanStartEarly(target.architecture) ? kWaitForPredecessors : "", writer_.Finish(), "}\n");
     return text;
   }
 

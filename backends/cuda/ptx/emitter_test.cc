@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
+#include "backends/cuda/ptx/early_start.h"
 #include "compiler/ir/testing.h"
 
 namespace davit::ptx {
@@ -96,8 +98,17 @@ TEST(Emit, AShortBranchAroundALoadJoinsItsCheckInOnePredicate) {
     exit $0)")
                                .text;
   EXPECT_THAT(text, HasSubstr("and.pred"));
-  EXPECT_THAT(text, Not(HasSubstr("bra")));
+  EXPECT_THAT(absl::StrReplaceAll(text, {{kWaitForPredecessors, ""}}), Not(HasSubstr("bra")));
   EXPECT_THAT(text, Not(HasSubstr("selp")));
+}
+
+TEST(Emit, AKernelThatMayStartEarlyWaitsBeforeItsFirstAccess) {
+  const Kernel early = Emitted(kCopyPairs);
+  EXPECT_TRUE(early.signature.may_start_early);
+  EXPECT_LT(early.text.find("griddepcontrol.wait"), early.text.find("ld."));
+  const Kernel plain = Emitted(kCopyPairs, 89);
+  EXPECT_FALSE(plain.signature.may_start_early);
+  EXPECT_THAT(plain.text, Not(HasSubstr("griddepcontrol")));
 }
 
 TEST(Emit, NeighboursShareAVectorUnlessTheKernelLoopsOverItsWorkgroups) {

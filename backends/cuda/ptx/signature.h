@@ -95,8 +95,9 @@ struct Signature {
   uint32_t parameter_bytes = 0;
   uint32_t argument_bytes = 0;
   std::vector<Argument> arguments;
-  std::vector<Slot> slots;  // Those that any variant accesses.
-  uint32_t relies_on = 0;   // Assumption bits.
+  std::vector<Slot> slots;       // Those that any variant accesses.
+  uint32_t relies_on = 0;        // Assumption bits.
+  bool may_start_early = false;  // See early_start.h.
   ir::Coarsening coarsening;
   Reciprocals reciprocals;
   std::vector<uint32_t> root_addends;  // Offsets in the parameters.

@@ -78,6 +78,7 @@ struct Launch {
   uint32_t dynamic_shared_bytes = 0;
   bool cooperative = false;
   bool from_graph = false;
+  bool starts_early = false;         // By a programmatic edge or launch attribute.
   std::vector<std::byte> arguments;  // All parameters, each at its alignment.
   std::vector<uint64_t> addresses;   // The arguments that point into allocations, in order.
 };

@@ -10,6 +10,17 @@
 #include <cstddef>
 #include <type_traits>
 
+#if CUDA_VERSION < 12030
+struct CUgraphEdgeData {
+  unsigned char from_port;
+  unsigned char to_port;
+  unsigned char type;
+  unsigned char reserved[5];  // NOLINT(modernize-avoid-c-arrays)
+};
+using PFN_cuGraphAddDependencies_v12030 = CUresult (*)(CUgraph, const CUgraphNode*,
+                                                       const CUgraphNode*, const CUgraphEdgeData*,
+                                                       size_t);
+#endif
 #if CUDA_VERSION < 12040
 using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, size_t*);
 #endif
@@ -51,6 +62,7 @@ using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, 
   X(GetErrorName, 6000, "")                              \
   X(GetErrorString, 6000, "")                            \
   X(GetProcAddress, 11030, "")                           \
+  X(GraphAddDependencies, 12030, "_v2")                  \
   X(GraphAddKernelNode, 10000, "")                       \
   X(GraphAddMemcpyNode, 10000, "")                       \
   X(GraphAddMemsetNode, 10000, "")                       \
@@ -66,6 +78,7 @@ using PFN_cuFuncGetParamInfo_v12040 = CUresult (*)(CUfunction, size_t, size_t*, 
   X(Init, 2000, "")                                      \
   X(LaunchCooperativeKernel, 9000, "")                   \
   X(LaunchKernel, 4000, "")                              \
+  X(LaunchKernelEx, 11060, "")                           \
   X(LinkAddData, 6050, "_v2")                            \
   X(LinkComplete, 5050, "")                              \
   X(LinkCreate, 6050, "_v2")                             \

@@ -1,8 +1,10 @@
 // The driver's functions for graphs. A graph keeps nothing alive, just as a real one does not.
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <memory>
+#include <random>
 #include <set>
 #include <span>
 #include <utility>
@@ -47,11 +49,14 @@ struct Graph : Object {
   std::map<uint64_t, std::shared_ptr<Node>> nodes;
 };
 
+using Dependencies = std::map<uint64_t, std::set<uint64_t>>;  // By node.
+
 struct GraphExec : Object {
   static constexpr const char* kName = "executable graph";
 
   std::map<uint64_t, Operation> operations;  // By node.
-  std::vector<uint64_t> order;
+  Dependencies dependencies;
+  uint32_t launches = 0;
   Point last_launch;
 };
 
@@ -66,8 +71,9 @@ Operation MakeOperation(Shape shape, Work work) {
 }
 
 Operation KernelOperation(Machine& machine, const CUDA_KERNEL_NODE_PARAMS_v1* parameters,
-                          bool cooperative) {
+                          bool cooperative, bool early = false) {
   Work work = KernelWork(machine, Out(parameters), cooperative);
+  if (early) StartEarly(machine, work);
   const Context* const context = work.function->context;
   return MakeOperation({.context = context}, std::move(work));
 }
@@ -123,24 +129,28 @@ CUgraphNode AddNode(Machine& machine, CUgraph handle, const CUgraphNode* depende
   return node->As<CUgraphNode>();
 }
 
-// Of the nodes that may run, the newest goes first, so a missing edge shows in the results.
-std::vector<uint64_t> OrderOf(const Graph& graph) {
+// So that a missing edge shows in the results, the first launch takes the newest of the nodes that
+// may run, and each later one takes them in a random order of its own.
+std::vector<uint64_t> OrderOf(const Dependencies& graph, uint32_t launch) {
+  std::mt19937 random(launch);
   std::map<uint64_t, size_t> unmet;
   std::map<uint64_t, std::vector<uint64_t>> dependents;
   std::set<uint64_t> ready;
-  for (const auto& [handle, node] : graph.nodes) {
-    unmet[handle] = node->dependencies.size();
-    for (const uint64_t dependency : node->dependencies) dependents[dependency].push_back(handle);
-    if (node->dependencies.empty()) ready.insert(handle);
+  for (const auto& [handle, dependencies] : graph) {
+    unmet[handle] = dependencies.size();
+    for (const uint64_t dependency : dependencies) dependents[dependency].push_back(handle);
+    if (dependencies.empty()) ready.insert(handle);
   }
   std::vector<uint64_t> order;
   while (!ready.empty()) {
-    order.push_back(*ready.rbegin());
+    const auto skipped = static_cast<ptrdiff_t>(launch == 0 ? 0 : random() % ready.size());
+    order.push_back(*std::next(ready.rbegin(), skipped));
     ready.erase(order.back());
     for (const uint64_t dependent : dependents[order.back()]) {
       if (--unmet[dependent] == 0) ready.insert(dependent);
     }
   }
+  Require(order.size() == graph.size(), "the graph has a cycle");
   return order;
 }
 
@@ -209,6 +219,29 @@ CUresult GraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode*
   });
 }
 
+CUresult GraphAddDependencies(CUgraph handle, const CUgraphNode* from, const CUgraphNode* to,
+                              const CUgraphEdgeData* edges, size_t count) {
+  return Call(__func__, Needs::kContext, [&](Machine& machine) {
+    const auto graph = machine.Find<Graph>(handle, CUDA_ERROR_INVALID_VALUE);
+    for (size_t index = 0; index < count; ++index) {
+      const auto earlier = machine.Find<Node>(from[index], CUDA_ERROR_INVALID_VALUE);
+      const auto later = machine.Find<Node>(to[index], CUDA_ERROR_INVALID_VALUE);
+      Require(graph->nodes.contains(earlier->handle) && graph->nodes.contains(later->handle) &&
+                  later->dependencies.insert(earlier->handle).second,
+              "a dependency is repeated, or is not in the graph");
+      const CUgraphEdgeData edge = edges == nullptr ? CUgraphEdgeData{} : edges[index];
+      // Both are zero for a plain edge, and one for a programmatic one.
+      Require(edge.type <= 1 && edge.from_port == edge.type && edge.to_port == 0,
+              "the kind of edge is not simulated");
+      if (edge.type == 0) continue;
+      Require(earlier->operation.work->launch.has_value(), "a programmatic edge is from no kernel");
+      Work work = *later->operation.work;
+      StartEarly(machine, work);
+      later->operation.work = std::make_shared<const Work>(std::move(work));
+    }
+  });
+}
+
 CUresult GraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute,
                                      const CUkernelNodeAttrValue* value) {
   return Call(__func__, Needs::kContext, [&](Machine& machine) {
@@ -229,8 +262,10 @@ CUresult GraphInstantiateWithFlags(CUgraphExec* result, CUgraph handle, unsigned
     const auto graph = machine.Find<Graph>(handle, CUDA_ERROR_INVALID_VALUE);
     for (const auto& [key, node] : graph->nodes) CheckAlive(*node->operation.work);
     const auto executable = machine.Add<GraphExec>(&machine.Current());
-    for (const auto& [key, node] : graph->nodes) executable->operations[key] = node->operation;
-    executable->order = OrderOf(*graph);
+    for (const auto& [key, node] : graph->nodes) {
+      executable->operations[key] = node->operation;
+      executable->dependencies[key] = node->dependencies;
+    }
     Out(result) = executable->As<CUgraphExec>();
   });
 }
@@ -246,7 +281,8 @@ CUresult GraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
   return Call(__func__, Needs::kContext, [&](Machine& machine) {
     Operation& operation = OperationIn(machine, executable, node);
     const std::optional<Launch>& old = operation.work->launch;
-    Update(operation, KernelOperation(machine, parameters, old && old->cooperative));
+    Update(operation,
+           KernelOperation(machine, parameters, old && old->cooperative, old && old->starts_early));
   });
 }
 
@@ -271,7 +307,7 @@ CUresult GraphLaunch(CUgraphExec handle, CUstream stream_handle) {
     const auto stream = FindOwnStream(machine, stream_handle);
     for (const auto& [key, operation] : executable->operations) CheckAlive(*operation.work);
     Enqueue(machine, *stream, Stream::Step{.after = executable->last_launch});
-    for (const uint64_t key : executable->order) {
+    for (const uint64_t key : OrderOf(executable->dependencies, executable->launches++)) {
       const std::shared_ptr<const Work>& work = executable->operations.at(key).work;
       if (work->launch) RecordLaunch(machine, *work->launch, *stream);
       Enqueue(machine, *stream, Stream::Step{.work = work});

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -87,9 +89,10 @@ void FindAddresses(const Machine& machine, Launch& launch, Work& work) {
 }
 
 void LaunchOn(Machine& machine, CUstream handle, const CUDA_KERNEL_NODE_PARAMS_v1& parameters,
-              bool cooperative) {
+              bool cooperative, bool early = false) {
   const auto stream = FindOwnStream(machine, handle);
   Work work = KernelWork(machine, parameters, cooperative);
+  if (early) StartEarly(machine, work);
   Require(work.function->context == stream->context, "the function belongs to another context",
           CUDA_ERROR_INVALID_HANDLE);
   if (work.launch) RecordLaunch(machine, *work.launch, *stream);
@@ -115,6 +118,14 @@ Work KernelWork(Machine& machine, const CUDA_KERNEL_NODE_PARAMS_v1& parameters, 
   FindAddresses(machine, launch, work);
   work.launch = std::move(launch);
   return work;
+}
+
+void StartEarly(const Machine& machine, Work& work) {
+  if (!work.launch) throw Refusal{CUDA_ERROR_INVALID_VALUE, "the work is no kernel"};
+  Require(machine.options.architecture >= 90, "the GPU starts no kernel early");
+  Require(work.launch->ptx->find("griddepcontrol.wait") != std::string::npos,
+          "the kernel starts early and never waits");
+  work.launch->starts_early = true;
 }
 
 void CheckCooperative(const Machine& machine, const Function& function, const Launch& launch) {
@@ -149,6 +160,23 @@ CUresult LaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, uns
              {function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, arguments,
               extra},
              /*cooperative=*/false);
+  });
+}
+
+CUresult LaunchKernelEx(const CUlaunchConfig* configuration, CUfunction function, void** arguments,
+                        void** extra) {
+  return Call(__func__, Needs::kContext, [&](Machine& machine) {
+    const CUlaunchConfig& launch = Out(configuration);
+    bool early = false;
+    for (const CUlaunchAttribute& attribute : std::span(launch.attrs, launch.numAttrs)) {
+      Require(attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+              "the attribute is not simulated");
+      early = attribute.value.programmaticStreamSerializationAllowed != 0;
+    }
+    LaunchOn(machine, launch.hStream,
+             {function, launch.gridDimX, launch.gridDimY, launch.gridDimZ, launch.blockDimX,
+              launch.blockDimY, launch.blockDimZ, launch.sharedMemBytes, arguments, extra},
+             /*cooperative=*/false, early);
   });
 }
 

@@ -10,6 +10,8 @@ namespace davit::cuda::simulator {
 // Checks the launch against its function and the device, and captures its arguments.
 Work KernelWork(Machine& machine, const CUDA_KERNEL_NODE_PARAMS_v1& parameters, bool cooperative);
 // Checks that all the launch's blocks can be resident at once.
+// Makes a kernel's work one that may start before the kernel that it follows has ended.
+void StartEarly(const Machine& machine, Work& work);
 void CheckCooperative(const Machine& machine, const Function& function, const Launch& launch);
 
 void RecordLaunch(Machine& machine, Launch launch, const Stream& stream);

@@ -41,6 +41,7 @@ simulated_test = executable(
   'tests/lifetimes_test.cc',
   'tests/loading_test.cc',
   'tests/native_test.cc',
+  'tests/overlap_test.cc',
   'tests/shapes_test.cc',
   'tests/sizes_test.cc',
   'tests/workload.cc',
