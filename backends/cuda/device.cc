@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/common/counter.h"
-#include "backends/cuda/clock.h"
+#include "backends/cuda/built_ins.h"
 #include "backends/cuda/dispatcher.h"
 #include "backends/cuda/executable.h"
 #include "backends/cuda/list.h"
@@ -35,7 +35,7 @@ class Device final : public backend::Device {
       : context_(memory->context()),
         memory_(std::move(memory)),
         threads_(threads, "davit-cuda", kCopyThreadLinger),
-        clock_(context_),
+        built_ins_(context_),
         dispatcher_(*memory_, threads_),
         specializer_(context_, specializing) {}
 
@@ -75,14 +75,14 @@ class Device final : public backend::Device {
                            (desc.flags & DAVIT_QUEUE_IMPORT) != 0
                                ? Stream::Adopt(context_, static_cast<CUstream>(desc.stream))
                                : Stream::Create(context_, desc.priority));
-    return std::make_unique<Queue>(std::move(stream), *memory_, clock_, threads_);
+    return std::make_unique<Queue>(std::move(stream), *memory_, built_ins_, threads_);
   }
 
   absl::StatusOr<std::unique_ptr<backend::List>> Prepare(
       absl::Span<const backend::Command> commands) override {
     const CurrentContext current(context_);
     DAVIT_RETURN_IF_ERROR(current.status());
-    return List::Create(commands, *memory_, clock_, list_counters_);
+    return List::Create(commands, *memory_, built_ins_, list_counters_);
   }
 
   absl::StatusOr<uint64_t> Residency(const backend::Pipeline& pipeline,
@@ -160,7 +160,7 @@ class Device final : public backend::Device {
   Context& context_;
   const std::shared_ptr<Memory> memory_;
   ThreadPool threads_;
-  Clock clock_;
+  BuiltIns built_ins_;
   Dispatcher dispatcher_;
   List::Counters list_counters_;
   backend::Counter variant_compiles_;

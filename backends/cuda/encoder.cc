@@ -22,7 +22,7 @@ absl::Status Encoder::Add(const backend::Command& command) {
     DAVIT_RETURN_IF_ERROR(LaunchOf(*dispatch, step).Choose(step.choice));
     needs_rendezvous_ = needs_rendezvous_ || step.choice.needs_rendezvous;
   } else if (std::holds_alternative<backend::TimestampCommand>(command) && timestamp_ == nullptr) {
-    DAVIT_ASSIGN_OR_RETURN(timestamp_, clock_.Kernel());
+    DAVIT_ASSIGN_OR_RETURN(timestamp_, built_ins_.Timestamp());
   }
   return absl::OkStatus();
 }

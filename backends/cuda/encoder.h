@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "backends/common/work.h"
-#include "backends/cuda/clock.h"
+#include "backends/cuda/built_ins.h"
 #include "backends/cuda/launch.h"
 #include "backends/cuda/reach.h"
 #include "backends/cuda/sink.h"
@@ -20,7 +20,9 @@ namespace davit::cuda {
 // allocates nothing. One thread uses it at a time, with the context current.
 class Encoder {
  public:
-  explicit Encoder(Clock& clock) : clock_(clock) {}
+  explicit Encoder(BuiltIns& built_ins) : built_ins_(built_ins) {}
+
+  BuiltIns& built_ins() const { return built_ins_; }
 
   void Clear();
   // Borrows the command until Clear.
@@ -45,7 +47,7 @@ class Encoder {
 
   KernelLaunch LaunchOf(const backend::DispatchCommand& dispatch, const Step& step) const;
 
-  Clock& clock_;
+  BuiltIns& built_ins_;
   const Function* timestamp_ = nullptr;
   std::vector<Step> steps_;
   std::vector<ptx::BoundRange> ranges_;

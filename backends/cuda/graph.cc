@@ -1,5 +1,6 @@
 #include "backends/cuda/graph.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -65,12 +66,18 @@ class Graph::Appender final : public Sink {
   }
 
   absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) override {
+    if (const auto move = WordMove::OfCopy(target, source, bytes)) {
+      return graph_.built_ins_.Encode(*move, *this);
+    }
     const CUDA_MEMCPY3D node = CopyNode(target, source, bytes);
     return Append(Kind::kCopy, driver_.GraphAddMemcpyNode, &node, graph_.context_.handle());
   }
 
   absl::Status Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
                     uint32_t pattern_bytes) override {
+    if (const auto move = WordMove::OfFill(target, bytes, pattern, pattern_bytes)) {
+      return graph_.built_ins_.Encode(*move, *this);
+    }
     const CUDA_MEMSET_NODE_PARAMS node = FillNode(target, bytes, pattern, pattern_bytes);
     return Append(Kind::kFill, driver_.GraphAddMemsetNode, &node, graph_.context_.handle());
   }
@@ -118,20 +125,29 @@ class Graph::Updater final : public Sink {
   }
 
   absl::Status Copy(CUdeviceptr target, CUdeviceptr source, uint64_t bytes) override {
+    if (!NextIs(Kind::kCopy)) return SetMove(WordMove::OfCopy(target, source, bytes));
     const CUDA_MEMCPY3D node = CopyNode(target, source, bytes);
     return Set(Kind::kCopy, driver_.GraphExecMemcpyNodeSetParams, &node, graph_.context_.handle());
   }
 
   absl::Status Fill(CUdeviceptr target, uint64_t bytes, uint32_t pattern,
                     uint32_t pattern_bytes) override {
+    if (!NextIs(Kind::kFill))
+      return SetMove(WordMove::OfFill(target, bytes, pattern, pattern_bytes));
     const CUDA_MEMSET_NODE_PARAMS node = FillNode(target, bytes, pattern, pattern_bytes);
     return Set(Kind::kFill, driver_.GraphExecMemsetNodeSetParams, &node, graph_.context_.handle());
   }
 
  private:
+  bool NextIs(Kind kind) const { return !left_.empty() && left_.front().kind == kind; }
+
+  absl::Status SetMove(const std::optional<WordMove>& move) {
+    return move ? graph_.built_ins_.Encode(*move, *this) : OtherShapeError();
+  }
+
   template <typename Change, typename... Arguments>
   absl::Status Set(Kind kind, Change change, Arguments... arguments) {
-    if (left_.empty() || left_.front().kind != kind) return OtherShapeError();
+    if (!NextIs(kind)) return OtherShapeError();
     const CUresult result = change(graph_.executable_.get(), left_.front().handle, arguments...);
     left_.remove_prefix(1);
     return graph_.context_.Check(result, "update a graph");
@@ -144,7 +160,7 @@ class Graph::Updater final : public Sink {
 
 absl::StatusOr<std::shared_ptr<Graph>> Graph::Create(Context& context, const Encoder& encoder,
                                                      size_t count, size_t width, BlockPool& pool) {
-  auto graph = std::make_shared<Graph>(context, width);
+  auto graph = std::make_shared<Graph>(context, encoder.built_ins(), width);
   CUgraph source = nullptr;
   DAVIT_RETURN_IF_ERROR(context.Check(context.driver().GraphCreate(&source, 0), "build a graph"));
   graph->source_ = {source, {&context}};

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "backends/cuda/block_pool.h"
+#include "backends/cuda/built_ins.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/encoder.h"
 #include "backends/cuda/precedence.h"
@@ -30,7 +31,8 @@ class Graph {
   // cannot change what they do. `pool` is of device memory.
   static absl::StatusOr<std::shared_ptr<Graph>> Create(Context& context, const Encoder& encoder,
                                                        size_t count, size_t width, BlockPool& pool);
-  Graph(Context& context, size_t width) : context_(context), precedence_(width) {}
+  Graph(Context& context, BuiltIns& built_ins, size_t width)
+      : context_(context), built_ins_(built_ins), precedence_(width) {}
 
   // Replaces command number `index` with the encoder's `place`th, for later launches. Fails if that
   // takes other nodes, or the driver refuses; the graph may then be half changed.
@@ -54,6 +56,7 @@ class Graph {
   absl::Status Instantiate();
 
   Context& context_;
+  BuiltIns& built_ins_;
   Block rendezvous_;
   Owned<CUgraph, &Driver::GraphDestroy> source_;              // An update names its nodes.
   Owned<CUgraphExec, &Driver::GraphExecDestroy> executable_;  // Null if there is no node.

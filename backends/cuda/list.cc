@@ -44,21 +44,21 @@ bool ChangesKindOfMemory(const backend::Command& before, const backend::Command&
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<List>> List::Create(absl::Span<const backend::Command> commands,
-                                                   Memory& memory, Clock& clock,
+                                                   Memory& memory, BuiltIns& built_ins,
                                                    Counters& counters) {
   Commands kept;
   kept.reserve(commands.size());
   for (const backend::Command& command : commands) {
     kept.push_back(std::make_shared<backend::KeptCommand>(command));
   }
-  auto list = std::make_unique<List>(memory, clock, counters);
+  auto list = std::make_unique<List>(memory, built_ins, counters);
   const absl::MutexLock lock(&list->mutex_);
   DAVIT_RETURN_IF_ERROR(list->Rebuild(std::move(kept)));
   return list;
 }
 
-List::List(Memory& memory, Clock& clock, Counters& counters)
-    : memory_(memory), counters_(counters), encoder_(clock) {}
+List::List(Memory& memory, BuiltIns& built_ins, Counters& counters)
+    : memory_(memory), counters_(counters), encoder_(built_ins) {}
 
 absl::Status List::Replay(Stream& stream, Timeline& timeline) {
   const absl::MutexLock lock(&mutex_);

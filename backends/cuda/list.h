@@ -16,7 +16,7 @@
 #include "backends/common/backend.h"
 #include "backends/common/counter.h"
 #include "backends/common/kept_command.h"
-#include "backends/cuda/clock.h"
+#include "backends/cuda/built_ins.h"
 #include "backends/cuda/encoder.h"
 #include "backends/cuda/graph.h"
 #include "backends/cuda/memory.h"
@@ -33,12 +33,12 @@ class List final : public backend::List {
 
   // The context is current for these two.
   static absl::StatusOr<std::unique_ptr<List>> Create(absl::Span<const backend::Command> commands,
-                                                      Memory& memory, Clock& clock,
+                                                      Memory& memory, BuiltIns& built_ins,
                                                       Counters& counters);
   // Between the timeline's Begin and End.
   absl::Status Replay(Stream& stream, Timeline& timeline);
 
-  List(Memory& memory, Clock& clock, Counters& counters);
+  List(Memory& memory, BuiltIns& built_ins, Counters& counters);
 
   absl::Status Update(absl::Span<const Replacement> replacements) override;
 

@@ -9,7 +9,7 @@ cuda_lib = static_library(
   'background.cc',
   'block_pool.cc',
   'block_shape.cc',
-  'clock.cc',
+  'built_ins.cc',
   'compiler_log.cc',
   'context.cc',
   'crew.cc',

@@ -42,13 +42,14 @@ absl::Status AboutPeer(const absl::Status& status) {
 
 }  // namespace
 
-Queue::Queue(std::unique_ptr<Stream> stream, Memory& memory, Clock& clock, ThreadPool& threads)
+Queue::Queue(std::unique_ptr<Stream> stream, Memory& memory, BuiltIns& built_ins,
+             ThreadPool& threads)
     : context_(stream->context()),
       stream_(std::move(stream)),
       memory_(memory),
       threads_(threads),
       timeline_(*stream_),
-      encoder_(clock) {
+      encoder_(built_ins) {
   memory_.Watch(timeline_);
 }
 

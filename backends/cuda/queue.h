@@ -10,7 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "backends/common/backend.h"
 #include "backends/cuda/block_pool.h"
-#include "backends/cuda/clock.h"
+#include "backends/cuda/built_ins.h"
 #include "backends/cuda/encoder.h"
 #include "backends/cuda/memory.h"
 #include "backends/cuda/staging.h"
@@ -22,7 +22,7 @@ namespace davit::cuda {
 
 class Queue final : public backend::Queue {
  public:
-  Queue(std::unique_ptr<Stream> stream, Memory& memory, Clock& clock, ThreadPool& threads);
+  Queue(std::unique_ptr<Stream> stream, Memory& memory, BuiltIns& built_ins, ThreadPool& threads);
   ~Queue() override;
 
   absl::StatusOr<DavitTicket> Submit(const backend::Submission& submission) override;

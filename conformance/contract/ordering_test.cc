@@ -29,8 +29,11 @@ struct CellMove {
   }
 
   BufferRange Run(const Buffer& buffer, uint32_t first) const {
-    return buffer.range(uint64_t{first} * kCellWords * 4, uint64_t{cells} * kCellWords * 4);
+    const uint64_t bytes = uint64_t{cells} * kCellWords * 4 - (IsRagged() ? 1 : 0);
+    return buffer.range(uint64_t{first} * kCellWords * 4, bytes);
   }
+  // Some copies leave out their last byte, since a backend may treat whole words differently.
+  bool IsRagged() const { return kind == Kind::kCopy && value % 2 == 0; }
   LaunchPlan Launch() const { return AffineLaunch(uint64_t{cells} * kCellWords, 3, value); }
 
   void Record(const Pipeline& affine, const Buffer& buffer, CommandList& list) const {
@@ -41,11 +44,14 @@ struct CellMove {
   }
 
   void Apply(Words& words) const {
+    uint32_t& last = words[(to + cells) * kCellWords - 1];
+    const uint32_t last_byte = last & 0xff000000;
     for (uint32_t word = 0; word < cells * kCellWords; ++word) {
       const uint32_t source = words[from * kCellWords + word];
       const std::array results = {source * 3 + value, source, value};
       words[to * kCellWords + word] = results[static_cast<size_t>(kind)];
     }
+    if (IsRagged()) last = (last & 0xffffff) | last_byte;
   }
 
   Kind kind = Kind::kDispatch;

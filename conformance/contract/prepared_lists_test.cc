@@ -1,5 +1,6 @@
 // Prepared lists: what a replay does, and what a list keeps alive.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -35,6 +36,23 @@ TEST_F(PreparedLists, FillAndCopyAtAnyWidthAndOffsetInEachKindOfMemory) {
                                    .fill(bytes.range(8, 4), 0x01020304U)
                                    .copy(bytes.range(7, 3), bytes.range(13, 3))));
     EXPECT_EQ(Download(bytes), (Words{0xa1a1a100, 0xb2c30000, 0x01020304, 0x0304b200}));
+  }
+}
+
+TEST_F(PreparedLists, FillAndCopyWholeWordsBetweenKindsOfMemory) {
+  constexpr uint64_t kWords = 301;
+  for (const Memory memory : MemoryKinds()) {
+    Words expected = RandomWords(3 * kWords);
+    const Buffer far = Upload(expected, memory);
+    const Buffer near = Upload(Words(3 * kWords));
+    queue_.run(device_.prepare(CommandList()
+                                   .fill(far.range(4, 4 * kWords), uint8_t{0xa1})
+                                   .copy(far, near)
+                                   .fill(near.range(8 + 4 * kWords, 4 * kWords), uint16_t{0xb2c3})
+                                   .copy(near, far)));
+    std::fill_n(expected.begin() + 1, kWords, 0xa1a1a1a1);
+    std::fill_n(expected.begin() + 2 + kWords, kWords, 0xb2c3b2c3);
+    EXPECT_TRUE(Same(Download(far), expected));
   }
 }
 

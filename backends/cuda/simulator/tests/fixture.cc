@@ -58,7 +58,24 @@ CUresult RunAdd(const Launch& launch, const AddressSpace& memory) {
   return CUDA_SUCCESS;
 }
 
+CUresult RunMove(const Launch& launch, const AddressSpace& memory) {
+  const auto [target, source] = Load<std::array<uint64_t, 2>>(launch.arguments);
+  const auto [pattern, words] = Load<std::array<uint32_t, 2>>(std::span(launch.arguments).last(8));
+  const size_t bytes = size_t{words} * 4;
+  const std::span<std::byte> to = memory(target);
+  if (to.size() < bytes || (source != 0 && memory(source).size() < bytes)) {
+    return CUDA_ERROR_ILLEGAL_ADDRESS;
+  }
+  if (source == 0) {
+    std::fill_n(reinterpret_cast<uint32_t*>(to.data()), words, pattern);
+  } else {
+    std::memcpy(to.data(), memory(source).data(), bytes);
+  }
+  return CUDA_SUCCESS;
+}
+
 CUresult StandIn(const Launch& launch, const AddressSpace& memory) {
+  if (launch.kernel == "davit_move_words") return RunMove(launch, memory);
   if (launch.kernel == "davit_timestamp") {
     static uint64_t clock = 0;
     ++clock;

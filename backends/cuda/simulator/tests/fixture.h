@@ -28,8 +28,8 @@ using Words = std::vector<uint32_t>;
 Words Rising(size_t count, uint32_t first = 0);
 
 // add.comp sets result[i] to source[i] + amount. While the simulator runs no PTX, the fixture's
-// executor does that in its place, for the launch's own grid, rounds and addresses. It also writes
-// timestamps. Other kernels do nothing.
+// executor does that in its place, for the launch's own grid, rounds and addresses. It also stands
+// in for the backend's own kernels. Other kernels do nothing.
 const Program& AddProgram();
 LaunchPlan Adding(uint32_t amount, uint32_t count);
 Pipeline AddPipeline(const Device& device, OutputCache cache = OutputCache::kOff);

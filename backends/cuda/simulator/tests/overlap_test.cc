@@ -31,7 +31,7 @@ class Overlap : public SimulatedDevice {
     const PreparedList list = device().prepare(commands);
     ClearRecords();
     queue().run(list);
-    EXPECT_EQ(Launches().size(), 2U);
+    EXPECT_GE(Launches().size(), 2U);
     return Launches().back().grid[0] == 7;
   }
   bool Overtakes(const BufferRange& source, const BufferRange& result,
@@ -133,6 +133,35 @@ TEST_F(Overlap, AKernelStartsEarlyOnlyStraightAfterAnother) {
   ClearRecords();
   queue().run(device().prepare(commands));
   EXPECT_THAT(EarlyStarts(), testing::ElementsAre(false, true, false, false, true));
+}
+
+TEST_F(Overlap, SmallCopiesAndFillsOfWordsAreKernelsInAGraph) {
+  constexpr uint64_t kLargest = 64 << 10;
+  const Buffer source = BufferOf(Rising(kLargest / 4 + 1));
+  const Buffer target = BufferOf(Words(kLargest / 4 + 1));
+  const auto kernels_for = [&](uint64_t offset, uint64_t bytes) {
+    ClearRecords();
+    queue().run(device().prepare(CommandList()
+                                     .fill(target.range(offset, bytes), uint8_t{1})
+                                     .copy(source.range(0, bytes), target.range(offset, bytes))));
+    return EarlyStarts();
+  };
+  EXPECT_THAT(kernels_for(4, kLargest), testing::ElementsAre(false, true));
+  EXPECT_THAT(kernels_for(0, kLargest + 4), testing::IsEmpty());
+  EXPECT_THAT(kernels_for(2, 4), testing::IsEmpty());
+  EXPECT_THAT(kernels_for(0, 6), testing::IsEmpty());
+}
+
+TEST_F(Overlap, ACopyThatOutgrowsTheKernelBuildsTheGraphAgainOnce) {
+  PreparedList list = device().prepare(CommandList().copy(Word(0), Word(1)));
+  const Buffer source = BufferOf({0x01020304});
+  for (const uint64_t bytes : {4, 3, 4, 3}) {
+    const Buffer target = BufferOf({0});
+    queue().run(list.update(
+        {{.index = 0, .source = source.range(0, bytes), .target = target.range(0, bytes)}}));
+    EXPECT_EQ(queue().read<uint32_t>(target), Words{bytes == 4 ? 0x01020304U : 0x020304U});
+  }
+  EXPECT_EQ(device().counters().at("graph_builds"), 2U);
 }
 
 using EarlyStart = Simulated;
