@@ -7,6 +7,17 @@ icd_on_null = vulkan_test_env + vulkan_icd_env + {
 }
 icd_test = {'depends': [plugins, vulkan_icd], 'env': icd_on_null, 'timeout': 600}
 
+replay_cache_test = executable(
+  'replay_cache_test',
+  '../work/command_stream.cc',
+  '../work/replay_cache.cc',
+  'replay_cache_test.cc',
+  dependencies: [davit_dep, gtest_main_dep],
+  include_directories: root_include,
+  implicit_include_directories: false,
+)
+test('vulkan replay cache', replay_cache_test, depends: plugins, protocol: 'gtest')
+
 vulkan_loader_dep = cpp.find_library('vulkan', required: false)
 if vulkan_loader_dep.found()
   # It takes the loader's first device, so `davit exec` can run it on any backend.

@@ -1,7 +1,10 @@
 #include "hosts/vulkan_icd/work/command_stream.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <functional>
+#include <string_view>
 
 namespace davit::icd {
 namespace {
@@ -9,6 +12,17 @@ namespace {
 template <typename T>
 bool HaveSameBytes(std::span<const T> one, std::span<const T> other) {
   return one.empty() || std::memcmp(one.data(), other.data(), one.size_bytes()) == 0;
+}
+
+uint64_t Mixed(uint64_t hash, uint64_t value) {
+  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  return std::rotl((hash ^ value) * kOddMultiplier, 29);
+}
+
+template <typename T>
+uint64_t HashOfBytes(const std::vector<T>& values) {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
 }
 
 }  // namespace
@@ -74,10 +88,18 @@ DavitCommand CommandStream::Lower(size_t index, DavitLaunchPlan& launch) const {
 }
 
 uint64_t CommandStream::HashShape() const {
-  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
   uint64_t hash = 0;
   for (const Command& command : commands_) {
-    hash = (hash + command.kind + reinterpret_cast<uintptr_t>(command.pipeline)) * kOddMultiplier;
+    hash = Mixed(hash, reinterpret_cast<uintptr_t>(command.pipeline));
+    hash = Mixed(hash, uint64_t{command.pattern} << 32 | command.kind);
+  }
+  return hash;
+}
+
+uint64_t CommandStream::HashContents() const {
+  uint64_t hash = Mixed(Mixed(HashShape(), HashOfBytes(ranges_)), HashOfBytes(parameters_));
+  for (const Command& command : commands_) {
+    for (const uint32_t groups : command.grid) hash = Mixed(hash, groups);
   }
   return hash;
 }

@@ -44,6 +44,7 @@ class CommandStream {
 
   // A stream's shape is what a prepared list cannot change: its kinds, pipelines and fill values.
   uint64_t HashShape() const;
+  uint64_t HashContents() const;
   bool HasShapeOf(const CommandStream& other) const;
   // Of one command, in streams of one shape.
   bool HasArgumentsOf(const CommandStream& other, size_t index) const;

@@ -5,8 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "davit/device.hpp"
@@ -16,7 +17,10 @@
 namespace davit::icd {
 
 // Submissions are known by their contents, since many programs record the same commands anew for
-// each frame or token. One thread uses it at a time.
+// each frame or token. One that comes back unchanged gets a list of its own. One that is new takes
+// over the list of the most similar, if few of its commands differ.
+//
+// One thread uses it at a time.
 class ReplayCache {
  public:
   explicit ReplayCache(const davit::Device& device) : device_(device) {}
@@ -27,23 +31,33 @@ class ReplayCache {
   // Drops the lists that would keep a buffer or a pipeline alive.
   template <typename Handle>
   void Forget(Handle handle) {
-    std::erase_if(entries_, [handle](const auto& each) { return each.second.stream.Uses(handle); });
+    std::erase_if(entries_,
+                  [handle](const Entry& each) { return each.replay->stream.Uses(handle); });
   }
 
  private:
-  struct Entry {
+  struct Replay {
     CommandStream stream;
     std::optional<PreparedList> list;  // From the second sighting.
+  };
+  // Small, since all are scanned.
+  struct Entry {
+    uint64_t shape = 0;  // These two are hashes.
+    uint64_t contents = 0;
     uint64_t last_use = 0;
+    std::unique_ptr<Replay> replay;
   };
 
-  Entry* FindNearest(uint64_t shape, const CommandStream& stream);
-  void Remember(uint64_t shape, const CommandStream& stream);
-  void Prepare(Entry& entry, const CommandStream& stream);
-  void Update(Entry& entry, const CommandStream& stream);
+  Entry* FindEntry(const CommandStream& stream, uint64_t shape, uint64_t contents);
+  Entry* FindNearest(const CommandStream& stream, uint64_t shape);
+  Entry& Add(const CommandStream& stream, uint64_t shape, uint64_t contents);
+  void Prepare(Replay& replay, const CommandStream& stream);
+  void Update(Replay& replay, const CommandStream& stream);
 
   const davit::Device& device_;
-  std::unordered_multimap<uint64_t, Entry> entries_;  // By the hash of their shape.
+  std::vector<Entry> entries_;  // The newest is last.
+  // The contents of those whose entries were taken over, such as all but one of a network's layers.
+  std::unordered_set<uint64_t> displaced_;
   uint64_t clock_ = 0;
   LoweredCommands lowered_;
   std::vector<DavitListUpdate> updates_;
