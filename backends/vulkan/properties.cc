@@ -189,7 +189,7 @@ std::string VersionText(uint32_t version) {
 // Finds the device's features and its queue family. Says why it cannot be used, or nothing.
 std::string Examine(const Driver& driver, Properties& properties) {
   const uint32_t version = properties.core.apiVersion;
-  const std::string has_version = absl::StrCat("has Vulkan ", VersionText(version));
+  std::string has_version = absl::StrCat("has Vulkan ", VersionText(version));
   if (version < VK_API_VERSION_1_2) return has_version;
   if (!ChooseQueueFamily(driver, properties)) return "has no compute queue";
   properties.features = Features(driver, properties.device, version).names();

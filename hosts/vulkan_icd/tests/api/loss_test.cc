@@ -54,8 +54,8 @@ TEST_F(DavitLoss, NoPollingOutlastsIt) {
 
 TEST_F(DavitLoss, ANewDeviceWorksAfterIt) {
   ASSERT_EQ(TryExecute(faulty), VK_ERROR_DEVICE_LOST);
-  Vulkan::TearDown();
-  Vulkan::SetUp();
+  TearDown();
+  SetUp();
   const Buffer y = HostBuffer({0});
   Execute([&](VkCommandBuffer commands) { vkCmdFillBuffer(commands, y.handle, 0, 4, 7); });
   EXPECT_EQ(y.Read(), Words({7}));
