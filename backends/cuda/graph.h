@@ -24,7 +24,7 @@ namespace davit::cuda {
 // current.
 class Graph {
  public:
-  // The driver spends about a launch's time on the host for each branch, every time.
+  // The driver spends about a microsecond on the host for each branch, every time.
   static constexpr size_t kWidest = 4;
 
   // Of the first `count` commands of `encoder`, of which up to `width` may run at once where that
