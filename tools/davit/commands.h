@@ -77,6 +77,7 @@ struct RunArguments : CheckArguments {
 
 struct ExecArguments : CheckArguments {
   std::string backend;
+  bool claim_graphics = false;
   std::vector<std::string> words;  // The program and its arguments.
 };
 

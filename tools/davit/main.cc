@@ -178,6 +178,8 @@ void AddExec(CLI::App& app, ExecArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("exec", "Run a Vulkan compute program on a backend");
   AddBackend(command, arguments.backend);
   AddCheckOptions(command, arguments);
+  command.add_flag("--claim-graphics", arguments.claim_graphics,
+                   "Say that the queue can draw, for compute programs that insist on it");
   command.footer(
       "The program follows --, as in: davit exec --backend null -- vulkaninfo --summary");
   command.allow_extras();

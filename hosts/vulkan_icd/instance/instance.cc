@@ -70,12 +70,15 @@ Instance::Instance(const VkInstanceCreateInfo& request) {
   if (!chosen.choice.empty()) Say("auto chose " + chosen.name + ", as " + chosen.choice);
 
   const VkApplicationInfo* program = request.pApplicationInfo;
-  const uint32_t requested = std::max(program ? program->apiVersion : 0, VK_API_VERSION_1_0);
+  const InstanceChoices choices = {
+      .checks = checks,
+      .claims_graphics = IsSwitchedOn("DAVIT_ICD_CLAIM_GRAPHICS"),
+      .requested_version = std::max(program ? program->apiVersion : 0, VK_API_VERSION_1_0)};
   const bool only_one = NamesOneDevice(name, chosen);
   const uint32_t count = only_one ? 1 : backend.device_count();
   for (uint32_t index = 0; index < count; ++index) {
     const uint32_t ordinal = only_one ? chosen.default_device : index;
-    devices_.push_back(std::make_unique<PhysicalDevice>(backend, ordinal, checks, requested));
+    devices_.push_back(std::make_unique<PhysicalDevice>(backend, ordinal, choices));
   }
 }
 

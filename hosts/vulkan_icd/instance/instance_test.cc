@@ -24,8 +24,10 @@ using testing::HasSubstr;
 class Driver : public testing::Test {
  protected:
   void SetUp() override {
-    for (const char* name : {"DAVIT_CHECK", "DAVIT_ICD_CHECK", "DAVIT_NULL_DEVICES"})
+    for (const char* name :
+         {"DAVIT_CHECK", "DAVIT_ICD_CHECK", "DAVIT_ICD_CLAIM_GRAPHICS", "DAVIT_NULL_DEVICES"}) {
       unsetenv(name);
+    }
   }
   void TearDown() override {
     if (device_ != VK_NULL_HANDLE) DRIVER(vkDestroyDevice)(device_, nullptr);
@@ -96,6 +98,24 @@ TEST_F(Driver, NegotiationTakesTheOlderOfTheTwoVersions) {
   }
   uint32_t version = 4;
   EXPECT_EQ(vk_icdNegotiateLoaderICDInterfaceVersion(&version), VK_ERROR_INCOMPATIBLE_DRIVER);
+}
+
+TEST_F(Driver, TheQueueClaimsGraphicsOnlyWhenAskedTo) {
+  for (const bool asked : {false, true}) {
+    setenv("DAVIT_ICD_CLAIM_GRAPHICS", asked ? "1" : "", 1);
+    ASSERT_EQ(Start("null"), VK_SUCCESS);
+    uint32_t count = 1;
+    VkQueueFamilyProperties family = {};
+    DRIVER(vkGetPhysicalDeviceQueueFamilyProperties)(Devices().at(0), &count, &family);
+    EXPECT_EQ((family.queueFlags & VK_QUEUE_GRAPHICS_BIT) != 0, asked);
+    EXPECT_NE(family.queueFlags & VK_QUEUE_COMPUTE_BIT, 0U);
+    VkPhysicalDeviceProperties properties = {};
+    DRIVER(vkGetPhysicalDeviceProperties)(Devices().at(0), &properties);
+    EXPECT_EQ(properties.limits.maxFragmentCombinedOutputResources,
+              asked ? properties.limits.maxPerStageDescriptorStorageBuffers : 0);
+    DRIVER(vkDestroyInstance)(instance_, nullptr);
+    instance_ = VK_NULL_HANDLE;
+  }
 }
 
 TEST_F(Driver, AnInstanceHasTheCommandsOfItsExtensionsAndNoGlobalOnes) {

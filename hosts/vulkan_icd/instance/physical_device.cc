@@ -34,9 +34,12 @@ VkPhysicalDeviceMemoryProperties MemoryOf(const DeviceInfo& device) {
   return memory;
 }
 
-VkQueueFamilyProperties QueueFamilyOf(VkPhysicalDevice device) {
-  const bool has_clock = PhysicalDevice::From(device).info().has(DAVIT_CAP_TIMESTAMPS);
-  return {.queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+VkQueueFamilyProperties QueueFamilyOf(VkPhysicalDevice handle) {
+  const PhysicalDevice& device = PhysicalDevice::From(handle);
+  VkQueueFlags flags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT;
+  if (device.claims_graphics()) flags |= VK_QUEUE_GRAPHICS_BIT;
+  const bool has_clock = device.info().has(DAVIT_CAP_TIMESTAMPS);
+  return {.queueFlags = flags,
           .queueCount = 1,
           .timestampValidBits = has_clock ? 64U : 0U,
           .minImageTransferGranularity = {1, 1, 1}};
@@ -44,15 +47,14 @@ VkQueueFamilyProperties QueueFamilyOf(VkPhysicalDevice device) {
 
 }  // namespace
 
-PhysicalDevice::PhysicalDevice(Backend backend, uint32_t ordinal, bool checks,
-                               uint32_t requested_version)
+PhysicalDevice::PhysicalDevice(Backend backend, uint32_t ordinal, const InstanceChoices& choices)
     : backend_(std::move(backend)),
       info_(backend_.device_info(ordinal)),
       offer_(info_),
       properties_(CorePropertiesOf(backend_.info(), info_)),
       memory_(MemoryOf(info_)),
-      checks_(checks),
-      requested_version_(requested_version) {
+      choices_(choices) {
+  if (claims_graphics()) ClaimDrawingLimits(properties_.limits);
   const auto need = [&](const char* capability, const char* purpose) {
     if (info_.has(capability)) return;
     throw Failure(VK_ERROR_INCOMPATIBLE_DRIVER, backend_.info().name + ": \"" + info_.name +
@@ -61,7 +63,7 @@ PhysicalDevice::PhysicalDevice(Backend backend, uint32_t ordinal, bool checks,
   };
   need(DAVIT_CAP_SPIRV, "Vulkan's shaders need. Choose another backend.");
   need(DAVIT_CAP_HOST_MEMORY, "vkMapMemory needs. Choose another backend.");
-  if (checks) need(DAVIT_CAP_CHECK, "the checker needs. Choose the backend null.");
+  if (checks()) need(DAVIT_CAP_CHECK, "the checker needs. Choose the backend null.");
 }
 
 Enabled PhysicalDevice::Enable(const VkDeviceCreateInfo& request) const {
@@ -81,7 +83,7 @@ Enabled PhysicalDevice::Enable(const VkDeviceCreateInfo& request) const {
 
 davit::Device PhysicalDevice::Open() const {
   DeviceOptions options = {.ordinal = info_.ordinal};
-  if (checks_) options.check.emplace();
+  if (checks()) options.check.emplace();
   return davit::Device::open(backend_, options);
 }
 

@@ -16,10 +16,17 @@
 
 namespace davit::icd {
 
+// What the user and the program chose for all of an instance's devices.
+struct InstanceChoices {
+  bool checks = false;
+  bool claims_graphics = false;
+  uint32_t requested_version = VK_API_VERSION_1_0;
+};
+
 class PhysicalDevice : public Dispatchable<PhysicalDevice, VkPhysicalDevice> {
  public:
   // Fails if the device cannot serve Vulkan, or cannot check when asked to.
-  PhysicalDevice(Backend backend, uint32_t ordinal, bool checks, uint32_t requested_version);
+  PhysicalDevice(Backend backend, uint32_t ordinal, const InstanceChoices& choices);
 
   const Backend& backend() const { return backend_; }
   const DeviceInfo& info() const { return info_; }
@@ -28,10 +35,12 @@ class PhysicalDevice : public Dispatchable<PhysicalDevice, VkPhysicalDevice> {
   // A type that the host can see is Memory::kHost, and any other is Memory::kDevice.
   const VkPhysicalDeviceMemoryProperties& memory() const { return memory_; }
   // The version of Vulkan that the program was written for.
-  uint32_t requested_version() const { return requested_version_; }
+  uint32_t requested_version() const { return choices_.requested_version; }
+  // Whether its queue family says that it can draw, for programs that take no other.
+  bool claims_graphics() const { return choices_.claims_graphics; }
 
   // Whether its devices run the checker.
-  bool checks() const { return checks_; }
+  bool checks() const { return choices_.checks; }
   // Fails if `request` has a feature, an extension or a queue that the device lacks.
   Enabled Enable(const VkDeviceCreateInfo& request) const;
   davit::Device Open() const;
@@ -48,8 +57,7 @@ class PhysicalDevice : public Dispatchable<PhysicalDevice, VkPhysicalDevice> {
   Offer offer_;
   VkPhysicalDeviceProperties properties_;
   VkPhysicalDeviceMemoryProperties memory_;
-  bool checks_;
-  uint32_t requested_version_;
+  InstanceChoices choices_;
   mutable std::array<std::atomic<uint64_t>, 2> usage_ = {};
   // Only an open device knows how much memory is free.
   mutable std::once_flag gauge_opened_;

@@ -353,6 +353,24 @@ VkPhysicalDeviceProperties CorePropertiesOf(const BackendInfo& backend, const De
   return properties;
 }
 
+void ClaimDrawingLimits(VkPhysicalDeviceLimits& limits) {
+  limits.maxImageDimension1D = 8192;
+  limits.maxImageDimension2D = 8192;
+  limits.maxImageDimension3D = 2048;
+  limits.maxImageDimensionCube = 8192;
+  limits.maxFramebufferWidth = 8192;
+  limits.maxFramebufferHeight = 8192;
+  limits.maxVertexInputAttributes = 16;
+  limits.maxVertexInputBindings = 16;
+  limits.maxVertexInputBindingStride = 2048;
+  limits.maxVertexOutputComponents = 128;
+  limits.maxFragmentInputComponents = 128;
+  limits.maxFragmentOutputAttachments = 8;
+  limits.maxColorAttachments = 8;
+  // wgpu holds the storage buffers of every stage to this.
+  limits.maxFragmentCombinedOutputResources = limits.maxPerStageResources;
+}
+
 void GetPhysicalDeviceProperties(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties) {
   *properties = PhysicalDevice::From(device).properties();
 }

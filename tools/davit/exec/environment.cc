@@ -28,6 +28,10 @@ void PassOn(const char* variable, const std::string& value) {
   if (result != 0) ThrowFileError(variable, "cannot set it");
 }
 
+bool InheritsChecks() {
+  return InheritedValue("DAVIT_ICD_CHECK") == "1" || InheritedValue("DAVIT_CHECK") == "1";
+}
+
 std::string FindManifest() {
   // The text lies in libdavit, whereas a function's address may be a stub in this program.
   Dl_info library = {};
@@ -45,7 +49,7 @@ std::string FindManifest() {
 
 // Gives a name that means the same backend in any process and any working directory.
 std::string ProbeBackend(const std::string& name, const std::optional<CheckOptions>& check) {
-  const bool checks = check || InheritedValue("DAVIT_ICD_CHECK") == "1";
+  const bool checks = check || InheritsChecks();
   const Backend backend = Backend::open(checks && name == "auto" ? "auto:check" : name);
   const BackendInfo& info = backend.info();
   if (!info.choice.empty()) PrintNote("auto chose " + info.name + ", as " + info.choice);
@@ -69,7 +73,11 @@ std::string ProbeBackend(const std::string& name, const std::optional<CheckOptio
 
 }  // namespace
 
-void SelectVulkanDriver() {
+bool InheritsUnwatchedChecks() {
+  return InheritsChecks() && InheritedValue("DAVIT_ICD_FINDINGS").empty();
+}
+
+void SelectVulkanDriver(bool claim_graphics) {
   const std::string manifest = FindManifest();
   if (absl::StrContains(manifest, ':')) {
     throw Failure(manifest +
@@ -83,6 +91,7 @@ void SelectVulkanDriver() {
         "VK_LOADER_DEVICE_ID_FILTER", "VK_LOADER_DRIVER_ID_FILTER", "VK_LOADER_VENDOR_ID_FILTER"}) {
     PassOn(variable, "");
   }
+  if (claim_graphics) PassOn("DAVIT_ICD_CLAIM_GRAPHICS", "1");
 }
 
 void SelectDriverBackend(std::string name, const std::optional<CheckOptions>& check) {

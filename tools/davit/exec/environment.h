@@ -11,7 +11,11 @@
 namespace davit::cli {
 
 // Makes the driver the only one that Vulkan's loader finds. Throws if it is not installed.
-void SelectVulkanDriver();
+void SelectVulkanDriver(bool claim_graphics);
+
+// Whether the environment turns the checker on, and names no file for its findings. The program
+// would then go on after a fault and end well, unless it is supervised.
+bool InheritsUnwatchedChecks();
 
 // Throws if the backend cannot serve the driver, since a program would only say that it found no
 // device, or go on without one. An empty name takes the default.

@@ -69,9 +69,9 @@ std::string VerdictOn(const Journal& journal, const std::string& program) {
 
 int ExecCommand(const ExecArguments& arguments) {
   const std::optional<CheckOptions> check = ParseCheckOptions(arguments);
-  SelectVulkanDriver();
+  SelectVulkanDriver(arguments.claim_graphics);
   SelectDriverBackend(arguments.backend, check);
-  if (!check) BecomeProgram(arguments.words);
+  if (!check && !InheritsUnwatchedChecks()) BecomeProgram(arguments.words);
 
   std::optional<OutputFile> report;
   if (arguments.findings) report.emplace(*arguments.findings);
@@ -79,7 +79,7 @@ int ExecCommand(const ExecArguments& arguments) {
   Journal journal;
   {
     const TemporaryFolder folder;
-    SelectDriverChecks(*check, folder.PathOf("journal"));
+    SelectDriverChecks(check.value_or(CheckOptions()), folder.PathOf("journal"));
     status = SuperviseProgram(arguments.words);
     journal = ReadJournal(folder.PathOf("journal"));
   }

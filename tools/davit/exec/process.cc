@@ -57,8 +57,17 @@ int SuperviseProgram(std::vector<std::string> words) {
   posix_spawnattr_setsigmask(&attributes, &inherited);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0].c_str(), nullptr, &attributes,
-                                 AsArgumentList(words).data(), environ);
+  const auto spawn = [&](std::vector<std::string> line) {
+    return posix_spawnp(&child, line[0].c_str(), nullptr, &attributes, AsArgumentList(line).data(),
+                        environ);
+  };
+  int error = spawn(words);
+  if (error == ENOEXEC) {
+    // A script with no #! line is the shell's to run, as it is for execvp.
+    std::vector<std::string> line = {"/bin/sh", "-c", R"(exec "$@")", "sh"};
+    line.insert(line.end(), words.begin(), words.end());
+    error = spawn(line);
+  }
   if (error != 0) ThrowCannotRun(words[0], error);
 
   while (true) {

@@ -37,7 +37,11 @@ def test_the_loader_finds_this_driver_and_no_other(davit, monkeypatch):
     assert manifest.is_absolute()
     assert (manifest.parent / json.loads(manifest.read_text())["ICD"]["library_path"]).exists()
     assert given["VK_ICD_FILENAMES"] == str(manifest)
-    assert not given.keys() & {*others, "DAVIT_ICD_CHECK"}
+    assert not given.keys() & {*others, "DAVIT_ICD_CHECK", "DAVIT_ICD_CLAIM_GRAPHICS"}
+
+
+def test_the_claim_of_graphics_is_passed_on(davit):
+    assert variables(davit, "--claim-graphics")["DAVIT_ICD_CLAIM_GRAPHICS"] == "1"
 
 
 def test_the_backend_is_the_drivers_alone(davit, monkeypatch):
@@ -65,6 +69,13 @@ def test_arguments_input_and_status_pass_unchanged(davit, mode):
     script = 'printf "%s\\n" "$@"; cat; exit 42'
     result = davit(mode, "sh", "-c", script, "sh", *words, input=b"typed", status=42)
     assert result.stdout.decode().split("\n") == [*words, "typed"]
+
+
+@MODES
+def test_a_script_need_not_name_its_shell(davit, mode):
+    Path("script").write_text('echo "$1"; exit 42\n')
+    Path("script").chmod(0o755)
+    assert davit(mode, "./script", "a b", status=42).stdout == b"a b\n"
 
 
 @MODES

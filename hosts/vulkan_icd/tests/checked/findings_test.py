@@ -1,11 +1,13 @@
 """findings_test.py DAVIT PROGRAM SHADER...: what `davit exec --check` finds in a Vulkan program."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 DAVIT, PROGRAM = sys.argv[1:3]
 SHADERS = {Path(path).stem: path for path in sys.argv[3:]}
@@ -42,6 +44,12 @@ class Findings(unittest.TestCase):
         self.assertRegex(result.stderr, r"reverse\.comp:12: data race on tile\[63\]")
         self.assertRegex(result.stderr, r"reverse\.comp:8: written earlier")
         self.assertIn("found 1 fault", result.stderr)
+
+    def test_a_checker_that_the_environment_turns_on_fails_the_run_too(self) -> None:
+        for variable in ("DAVIT_CHECK", "DAVIT_ICD_CHECK"):
+            with self.subTest(variable), mock.patch.dict(os.environ, {variable: "1"}):
+                self.assertEqual(run("racy", options=()).returncode, 1)
+                self.assertEqual(run("mended", options=()).returncode, 0)
 
     def test_the_mended_twin_is_clean(self) -> None:
         result = run("mended")
