@@ -14,6 +14,7 @@ vulkan_icd = shared_library(
   'device/pipeline.cc',
   'device/pipeline_cache.cc',
   'device/spirv_edits.cc',
+  'device/spirv_repairs.cc',
   'entry_points.cc',
   'failure.cc',
   'graphics/placeholders.cc',

@@ -8,6 +8,7 @@
 
 #include "hosts/vulkan_icd/device/layouts.h"
 #include "hosts/vulkan_icd/device/spirv_edits.h"
+#include "hosts/vulkan_icd/device/spirv_repairs.h"
 #include "hosts/vulkan_icd/failure.h"
 
 namespace davit::icd {
@@ -27,7 +28,7 @@ Program ProgramOf(const VkPipelineShaderStageCreateInfo& stage) {
   std::array<char, 32> name{};
   std::snprintf(name.data(), name.size(), "shader-%08x.spv",
                 static_cast<unsigned>(std::hash<std::string_view>()(code)));
-  return Program::from_spirv({code.data(), code.size()}, name.data());
+  return ReadModule(code, name.data());
 }
 
 bool AsksForRobustness(const Device& device, const VkComputePipelineCreateInfo& info) {

@@ -34,8 +34,8 @@ Words CompileGlsl(std::string_view source) {
                                       {.spirv_version = 0x10500}));
 }
 
-Words Assemble(std::string_view source) {
-  return WordsOf(Program::from_source(source, "test.spvasm", {.spirv_version = 0x10300}));
+Words Assemble(std::string_view source, uint32_t version) {
+  return WordsOf(Program::from_source(source, "test.spvasm", {.spirv_version = version}));
 }
 
 void Barrier(VkCommandBuffer commands) {

@@ -112,7 +112,7 @@ inline Words AddressAndValue(VkDeviceAddress address, uint32_t value) {
 
 // The source needs no #version, and has workgroups of one invocation unless it says otherwise.
 Words CompileGlsl(std::string_view source);
-Words Assemble(std::string_view source);
+Words Assemble(std::string_view source, uint32_t version = 0x10300);
 
 // Orders all commands before it with all after it, and with the host.
 void Barrier(VkCommandBuffer commands);
