@@ -23,6 +23,12 @@ const davit::Buffer& BufferOf(VkDeviceMemory memory) {
   return DeviceMemory::From(memory).allocation.buffer();
 }
 
+[[noreturn]] void RefuseCaptureAndReplay() {
+  throw Failure(VK_ERROR_FEATURE_NOT_PRESENT, "bufferDeviceAddressCaptureReplay is not supported");
+}
+
+}  // namespace
+
 VkMemoryRequirements RequirementsOf(VkDevice device, uint64_t size) {
   const PhysicalDevice& physical = Device::From(device).physical();
   const VkPhysicalDeviceLimits& limits = physical.properties().limits;
@@ -40,12 +46,6 @@ void FillRequirements(VkDevice device, uint64_t size, VkMemoryRequirements2& req
     dedicated->requiresDedicatedAllocation = VK_FALSE;
   }
 }
-
-[[noreturn]] void RefuseCaptureAndReplay() {
-  throw Failure(VK_ERROR_FEATURE_NOT_PRESENT, "bufferDeviceAddressCaptureReplay is not supported");
-}
-
-}  // namespace
 
 void Buffer::Bind(const davit::Buffer& memory, uint64_t offset) {
   FitRange(offset, size_, "an allocation", memory.size());

@@ -55,6 +55,10 @@ class Buffer : public Object<Buffer, VkBuffer> {
   uint64_t address_ = 0;
 };
 
+// For an object of that size. Any type of memory will do, and none need be dedicated.
+VkMemoryRequirements RequirementsOf(VkDevice device, uint64_t size);
+void FillRequirements(VkDevice device, uint64_t size, VkMemoryRequirements2& requirements);
+
 }  // namespace davit::icd
 
 #endif  // DAVIT_HOSTS_VULKAN_ICD_DEVICE_MEMORY_H_

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <span>
 #include <stdexcept>
@@ -145,14 +146,14 @@ class LayoutRemover {
   // A type comes before its uses, so one walk backwards reaches every part.
   void ChooseTwins(const std::vector<RawInstruction>& given) {
     std::set<uint32_t> wanted;
-    for (auto each = given.rbegin(); each != given.rend(); ++each) {
-      if (IsPlainPointerType(*each)) wanted.insert(each->operands.at(2));
-      const std::span<const uint32_t> parts = PartsOf(*each);
+    for (const RawInstruction& each : std::views::reverse(given)) {
+      if (IsPlainPointerType(each)) wanted.insert(each.operands.at(2));
+      const std::span<const uint32_t> parts = PartsOf(each);
       if (parts.empty()) continue;
-      const uint32_t type = each->operands[0];
+      const uint32_t type = each.operands[0];
       if (!wanted.contains(type) || !laid_out_.contains(type)) continue;
       twins_[type] = module_.NewId();
-      aggregates_.emplace(type, *each);
+      aggregates_.emplace(type, each);
       wanted.insert(parts.begin(), parts.end());
     }
   }

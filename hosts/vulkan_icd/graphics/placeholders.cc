@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "hosts/vulkan_icd/device/device.h"
+#include "hosts/vulkan_icd/device/memory.h"
 #include "hosts/vulkan_icd/object.h"
 
 namespace davit::icd {
@@ -24,19 +24,7 @@ void DestroyPlaceholder(Handle handle) {
 }
 
 // An image needs no memory, but an allocation may not be empty.
-VkMemoryRequirements NeedsOfAnImage(VkDevice device) {
-  const uint32_t types = Device::From(device).physical().memory().memoryTypeCount;
-  return {.size = 16, .alignment = 16, .memoryTypeBits = (1U << types) - 1};
-}
-
-void DescribeNeedsOfAnImage(VkDevice device, VkMemoryRequirements2& needs) {
-  needs.memoryRequirements = NeedsOfAnImage(device);
-  if (auto* dedicated = FindInChain<VkMemoryDedicatedRequirements>(
-          needs.pNext, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_REQUIREMENTS)) {
-    dedicated->prefersDedicatedAllocation = VK_FALSE;
-    dedicated->requiresDedicatedAllocation = VK_FALSE;
-  }
-}
+constexpr uint64_t kImageBytes = 16;
 
 }  // namespace
 
@@ -88,17 +76,17 @@ void DestroySamplerYcbcrConversion(VkDevice, VkSamplerYcbcrConversion handle,
 }
 
 void GetImageMemoryRequirements(VkDevice device, VkImage, VkMemoryRequirements* needs) {
-  *needs = NeedsOfAnImage(device);
+  *needs = RequirementsOf(device, kImageBytes);
 }
 
 void GetImageMemoryRequirements2(VkDevice device, const VkImageMemoryRequirementsInfo2*,
                                  VkMemoryRequirements2* needs) {
-  DescribeNeedsOfAnImage(device, *needs);
+  FillRequirements(device, kImageBytes, *needs);
 }
 
 void GetDeviceImageMemoryRequirements(VkDevice device, const VkDeviceImageMemoryRequirements*,
                                       VkMemoryRequirements2* needs) {
-  DescribeNeedsOfAnImage(device, *needs);
+  FillRequirements(device, kImageBytes, *needs);
 }
 
 VkResult BindImageMemory(VkDevice, VkImage, VkDeviceMemory, VkDeviceSize) { return VK_SUCCESS; }

@@ -3,6 +3,7 @@ is_optimized = get_option('optimization') in ['2', '3']
 icd_leaks = meson.project_source_root() / 'backends/vulkan/lsan-suppressions.txt'
 icd_on_null = vulkan_test_env + vulkan_icd_env + {
   'DAVIT_ICD_BACKEND': 'null',
+  'VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC': 'true',
   'LSAN_OPTIONS': 'suppressions=\'@0@\''.format(icd_leaks),
 }
 icd_test = {'depends': [plugins, vulkan_icd], 'env': icd_on_null, 'timeout': 600}
