@@ -46,11 +46,17 @@ LaunchShape ShapeOf(absl::Span<const LaunchFact> facts, absl::Span<const uint64_
   return shape;
 }
 
-void FixSizes(ir::Module& module, const LaunchShape& shape) {
+std::optional<uint64_t> SizeInShape(const ir::Object& object, const LaunchShape& shape) {
+  if (object.size) return object.size;
+  if (object.space == ir::Space::kWorkgroup) return shape.shared_size;
+  const auto size = shape.sizes.find(object.slot);
+  if (object.space != ir::Space::kBuffer || size == shape.sizes.end()) return std::nullopt;
+  return size->second;
+}
+
+void FixSizes(ir::Module& module, ir::Space space, const LaunchShape& shape) {
   for (ir::Object& object : module.objects) {
-    if (object.space == ir::Space::kWorkgroup && !object.size) object.size = shape.shared_size;
-    const auto size = shape.sizes.find(object.slot);
-    if (object.space == ir::Space::kBuffer && size != shape.sizes.end()) object.size = size->second;
+    if (object.space == space) object.size = SizeInShape(object, shape);
   }
 }
 
@@ -62,7 +68,7 @@ std::optional<uint64_t> GroupsAlong(const ir::Module& module, const ir::Instruct
 std::optional<uint64_t> FixedResult(const ir::Module& module, const ir::Instruction& instruction,
                                     const LaunchShape& shape) {
   if (instruction.op == ir::Op::kGroupCount) return GroupsAlong(module, instruction, shape);
-  if (instruction.op == ir::Op::kSize) return module.ObjectOf(instruction).size;
+  if (instruction.op == ir::Op::kSize) return SizeInShape(module.ObjectOf(instruction), shape);
   if (!ir::IsParameterWord(module, instruction) || ir::IsFloat(module.AccessType(instruction))) {
     return std::nullopt;
   }
@@ -129,7 +135,7 @@ bool UnrollAndSettle(ir::Module& module, uint32_t most_words) {
 uint32_t LiveWordsWithReuse(ir::Module module) {
   ir::UnveilInexactOperands(module);
   ir::ResolveBoundsChecks(module, /*waive=*/false);
-  ir::NumberValuesOfDisjointBuffers(module);
+  ir::NumberValuesOfSteadyBuffers(module, /*buffers_disjoint=*/true);
   ir::RemoveDeadCode(module);
   return ir::PeakLiveWords(module);
 }
@@ -155,13 +161,18 @@ absl::StatusOr<ir::Module> Specialize(const ir::Module& module, absl::Span<const
   const DefaultFloatEnvironment environment;
   const LaunchShape shape = ShapeOf(facts, values);
   ir::Module special = module;
-  FixSizes(special, shape);
+  FixSizes(special, ir::Space::kWorkgroup, shape);
   FixValues(special, shape);
   ir::VeilInexactOperands(special);
   Settle(special);
   UnrollWithinRegisters(special);
+  ir::TieCounters(special);
+  ir::SplitSums(special);
+  Settle(special);
   ir::SpeculateBranches(special);
   ir::Tidy(special);
+  // Only now, so that no access is dropped which a longer binding would hold.
+  FixSizes(special, ir::Space::kBuffer, shape);
   ir::ProveBoundsClosely(special);
   ir::ResolveBoundsChecks(special, /*waive=*/false);
   FreeGroupIds(special, shape);

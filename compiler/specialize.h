@@ -33,8 +33,9 @@ struct LaunchFact {
 std::vector<LaunchFact> FindLaunchFacts(const ir::Module& module);
 
 // Gives a module that computes the same bits as `module` in each launch where `facts` have these
-// `values`, and that must run in no other. No group count is zero. Objects keep their numbers and
-// slots, but the result may use fewer. It fails only by a fault of the compiler.
+// `values`, and that must run in no other; but a binding whose size `module` does not ask for may
+// be longer. No group count is zero. Objects keep their numbers and slots, but the result may use
+// fewer. It fails only by a fault of the compiler.
 absl::StatusOr<ir::Module> Specialize(const ir::Module& module, absl::Span<const LaunchFact> facts,
                                       absl::Span<const uint64_t> values);
 

@@ -67,6 +67,37 @@ int CountChecks(const ir::Module& module) {
   });
 }
 
+TEST(Specialize, AnAccessPastABindingStaysForALongerOne) {
+  const ir::Module module = Shaped("store @out[%n * 4 + 0] within 4 %m\n exit $0");
+  EXPECT_EQ(CountChecks(SpecializedTo(module, {.n = 8, .bytes = 16})), 1);
+}
+
+TEST(Specialize, APositionThatStepsWithALoopLosesItsChecks) {
+  const ir::Module module = Shaped(R"(
+    %row:i32 = mul %group, %n
+    %start:i32 = ushr %row, i32(2)
+    loop $1 keep_rolled (%k:i32 = i32(0), %at:i32 = %start) {
+      %more:bool = ult %k, %n
+      if $2 %more {
+        exit $2
+      } else {
+        exit $1
+      }
+      %own:i32 = add %at, %thread
+      %block:i32 = ushr %own, i32(7)
+      %x:i32 = load @in[%block * 4 + 0] within 4
+      store @out[%block * 4 + 0] within 4 %x
+      %next:i32 = add %k, i32(256)
+      %on:i32 = add %at, i32(64)
+      repeat $1 %next, %on
+    }
+    exit $0)");
+  const ir::Module special = SpecializedTo(module, {.n = 4096, .groups = 3, .bytes = 96});
+  EXPECT_EQ(CountChecks(special), 0);
+  EXPECT_EQ(CountOfOp(special, ir::Op::kLocalId), 0);  // All share the block.
+  EXPECT_EQ(CountChecks(SpecializedTo(module, {.n = 4096, .groups = 3, .bytes = 95})), 2);
+}
+
 // `for (i = start; i < n; i += step)`, which carries %sum# and gives %result#. `body` defines
 // %new#.
 std::string StridedLoop(absl::string_view name, absl::string_view start, int step,
@@ -234,7 +265,7 @@ ir::Module TwoPassesOver(uint64_t width) {
                                    "store @out[%i# * 4 + 0] within 4 %new#")),
           "exit $0")),
       {.n = width, .bytes = 4 * width});
-  ir::NumberValuesOfDisjointBuffers(module);
+  ir::NumberValuesOfSteadyBuffers(module, /*buffers_disjoint=*/true);
   return module;
 }
 

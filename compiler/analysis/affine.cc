@@ -9,7 +9,8 @@ namespace {
 // Keeps the analysis linear.
 constexpr size_t kMostTerms = 10;
 
-// `sum + factor * other`.
+}  // namespace
+
 AffineSum PlusMultiple(Type type, AffineSum sum, uint64_t factor, const AffineSum& other) {
   sum.constant = (sum.constant + factor * other.constant) & AllOnes(type);
   for (const AffineSum::Term& term : other.terms) {
@@ -22,8 +23,6 @@ AffineSum PlusMultiple(Type type, AffineSum sum, uint64_t factor, const AffineSu
   }
   return sum;
 }
-
-}  // namespace
 
 uint64_t AffineSum::FactorOf(Value value) const {
   const auto* term = std::ranges::find(terms, value, &Term::value);

@@ -39,6 +39,9 @@ struct AffineSum {
   bool operator==(const AffineSum&) const = default;
 };
 
+// `sum + factor * other`.
+AffineSum PlusMultiple(Type type, AffineSum sum, uint64_t factor, const AffineSum& other);
+
 // Sees through additions, subtractions, complements, products and left shifts by constants, and
 // `or` and `xor` of operands that share no bit. Any other value is a term, and so is a sum of very
 // many. A term is visible wherever a value that it is part of is.

@@ -99,7 +99,42 @@ class EffectFinder {
   Effects effects_;
 };
 
+// Whether it writes device memory, or may let another invocation's writes show.
+bool Unsettles(const Module& module, const Instruction& instruction) {
+  if (instruction.op == Op::kFence) return instruction.access.scope == Scope::kDevice;
+  return IsAccess(instruction.op) &&
+         (instruction.access.scope != Scope::kNone ||
+          (IsWrite(instruction.op) && IsDeviceMemory(module.ObjectOf(instruction).space)));
+}
+
+// Marks the objects that the region loads after anything that unsettles, given whether something
+// before it has. Returns whether something has by its end. No barrier orders two sides of a branch.
+bool MarkLateLoads(const Module& module, const Region& region, bool unsettled,
+                   std::vector<bool>& late) {
+  for (const Instruction& each : region.body) {
+    unsettled = unsettled || Unsettles(module, each);
+    if (unsettled && IsAccess(each.op) && each.op != Op::kStore) late[each.access.object] = true;
+    const bool before = unsettled;
+    for (const Region& inner : each.regions) {
+      if (!MarkLateLoads(module, inner, before, late)) continue;
+      if (each.op == Op::kLoop && !before) MarkLateLoads(module, inner, true, late);
+      unsettled = true;
+    }
+  }
+  return unsettled;
+}
+
 }  // namespace
+
+std::vector<bool> FindSteadyBuffers(const Module& module, bool buffers_disjoint) {
+  std::vector<bool> steady = FindReadOnlyBuffers(module, FindEffects(module), buffers_disjoint);
+  std::vector<bool> late(steady.size());
+  MarkLateLoads(module, module.body, /*unsettled=*/false, late);
+  for (size_t i = 0; i < steady.size(); ++i) {
+    if (!late[i] && module.objects[i].space == Space::kBuffer) steady[i] = true;
+  }
+  return steady;
+}
 
 Effects FindEffects(const Module& module) { return EffectFinder(module).Run(); }
 

@@ -48,6 +48,11 @@ struct Layout {
 
 Layout LayOut(const Module& module, const Effects& effects, Space space);
 
+// By object: the buffers whose loads may move up past anything, and be reused. Beside the read-only
+// ones, they are those that are loaded only before the kernel writes to device memory or orders it.
+// Whatever changes one of those, even through another binding, is later or a data race.
+std::vector<bool> FindSteadyBuffers(const Module& module, bool buffers_disjoint);
+
 }  // namespace davit::ir
 
 #endif  // DAVIT_COMPILER_ANALYSIS_EFFECTS_H_

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <string>
+
+#include "absl/strings/str_replace.h"
 #include "compiler/ir/testing.h"
 
 namespace davit::ir {
@@ -10,6 +13,25 @@ namespace {
 bool IsDeterministic(absl::string_view body) {
   return FindEffects(Kernel(absl::StrCat("%t:i32 = local_id i32(0)\n", body, "\n exit $0")))
       .deterministic;
+}
+
+// Of @in, where it may overlap @out.
+bool IsSteady(absl::string_view body) {
+  const std::string text = absl::StrReplaceAll(body, {{"LOAD", "%x:i32 = load @in[0] within 4\n"},
+                                                      {"STORE", "store @out[0] within 4 %t\n"}});
+  const Module module =
+      Kernel(absl::StrCat("%t:i32 = local_id i32(0)\n %c:bool = eq %t, i32(0)\n", text, "exit $0"));
+  return FindSteadyBuffers(module, /*buffers_disjoint=*/false)[0];
+}
+
+TEST(Effects, ABufferIsSteadyIfNoWriteComesBeforeItsLoads) {
+  EXPECT_TRUE(IsSteady("store @tile[0] within 4 %t\n barrier\n LOAD STORE"));
+  EXPECT_TRUE(IsSteady("if $1 %c {\n STORE exit $1\n } else {\n LOAD exit $1\n }\n"));
+  EXPECT_FALSE(IsSteady("STORE LOAD"));
+  EXPECT_FALSE(IsSteady("fence in_device acquire\n LOAD"));
+  EXPECT_FALSE(IsSteady("if $1 %c {\n STORE exit $0\n } else {\n exit $1\n }\n barrier\n LOAD"));
+  EXPECT_FALSE(IsSteady("loop $1 () {\n LOAD STORE repeat $1\n }\n"));
+  EXPECT_FALSE(IsSteady("%flag:i32 = load @tile[0] within 4 in_workgroup acquire\n LOAD"));
 }
 
 TEST(Effects, AtomicsOfOneKindCommute) {

@@ -228,7 +228,7 @@ class LoopBatcher {
   LoopBatcher(Module& module, const MotionOptions& options)
       : module_(module),
         spare_words_(options.spare_words),
-        read_only_(FindReadOnlyBuffers(module, FindEffects(module), options.buffers_disjoint)),
+        steady_(FindSteadyBuffers(module, options.buffers_disjoint)),
         uniformity_(module, Among::kSubgroup),
         builder_(module) {}
 
@@ -275,7 +275,7 @@ class LoopBatcher {
     const std::optional<CountedLoop> counted = CountedLoop::Of(module_, loop);
     // One that counts on from another is the short rest of a loop that was unrolled by hand.
     if (!counted || loop_results_.contains(loop.operands[counted->counter()])) return;
-    std::vector<bool> steady = read_only_;
+    std::vector<bool> steady = steady_;
     if (const auto object = UpdatedInPlace(module_, region, *counted)) steady[*object] = true;
     const uint64_t count = CountFor(region, *size, *counted, steady);
     if (count < 2) return;
@@ -286,7 +286,7 @@ class LoopBatcher {
 
   Module& module_;
   const uint32_t spare_words_;
-  const std::vector<bool> read_only_;  // By object.
+  const std::vector<bool> steady_;  // By object.
   const Uniformity uniformity_;
   Builder builder_;
   absl::flat_hash_set<Value> loop_results_;

@@ -136,6 +136,18 @@ EarlyLoads::EarlyLoads(const Module& module, Region& region, const std::vector<b
     : module_(module), region_(region), steady_(steady) {
   for (const Value parameter : region.parameters) definitions_[parameter] = {};
   Survey(region, kAlways);
+  const Instruction& jump = region.body.back();
+  if (jump.op == Op::kRepeat) carried_.insert(jump.operands.begin(), jump.operands.end());
+}
+
+bool EarlyLoads::IsForNextIteration(const Load& load) const {
+  // An `if` that adds a loaded value to a sum also has a result that is carried.
+  const Instruction& holder = region_.body[load.position];
+  const Values& passed =
+      holder.op == Op::kIf ? holder.regions[0].body.back().operands : load.instruction->results;
+  const size_t place = std::ranges::find(passed, load.instruction->result()) - passed.begin();
+  return place < std::min(passed.size(), holder.results.size()) &&
+         carried_.contains(holder.results[place]);
 }
 
 // The Survey functions return the depth of the outermost construct that a jump goes to: 1 for one
@@ -263,6 +275,33 @@ void EarlyLoads::Advance(Copier& copier) const {
   for (size_t i = 0; i < region_.parameters.size(); ++i) {
     if (unforeseeable_.contains(region_.parameters[i])) continue;
     copier.Bind({region_.parameters[i]}, {Compute(region_.body.back().operands[i], 0, current)});
+  }
+}
+
+// Whether the step is a branch of the region's own, whose other side only leaves the region.
+bool EarlyLoads::LeavesOtherwise(const Step& step) const {
+  const Instruction& branch = region_.body[step.position];
+  if (branch.op != Op::kIf || branch.operands[0] != step.condition) return false;
+  const auto only_jumps = [](const Region& side) { return side.body.size() == 1; };
+  return std::ranges::all_of(branch.regions, only_jumps) &&
+         branch.regions[step.outcome ? 1 : 0].body[0].label != branch.label;
+}
+
+void EarlyLoads::AdvanceUnlessLast(const Group& group, Copier& copier) const {
+  Builder& builder = copier.builder();
+  uint32_t tests = group.loads.front().path;
+  for (uint32_t path = tests; path != kAlways; path = steps_[path].previous) {
+    if (!LeavesOtherwise(steps_[path])) tests = steps_[path].previous;
+  }
+  Copier next(builder);
+  Advance(next);
+  absl::flat_hash_map<uint32_t, Value> conditions;
+  const Value goes_on = ComputePath(tests, 0, next, conditions);
+  for (const Value parameter : region_.parameters) {
+    copier.Bind({parameter}, {builder.Emit(Op::kSelect, goes_on, next.Map(parameter), parameter)});
+  }
+  for (; tests != kAlways; tests = steps_[tests].previous) {
+    copier.Bind({steps_[tests].condition}, {builder.Bool(steps_[tests].outcome)});
   }
 }
 

@@ -53,6 +53,9 @@ class EarlyLoads {
 
   const std::vector<Load>& loads() const { return loads_; }
 
+  // Whether the region is a loop's, and hands what it loads to the next iteration as it is.
+  bool IsForNextIteration(const Load& load) const;
+
   // Adds `load`, if a little arithmetic gives its index and its conditions at the anchor.
   bool Join(Group& group, Load load) const;
 
@@ -62,6 +65,9 @@ class EarlyLoads {
   // After LookAhead: binds those of the loop's parameters that it could foresee to their next
   // values.
   void Advance(Copier& copier) const;
+  // Likewise, but they keep their values if the tests at the top will end the loop. The group's
+  // loads then need no branch: the last iteration repeats its own. For code after those tests.
+  void AdvanceUnlessLast(const Group& group, Copier& copier) const;
 
   // Appends copies of the group's loads, and binds their results. The originals stay.
   void Issue(const Group& group, Copier& copier) const;
@@ -101,6 +107,7 @@ class EarlyLoads {
   void SurveyOperation(Instruction& instruction, uint32_t path);
   uint32_t Extend(uint32_t path, Value condition, bool outcome);
   void FindUnforeseeable();
+  bool LeavesOtherwise(const Step& step) const;
 
   Value Compute(Value value, size_t anchor, Copier& copier) const;
   Value ComputePath(uint32_t path, size_t anchor, Copier& copier,
@@ -113,6 +120,7 @@ class EarlyLoads {
   std::vector<Step> steps_ = {Step{}};  // By path.
   absl::flat_hash_map<Value, Definition> definitions_;
   absl::flat_hash_set<Value> unforeseeable_;  // Parameters.
+  absl::flat_hash_set<Value> carried_;        // To the next iteration.
   std::vector<Enclosing> enclosing_;
   size_t position_ = 0;
   size_t floor_ = 0;

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/pressure.h"
@@ -23,7 +22,7 @@ class LoadGatherer {
   LoadGatherer(Module& module, const MotionOptions& options)
       : module_(module),
         options_(options),
-        read_only_(FindReadOnlyBuffers(module, FindEffects(module), options.buffers_disjoint)),
+        steady_(FindSteadyBuffers(module, options.buffers_disjoint)),
         builder_(module) {}
 
   bool Run() {
@@ -56,7 +55,7 @@ class LoadGatherer {
       obstacles.push_back(position);
     }
     if (obstacles.empty()) return;
-    EarlyLoads early(module_, region, read_only_);
+    EarlyLoads early(module_, region, steady_);
     std::vector<EarlyLoads::Load> loads = early.loads();
     // Those on a way out never run with the later ones.
     std::erase_if(loads, [&](const EarlyLoads::Load& load) {
@@ -65,7 +64,9 @@ class LoadGatherer {
         return inner.body.back().label != holder.label;
       });
     });
-    ErasePrefetches(region, loads);
+    // A prefetch is early enough. Before the barrier it would only keep the others waiting at it.
+    std::erase_if(loads,
+                  [&](const EarlyLoads::Load& load) { return early.IsForNextIteration(load); });
     std::vector<Group> groups = FormGroups(early, loads, obstacles, barriers);
     std::erase_if(groups, [&](const Group& group) {
       const auto first = std::ranges::lower_bound(obstacles, group.anchor);
@@ -73,23 +74,6 @@ class LoadGatherer {
     });
     early.Hoist(groups, builder_);
     changed_ = changed_ || !groups.empty();
-  }
-
-  // The loads that the kernel itself makes for the next iteration of a loop are early enough.
-  // Before the barrier they would only keep the others waiting at it.
-  static void ErasePrefetches(const Region& region, std::vector<EarlyLoads::Load>& loads) {
-    const Instruction& jump = region.body.back();
-    if (jump.op != Op::kRepeat || loads.empty()) return;
-    const absl::flat_hash_set<Value> carried(jump.operands.begin(), jump.operands.end());
-    std::erase_if(loads, [&](const EarlyLoads::Load& load) {
-      // An `if` that adds a loaded value to a sum also has a result that is carried.
-      const Instruction& holder = region.body[load.position];
-      const Values& passed =
-          holder.op == Op::kIf ? holder.regions[0].body.back().operands : load.instruction->results;
-      const size_t place = std::ranges::find(passed, load.instruction->result()) - passed.begin();
-      return place < std::min(passed.size(), holder.results.size()) &&
-             carried.contains(holder.results[place]);
-    });
   }
 
   // The first loads from one object with nothing to stop them between. They move together or not
@@ -149,7 +133,7 @@ class LoadGatherer {
 
   Module& module_;
   const MotionOptions& options_;
-  const std::vector<bool> read_only_;  // By object.
+  const std::vector<bool> steady_;  // By object.
   Builder builder_;
   bool changed_ = false;
 };

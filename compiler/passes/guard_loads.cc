@@ -29,8 +29,8 @@ constexpr uint32_t kMostBatchedWords = 32;
 constexpr int kLeastSavedInLoop = 10;
 constexpr int kLeastSavedOnce = 32;
 
-// Whether `branch` loads for the iteration that `jump` starts. After a guard there, ptxas would
-// copy the results, and so wait for them at once.
+// Whether `branch` loads for the iteration that `jump` starts. After a guard
+// there, ptxas would copy the results, and so wait for them at once.
 bool IsPrefetch(const Instruction& branch, const Instruction& jump) {
   if (branch.op != Op::kIf || branch.results.empty() || jump.op != Op::kRepeat) return false;
   const std::vector<Instruction>& body = branch.regions[0].body;
@@ -39,6 +39,13 @@ bool IsPrefetch(const Instruction& branch, const Instruction& jump) {
   };
   return body.back().label == branch.label && std::ranges::any_of(body, gives_first_result) &&
          std::ranges::count(jump.operands, branch.result()) != 0;
+}
+
+// Likewise, of a load with no branch that starts the `rest` of a region.
+bool IsBarePrefetch(absl::Span<const Instruction> rest) {
+  return rest[0].op == Op::kLoad && rest.back().op == Op::kRepeat &&
+         std::ranges::count(rest.back().operands, rest[0].result()) != 0 &&
+         std::ranges::find(rest, Op::kBarrier, &Instruction::op) != rest.end();
 }
 
 class LoadGuard {
@@ -78,7 +85,8 @@ class LoadGuard {
     builder_.Fill(region, [&] {
       for (size_t start = 0; start < body.size();) {
         const absl::Span<Instruction> rest = absl::MakeSpan(body).subspan(start);
-        const std::vector<Instruction*> loads = Gather(rest);
+        const std::vector<Instruction*> loads =
+            IsBarePrefetch(rest) ? std::vector<Instruction*>() : Gather(rest);
         const size_t count = loads.empty() ? 1 : loads.back() - rest.data() + 1;
         if (!loads.empty() && Saving(loads) >= (in_loop ? kLeastSavedInLoop : kLeastSavedOnce)) {
           EmitBatch(rest.first(count), loads);

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "compiler/ir/testing.h"
 #include "compiler/passes/passes.h"
 
@@ -81,6 +82,11 @@ TEST(GuardLoads, NeedsSmallBuffersAndCrossesNoWriteToOne) {
   ExpectUnchanged(Guarding(false), ThreeLoads(""));
   ExpectUnchanged(Guarding(true), ThreeLoads("store @out[0] within 4 %a"));
   ExpectUnchanged(Guarding(true), ThreeLoads("barrier"));
+}
+
+TEST(GuardLoads, LeavesLoadsThatWaitOutABarrierForTheNextIteration) {
+  ExpectUnchanged(Guarding(true),
+                  absl::StrReplaceAll(ThreeLoads(""), {{"repeat $1", "barrier\n repeat $1"}}));
 }
 
 TEST(GuardLoads, LeavesABranchThatLoadsForTheNextIteration) {

@@ -14,6 +14,8 @@ namespace davit::ir {
 struct MotionOptions {
   bool buffers_disjoint = false;  // A write to one cannot change another.
   uint32_t spare_words = 0;       // How many registers early loads may hold.
+  // A prefetch has no branch around it, and the last iteration loads its own tile again.
+  bool repeats_last = false;
   // Whether the backend makes straight code of a construct. Loads need no help to pass those.
   std::function<bool(const Instruction&)> predicates = [](const Instruction&) { return false; };
 };

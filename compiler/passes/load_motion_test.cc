@@ -139,6 +139,38 @@ TEST(PrefetchLoads, LoadsTheNextTileBeforeTheBarrierIfThereIsOne) {
     exit $0)");
 }
 
+TEST(PrefetchLoads, TheLastIterationMayLoadItsOwnTileAgain) {
+  const auto prefetch_twice = [](Module& module) {
+    const MotionOptions options = {
+        .buffers_disjoint = true, .spare_words = 2, .repeats_last = true};
+    EXPECT_TRUE(PrefetchLoads(module, options));
+    Fold(module);
+    NumberValues(module);
+    RemoveDeadCode(module);
+    EXPECT_FALSE(PrefetchLoads(module, options));
+  };
+  ExpectPass(prefetch_twice, LoopUpTo("i32(1000)", kStageOneWord), R"(
+    %first:i32 = load @in[0] within 4
+    loop $1 (%i:i32 = i32(0), %x:i32 = %first) {
+      %more:bool = ult %i, i32(1000)
+      if $2 %more {
+        exit $2
+      } else {
+        exit $1
+      }
+      store @tile[0] within 4 %x
+      %next:i32 = add %i, i32(1)
+      %again:bool = ult %next, i32(1000)
+      %place:i32 = select %again, %next, %i
+      %early:i32 = load @in[%place * 4 + 0] within 4
+      barrier
+      %y:i32 = load @tile[4] within 8
+      store @out[0] within 4 %y
+      repeat $1 %next, %early
+    }
+    exit $0)");
+}
+
 TEST(PrefetchLoads, NeedsLoadsThatAreCertainAndUnchanging) {
   EXPECT_FALSE(Moves(PrefetchLoads, LoopUpTo("%n", kStageOneWord), kMayOverlap));
   EXPECT_FALSE(Moves(PrefetchLoads, LoopUpTo("%n", absl::StrCat(kStageOneWord, R"(
@@ -227,7 +259,7 @@ TEST(GatherLoads, NoLoadPassesAnAcquiringLoadOfItsBuffer) {
 
 TEST(GatherLoads, OnlyAReadOnlyLoadPassesABarrier) {
   const auto after_barrier = [](absl::string_view buffer) {
-    return absl::StrCat("barrier\n %x:i32 = load ", buffer,
+    return absl::StrCat("store @out[4] within 8 i32(1)\n barrier\n %x:i32 = load ", buffer,
                         "[4] within 8\n store @out[0] within 4 %x\n exit $0");
   };
   EXPECT_TRUE(Moves(GatherLoads, after_barrier("@in")));

@@ -257,6 +257,10 @@ void LowerTiles(Module& module, bool keep_transposes) {
   if (!UsesTiles(module)) return;
   TileLowering(module, keep_transposes).Run();
   RemoveDeadCode(module);
+  // Operations in a row share their test for a whole subgroup.
+  NumberValues(module);
+  JoinBranches(module);
+  RemoveDeadCode(module);
 }
 
 }  // namespace davit::ir

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/str_replace.h"
@@ -76,6 +77,17 @@ TEST(LowerTiles, WordsAreNotLoadedAgainOnceTheyMayHaveChanged) {
   }
   EXPECT_THAT(FourWordsLoweredWith("%x:i32", "store @out[0] within 4 %t\n%x:i32"),
               testing::HasSubstr("load.tiles"));
+}
+
+TEST(LowerTiles, OperationsInARowShareOneTest) {
+  Module module = Kernel(R"(
+    %m:i32 = load @in[0] within 4
+    %x:i32, %y:i32 = mma.f16 i32(1), i32(2), i32(3), i32(4), i32(5), %m
+    %z:i32, %w:i32 = mma.f16 i32(1), i32(2), i32(3), %x, %y, %m
+    store @out[0] within 8 %z, %w
+    exit $0)");
+  LowerTilesForHopper(module);
+  EXPECT_EQ(std::ranges::count(module.body.body, Op::kIf, &Instruction::op), 1);
 }
 
 TEST(LowerTiles, AMultiplyAddWaitsForAWholeSubgroup) {

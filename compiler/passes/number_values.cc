@@ -110,10 +110,8 @@ void NumberValues(Module& module) {
   ValueNumberer(module, std::vector<bool>(module.objects.size())).Number(module.body);
 }
 
-void NumberValuesOfDisjointBuffers(Module& module) {
-  std::vector<bool> unchanging =
-      FindReadOnlyBuffers(module, FindEffects(module), /*buffers_disjoint=*/true);
-  ValueNumberer(module, std::move(unchanging)).Number(module.body);
+void NumberValuesOfSteadyBuffers(Module& module, bool buffers_disjoint) {
+  ValueNumberer(module, FindSteadyBuffers(module, buffers_disjoint)).Number(module.body);
 }
 
 }  // namespace davit::ir

@@ -65,7 +65,10 @@ TEST(NumberValues, AnAddressMayLeadIntoAnyBuffer) {
 }
 
 TEST(NumberValues, ABufferThatNothingWritesIsLoadedOnce) {
-  ExpectPass(NumberValuesOfDisjointBuffers, R"(
+  const auto number = [](Module& module) {
+    NumberValuesOfSteadyBuffers(module, /*buffers_disjoint=*/true);
+  };
+  ExpectPass(number, R"(
     %x:i32 = load @in[0] within 4
     %a:i32 = load @out[4] within 8
     store @out[%a * 4 + 0] within 4 %x

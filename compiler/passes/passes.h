@@ -51,12 +51,14 @@ bool ExpandShortIndices(Module& module);
 // Replaces an `if` that only computes a few values by selects.
 void SpeculateBranches(Module& module);
 
+// Makes one `if` of those that test the same value, with nothing but other arithmetic between them.
+void JoinBranches(Module& module);
+
 // Reuses equal computations, and loads that nothing can have changed.
 void NumberValues(Module& module);
 
-// The same, where no buffer overlaps one that is written: a load from one that is only read is
-// then reused across anything.
-void NumberValuesOfDisjointBuffers(Module& module);
+// The same, but reuses the loads of steady buffers across anything; see analysis/effects.h.
+void NumberValuesOfSteadyBuffers(Module& module, bool buffers_disjoint);
 
 // Removes what no effect depends on, stores to variables that are never read among it. Loops stay.
 void RemoveDeadCode(Module& module);
@@ -110,6 +112,14 @@ void LowerTiles(Module& module, bool keep_transposes);
 // In indices, moves added constants out of right shifts, divisions, masks and extensions, and turns
 // an `or` or `xor` into a sum, wherever ranges show that to be exact.
 void LiftConstants(Module& module);
+
+// Works out from a loop's counter the other parameters that grow by constants, where ranges bound
+// the counter.
+void TieCounters(Module& module);
+
+// Takes out of a right shift or a mask the terms of a sum that ranges show to lie above or below
+// the cut, and drops terms that cancel.
+void SplitSums(Module& module);
 
 // A small buffer is shorter than this. The room below 4 GiB lets the index of a byte that is
 // outside have 32 bits too.

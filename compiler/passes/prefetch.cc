@@ -48,13 +48,17 @@ void Extend(Values& values, const Values& more) {
   values.insert(values.end(), more.begin(), more.end());
 }
 
-bool Prefetch(Instruction& loop, const std::vector<bool>& read_only, uint32_t spare_words,
+bool Prefetch(Instruction& loop, const std::vector<bool>& steady, const MotionOptions& options,
               Builder& builder) {
   Region& region = loop.regions[0];
-  EarlyLoads early(builder.module(), region, read_only);
+  EarlyLoads early(builder.module(), region, steady);
   const EarlyLoads::Group group = early.LookAhead();
   // With only some of them early, the workgroup would wait just as long.
-  if (group.loads.empty() || group.words > spare_words) return false;
+  if (group.loads.empty() || group.words > options.spare_words) return false;
+  const auto is_early = [&](const EarlyLoads::Load& load) {
+    return early.IsForNextIteration(load);
+  };
+  if (std::ranges::any_of(group.loads, is_early)) return false;
   const std::optional<size_t> place = PlaceToPrefetch(region, group.loads.back().position);
   if (!place) return false;
   const Values results = EarlyLoads::Results(group);
@@ -67,7 +71,11 @@ bool Prefetch(Instruction& loop, const std::vector<bool>& read_only, uint32_t sp
   Copier next(builder);
   std::map<size_t, Region> code;
   builder.Fill(code[*place], [&] {
-    early.Advance(next);
+    if (options.repeats_last) {
+      early.AdvanceUnlessLast(group, next);
+    } else {
+      early.Advance(next);
+    }
     early.Issue(group, next);
   });
   Extend(region.body.back().operands, next.Map(results));
@@ -87,13 +95,12 @@ bool IsTiledLoop(const Instruction& instruction) {
 }  // namespace
 
 bool PrefetchLoads(Module& module, const MotionOptions& options) {
-  const std::vector<bool> read_only =
-      FindReadOnlyBuffers(module, FindEffects(module), options.buffers_disjoint);
+  const std::vector<bool> steady = FindSteadyBuffers(module, options.buffers_disjoint);
   bool changed = false;
   Builder builder(module);
   builder.Rewrite([&](Instruction& instruction) {
     if (IsTiledLoop(instruction)) {
-      changed = Prefetch(instruction, read_only, options.spare_words, builder) || changed;
+      changed = Prefetch(instruction, steady, options, builder) || changed;
     }
   });
   return changed;

@@ -88,24 +88,30 @@ void EmitExactFloatSum(Writer& writer, const ir::Instruction& atomic, const std:
   EmitRetriedAtomic(writer, atomic, where("setp.lt.f32"), address);
 }
 
+ir::MergeOptions MergeOptionsUnder(uint32_t assumptions) {
+  return {.buffers_aligned = (assumptions & kAligned) != 0,
+          .buffers_disjoint = (assumptions & kDisjoint) != 0,
+          .whole_vectors = (assumptions & kWholeVectors) != 0};
+}
+
 }  // namespace
 
-void LowerAccesses(ir::Module& module, uint32_t assumptions) {
+void FormVectors(ir::Module& module, uint32_t assumptions) {
   const bool small = (assumptions & kSmall) != 0;
-  ir::MergeOptions options = {.buffers_aligned = (assumptions & kAligned) != 0,
-                              .buffers_disjoint = (assumptions & kDisjoint) != 0,
-                              .whole_vectors = (assumptions & kWholeVectors) != 0};
-  const auto number_values =
-      options.buffers_disjoint ? ir::NumberValuesOfDisjointBuffers : ir::NumberValues;
+  const ir::MergeOptions options = MergeOptionsUnder(assumptions);
   ir::LiftConstants(module);
-  number_values(module);
+  ir::NumberValuesOfSteadyBuffers(module, options.buffers_disjoint);
   ir::ShareBases(module, small);
   if (small) ir::SplitShiftedIndices(module);
-  number_values(module);
+  ir::NumberValuesOfSteadyBuffers(module, options.buffers_disjoint);
   ir::MergeAccesses(module, options);
+}
+
+void ShareChecks(ir::Module& module, uint32_t assumptions) {
   // Loads that have lost their checks may merge, and need no promise of a size for it.
-  options.whole_vectors = false;
-  if (ir::GuardLoads(module, small)) ir::MergeAccesses(module, options);
+  if (ir::GuardLoads(module, (assumptions & kSmall) != 0)) {
+    ir::MergeAccesses(module, MergeOptionsUnder(assumptions & ~kWholeVectors));
+  }
   ir::RemoveDeadCode(module);
 }
 

@@ -12,8 +12,10 @@
 
 namespace davit::ptx {
 
-// Makes addresses and checks as cheap, and accesses as wide, as `assumptions` allow.
-void LowerAccesses(ir::Module& module, uint32_t assumptions);
+// Gives accesses shared bases, and merges them. `assumptions` are Assumption bits.
+void FormVectors(ir::Module& module, uint32_t assumptions);
+// Then puts batches of checked loads under one guard.
+void ShareChecks(ir::Module& module, uint32_t assumptions);
 
 // Such as ".acquire.gpu.global".
 std::string Qualifiers(const ir::Module& module, const ir::Instruction& instruction);

@@ -158,6 +158,56 @@ TEST(Emit, ALoopWithManyLoadsGetsTheRegistersForThem) {
   EXPECT_THAT(text(20), HasSubstr(".maxnreg 64"));
 }
 
+// Loads of words that are far apart, each used at once by `use`, in which # is its number.
+std::string ScatteredLoads(int count, absl::string_view use) {
+  std::string text;
+  for (int i = 0; i < count; ++i) {
+    absl::StrAppend(&text, "%x", i, ":i32 = load @in[%i * 4 + ", 64 * i, "] within ", 64 * i + 4,
+                    " unchecked\n", absl::StrReplaceAll(use, {{"#", absl::StrCat(i)}}), "\n");
+  }
+  return text;
+}
+
+TEST(Emit, StraightCodeWithManyLoadsGetsTheRegistersForThem) {
+  const auto text = [](int loads) {
+    return Emitted(absl::StrCat("%i:i32 = local_id i32(0)\n barrier\n",
+                                ScatteredLoads(loads, "store @out[0] within 4 %x#"), "exit $0"))
+        .text;
+  };
+  EXPECT_THAT(text(32), Not(HasSubstr(".maxnreg")));
+  EXPECT_THAT(text(33), HasSubstr(".maxnreg 64"));
+}
+
+TEST(Emit, ALoopOnTensorCoresPrefetchesAsMuchAsTwoWorkgroupsCanHold) {
+  ir::Module module =
+      ir::Kernel(absl::StrCat("loop $1 (%i:i32 = i32(0), %c:i32 = i32(0)) {\n",
+                              ScatteredLoads(120, "store @tile[0] within 4 %x#"), R"(
+      barrier
+      %t:i32 = load @tile[4] within 8
+      %d:i32, %e:i32 = mma.f16 %t, %t, %t, %c, %c
+      store @out[0] within 4 %e
+      %next:i32 = add %i, i32(1)
+      repeat $1 %next, %d
+    }
+    exit $0)"));
+  const auto text = [&] { return Emit(module, 90).value_or(Kernel{}).text; };
+  const auto prefetches = [&] { return text().find("ld.global") < text().find("$start_"); };
+  module.workgroup_size = {128, 1, 1};
+  EXPECT_TRUE(prefetches());
+  EXPECT_THAT(text(), HasSubstr(".maxnreg 255"));
+  module.workgroup_size = {256, 1, 1};
+  EXPECT_FALSE(prefetches());
+}
+
+TEST(Emit, LoadsBeforeAnyWritePassBarriersEvenIfBindingsOverlap) {
+  const ir::Module module = ir::Kernel(absl::StrCat(
+      "%i:i32 = local_id i32(0)\n barrier\n", ScatteredLoads(24, "store @tile[0] within 4 %x#"),
+      "%y:i32 = load @tile[4] within 8\n store @out[0] within 4 %y\n exit $0"));
+  const std::string text = Emit(module, 90, kAllAssumptions & ~kDisjoint).value_or(Kernel{}).text;
+  EXPECT_LT(text.rfind("ld.global"), text.find("bar.sync"));
+  EXPECT_THAT(text, Not(HasSubstr(".nc")));
+}
+
 TEST(Emit, ALoopThatWorksOnTilesGetsRegistersUnlessItsWorkgroupIsLarge) {
   ir::Module module = ir::Kernel(R"(
     loop $1 (%i:i32 = i32(0)) {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/checked.h"
 #include "compiler/analysis/pressure.h"
+#include "compiler/ir/tiles.h"
 #include "compiler/passes/replace.h"
 
 namespace davit::ptx {
@@ -21,6 +22,8 @@ constexpr uint32_t kNearSecondStep = 100;
 // Up to here, ptxas can squeeze a kernel into 32.
 constexpr uint32_t kMostSqueezed = 48;
 constexpr uint32_t kMostSpareWords = 16;
+// Straight code that loads more than this cannot have it all in flight in 32 registers.
+constexpr uint32_t kMostWordsUnhelped = 32;
 
 // The most that each thread can have. Registers are given out to four warps at a time.
 uint32_t MostRegisters(const ir::Module& module) {
@@ -60,21 +63,51 @@ bool HasTiledLoop(const ir::Module& module) {
   });
 }
 
+uint32_t NeededRegisters(const ir::Module& module) {
+  return ir::PeakLiveWords(module) + kScratchRegisters;
+}
+
+// The most registers that leave as many threads as `needed` do; or zero, if those are too many.
+uint32_t StepAbove(const ir::Module& module, uint32_t needed) {
+  const auto* step = std::ranges::lower_bound(kRegisterSteps, needed);
+  return step == kRegisterSteps.end() ? 0 : std::min(*step, MostRegisters(module));
+}
+
 }  // namespace
 
 uint32_t SpareWords(const ir::Module& module) {
-  const uint32_t needed = ir::PeakLiveWords(module) + kScratchRegisters;
-  const auto* step = std::ranges::lower_bound(kRegisterSteps, needed);
-  if (step == kRegisterSteps.end()) return 0;
-  const uint32_t limit = std::min(*step, MostRegisters(module));
+  const uint32_t needed = NeededRegisters(module);
+  const uint32_t limit = StepAbove(module, needed);
   return std::min(limit - std::min(limit, needed), kMostSpareWords);
+}
+
+uint32_t WordsForTiles(const ir::Module& module) {
+  const uint32_t needed = NeededRegisters(module);
+  const uint32_t most = MostRegisters(module);
+  const uint32_t limit = std::min(needed <= most / 2 ? most / 2 : most, kRegisterSteps.back());
+  return limit - std::min(limit, needed);
+}
+
+bool KeepsAsManyThreads(const ir::Module& changed, const ir::Module& module) {
+  return NeededRegisters(changed) <= StepAbove(module, NeededRegisters(module));
 }
 
 std::string RegisterDirective(const ir::Module& module) {
   uint32_t most_in_loop = 0;
-  LoadedWords(module, module.body, most_in_loop);
-  if (most_in_loop == 0) return "";
-  const uint32_t needed = ir::PeakLiveWords(module) + kScratchRegisters;
+  const uint32_t outside_loops = LoadedWords(module, module.body, most_in_loop);
+  if (most_in_loop == 0) {
+    // As for a loop that loads as much, below. Code for one shape may have written it out.
+    const bool is_starved = outside_loops > kMostWordsUnhelped &&
+                            NeededRegisters(module) <= kRegisterSteps[0] &&
+                            MostRegisters(module) >= 2 * kRegisterSteps[1];
+    return is_starved ? absl::StrCat(".maxnreg ", kRegisterSteps[0], "\n") : "";
+  }
+  const uint32_t needed = NeededRegisters(module);
+  // ptxas would aim for the next step, at the cost of issuing a tile's loads late.
+  if (needed > kRegisterSteps[1] && MostRegisters(module) > kRegisterSteps.back() &&
+      ir::UsesTiles(module)) {
+    return absl::StrCat(".maxnreg ", kRegisterSteps.back(), "\n");
+  }
   // A workgroup of more than 256 would lose too many threads to a few registers.
   const bool overlaps_work = needed <= kMostSqueezed &&
                              MostRegisters(module) >= 2 * kRegisterSteps[1] && HasTiledLoop(module);

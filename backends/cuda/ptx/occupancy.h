@@ -14,6 +14,12 @@ namespace davit::ptx {
 // How many more words the kernel can keep in registers, without spilling or losing many threads.
 uint32_t SpareWords(const ir::Module& module);
 
+// Likewise, at any cost short of leaving a multiprocessor one workgroup where it had more.
+uint32_t WordsForTiles(const ir::Module& module);
+
+// Whether `changed` takes so few more registers than `module` that few threads are lost, if any.
+bool KeepsAsManyThreads(const ir::Module& changed, const ir::Module& module);
+
 // A line that tells ptxas how many registers to use at most, or nothing where it chooses well.
 std::string RegisterDirective(const ir::Module& module);
 

@@ -216,7 +216,8 @@ TEST(LoadMotion, RandomLoopsGiveTheSameAfterEachPass) {
     const bool overlapping = seed % 3 == 0 && !absl::StrContains(text, "@in[%i") &&
                              !absl::StrContains(text, "@in[%other");
     const ir::MotionOptions options = {.buffers_disjoint = !overlapping,
-                                       .spare_words = 4 + seed % 16};
+                                       .spare_words = 4 + seed % 16,
+                                       .repeats_last = seed % 2 == 0};
     const std::array<Words, 2> expected = OutcomeOfLoop(*module, overlapping);
     fired[0] += ir::BatchLoops(*module, options) ? 1 : 0;
     fired[1] += ir::PrefetchLoads(*module, options) ? 1 : 0;
