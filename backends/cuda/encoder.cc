@@ -56,7 +56,8 @@ KernelLaunch Encoder::LaunchOf(const backend::DispatchCommand& dispatch, const S
   return {*dispatch.pipeline,
           {.plan = dispatch.launch,
            .bindings = {ranges_.data() + step.first_range, dispatch.bindings.size()},
-           .indirect_grid = dispatch.indirect_grid.address()}};
+           .indirect_grid = dispatch.indirect_grid.address(),
+           .in_list = for_list_}};
 }
 
 }  // namespace davit::cuda

@@ -20,7 +20,8 @@ namespace davit::cuda {
 // allocates nothing. One thread uses it at a time, with the context current.
 class Encoder {
  public:
-  explicit Encoder(BuiltIns& built_ins) : built_ins_(built_ins) {}
+  explicit Encoder(BuiltIns& built_ins, bool for_list = false)
+      : built_ins_(built_ins), for_list_(for_list) {}
 
   BuiltIns& built_ins() const { return built_ins_; }
 
@@ -48,6 +49,7 @@ class Encoder {
   KernelLaunch LaunchOf(const backend::DispatchCommand& dispatch, const Step& step) const;
 
   BuiltIns& built_ins_;
+  const bool for_list_;
   const Function* timestamp_ = nullptr;
   std::vector<Step> steps_;
   std::vector<ptx::BoundRange> ranges_;

@@ -25,6 +25,7 @@ struct Launch {
   const DavitLaunchPlan& plan;
   absl::Span<const ptx::BoundRange> bindings;  // By slot.
   uint64_t indirect_grid = 0;                  // An address, or zero.
+  bool in_list = false;                        // Of a prepared list.
 };
 
 // How a launch is to be made. A native kernel has nothing to choose.

@@ -58,7 +58,7 @@ absl::StatusOr<std::unique_ptr<List>> List::Create(absl::Span<const backend::Com
 }
 
 List::List(Memory& memory, BuiltIns& built_ins, Counters& counters)
-    : memory_(memory), counters_(counters), encoder_(built_ins) {}
+    : memory_(memory), counters_(counters), encoder_(built_ins, /*for_list=*/true) {}
 
 absl::Status List::Replay(Stream& stream, Timeline& timeline) {
   const absl::MutexLock lock(&mutex_);

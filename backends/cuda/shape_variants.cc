@@ -71,10 +71,29 @@ void ShapeVariants::Improve(const Launch& launch, Choice& choice) {
   }
 }
 
+// A host may bind all the rest of a large buffer, whose length then differs with each offset.
+bool ShapeVariants::IsLowerBound(size_t fact) const {
+  const auto [kind, slot] = outline_.facts[fact];
+  return kind == compiler::LaunchFact::Kind::kBindingSize && slot < outline_.uses.size() &&
+         outline_.uses[slot].accessed() && !outline_.uses[slot].measured;
+}
+
+bool ShapeVariants::Serves(const Shape& compiled, const Shape& launched) const {
+  for (size_t i = 0; i < compiled.values.size(); ++i) {
+    if (compiled.values[i] == launched.values[i]) continue;
+    if (compiled.values[i] > launched.values[i] || !IsLowerBound(i)) return false;
+  }
+  return compiled.assumptions == launched.assumptions;
+}
+
 const ShapeVariants::Attempt* ShapeVariants::Find(const Shape& shape) const {
-  const Attempt* attempt = newest_.load(std::memory_order_acquire);
-  while (attempt != nullptr && attempt->shape != shape) attempt = attempt->older;
-  return attempt;
+  // The oldest, so that a launch keeps its code while a shorter binding's is compiled.
+  const Attempt* found = nullptr;
+  for (const Attempt* attempt = newest_.load(std::memory_order_acquire); attempt != nullptr;
+       attempt = attempt->older) {
+    if (Serves(attempt->shape, shape)) found = attempt;
+  }
+  return found;
 }
 
 const ShapeVariants::Attempt* ShapeVariants::Count(const Shape& shape, const Variant& general) {

@@ -48,8 +48,6 @@ class ShapeVariants {
   struct Shape {
     uint32_t assumptions = 0;
     absl::InlinedVector<uint64_t, 24> values;  // Of `outline_.facts`.
-
-    bool operator==(const Shape&) const = default;
   };
 
   struct Attempt {
@@ -59,6 +57,9 @@ class ShapeVariants {
     std::atomic<bool> has_ended = false;
   };
 
+  // Whether code for one value of that fact also serves any greater one.
+  bool IsLowerBound(size_t fact) const;
+  bool Serves(const Shape& compiled, const Shape& launched) const;
   const Attempt* Find(const Shape& shape) const;
   // Gives its attempt, if it has now earned one.
   const Attempt* Count(const Shape& shape, const Variant& general);

@@ -38,7 +38,7 @@ bool WritesItsGrid(const Executable& executable, const Launch& launch) {
 }
 
 ptx::Steering SteeringFor(const Launch& launch, uint64_t rendezvous) {
-  const auto& [plan, bindings, indirect_grid] = launch;
+  const auto& [plan, bindings, indirect_grid, in_list] = launch;
   ptx::Steering steering = {
       .rendezvous = rendezvous, .indirect_grid = indirect_grid, .rounds = plan.fixpoint_iterations};
   CopyAxes(plan.grid, steering.grid);
@@ -78,7 +78,9 @@ inline absl::Status SpirvExecutable::FindVariant(const Launch& launch, const Var
 absl::Status SpirvExecutable::Choose(const Launch& launch, Choice& choice) {
   DAVIT_RETURN_IF_ERROR(FindVariant(launch, choice.variant));
   if (!IsResident(launch) && !backend::IsCooperative(launch.plan)) [[likely]] {
-    if (InvocationsOf(launch.plan) > general_up_to_) [[unlikely]] {
+    // On its own, a small launch takes the host longer than the GPU.
+    const uint64_t general_up_to = launch.in_list && shapes_ != nullptr ? 0 : general_up_to_;
+    if (InvocationsOf(launch.plan) > general_up_to) [[unlikely]] {
       shapes_->Improve(launch, choice);
     }
     return absl::OkStatus();

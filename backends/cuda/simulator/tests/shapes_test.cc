@@ -114,6 +114,27 @@ TEST_F(Shapes, ALargeLaunchThatRepeatsGetsCodeThatNoOtherShapeRuns) {
   EXPECT_EQ(summer.Settled("variant_compiles"), 0U);
 }
 
+TEST_F(Shapes, CodeServesALongerBindingUnlessTheKernelAsksForItsLength) {
+  setenv("DAVIT_CUDA_SPECIALIZE", "always", 1);
+  const auto compiles = [](const std::string& width, uint64_t later_bytes) {
+    RowSummer summer;
+    std::string text = kRowSums;
+    text.replace(text.find("width; ++i"), std::string("width").size(), width);
+    summer.pipeline = summer.device.create_pipeline(Program::from_source(text));
+    for (const uint64_t bytes : {uint64_t{kRows} * 16, later_bytes}) {
+      summer.Run(CommandList().dispatch(summer.pipeline, SummingRows(4),
+                                        {summer.source.range(0, bytes), summer.result}));
+    }
+    Words sums = SumsOfRows(4);
+    if (later_bytes < uint64_t{kRows} * 16) sums.back() = 0;
+    EXPECT_EQ(summer.Sums(), sums);
+    return summer.Settled("shape_compiles");
+  };
+  EXPECT_EQ(compiles("width", kRows * 16 + 16), 1U);
+  EXPECT_EQ(compiles("width", kRows * 16 - 16), 2U);
+  EXPECT_EQ(compiles("min(width, source.length())", kRows * 16 + 16), 2U);
+}
+
 TEST_F(Shapes, SmallLaunchesAndChangingShapesCompileNothing) {
   const RowSummer summer;
   summer.Run(summer.Commands(SummingRows(4, 0, kFillingGroups - 1)), 2 * kHot);
@@ -173,6 +194,15 @@ TEST_F(Shapes, AListGainsByItsReplaysAndAnUpdateLeavesNothingStale) {
   EXPECT_EQ(summer.Sums(), SumsOfRows(3));
   EXPECT_EQ(summer.Run(list.update({{.index = 0, .launch = SummingRows(4)}})), special);
   EXPECT_EQ(summer.Settled("graph_builds"), 1U);
+}
+
+TEST_F(Shapes, InAListASmallLaunchGainsToo) {
+  const RowSummer summer;
+  const PreparedList list = summer.device.prepare(summer.Commands(SummingRows(4, 0, 1)));
+  const std::string general = summer.Run(list, kHot - 2);
+  summer.Run(list, 2);
+  EXPECT_EQ(summer.Settled("shape_variants"), 1U);
+  EXPECT_NE(summer.Run(list), general);
 }
 
 TEST_F(Shapes, BindingsThatAreNotAlignedGetCodeOfTheirOwn) {
