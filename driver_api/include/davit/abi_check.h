@@ -64,7 +64,7 @@ typedef struct DavitCheckFinding {
   const char* kernel;    // The pipeline's name.
   const char* message;   // One line, with the cause and the remedy.
   const char* text;      // The whole fault for people, in several lines.
-  const char* space;     // "buffer", "workgroup", "private", "constant"; or empty, if no memory.
+  const char* space;     // "buffer", "address", "workgroup", "private", "constant"; or empty.
   const char* variable;  // Empty if there is none, or it has no name.
   int64_t index;         // Of the variable's element.
   uint64_t count;        // Occurrences, over the launches since findings were last taken.
