@@ -12,6 +12,9 @@ endif
 if build_vulkan
   subdir('vulkan')
 endif
+if build_remote
+  subdir('remote')
+endif
 
 # Relative links give the build tree the same layout, so its programs run without being installed.
 run_command('rm', '-rf', plugin_build_dir, check: true)

@@ -23,6 +23,7 @@ subdir('abseil')
 subdir('compression')
 subdir('conda')
 subdir('cuda')
+subdir('grpc')
 subdir('spirv')
 subdir('vulkan')
 
@@ -82,6 +83,7 @@ features = {}
 foreach name, state : {
   'cuda': [build_cuda, cuda_absence],
   'null': [build_null, 'needs the headers of Highway 1.0.3 or later'],
+  'remote': [build_remote, remote_absence],
   'vulkan': [build_vulkan, vulkan_absence],
   'vulkan_icd': [build_vulkan_icd, vulkan_absence],
   'tools': [build_tools, 'needs CLI11 and nlohmann-json'],

@@ -64,7 +64,9 @@ def start() -> list[Future[tuple[list[Path], str]]]:
     _CLEAN.mkdir(parents=True, exist_ok=True)
     configuration = [Path(__file__), *(p for p in project_files("") if p.name == ".clang-tidy")]
     setting = run(_TIDY, "--version").encode() + b"".join(map(digest, configuration))
-    units = [_without_sanitizers(unit) for unit in units_in(ASAN.folder)]
+    # Only generated code is built without warnings.
+    ours = [unit for unit in units_in(ASAN.folder) if "-w" not in unit.flags]
+    units = [_without_sanitizers(unit) for unit in ours]
     header_made = _POOL.submit(precompile, units, _COMPILER, _HEADER)
     return [_POOL.submit(_lint, unit, setting, header_made) for unit in units]
 

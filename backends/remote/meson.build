@@ -1,0 +1,3 @@
+# gRPC is built on the system's abseil, so nothing here may link Davit's own, or base/.
+
+subdir('protocol')

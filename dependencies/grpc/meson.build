@@ -1,0 +1,26 @@
+# Sets build_remote and remote_absence; and for the remote backend, protoc and four dependencies.
+
+remote_absence = 'needs gRPC 1.51 or later, protobuf with protoc, and libcrypto'
+# A wheel may not depend on the system's gRPC.
+remote_option = get_option('remote').disable_auto_if(get_option('wheel'))
+
+remote_parts = {}
+build_remote = true
+foreach name, version : {'grpc': [], 'grpc++': '>=1.51', 'libcrypto': [], 'protobuf-lite': []}
+  part = dependency(
+    name,
+    version: version,
+    method: 'pkg-config',
+    include_type: 'system',
+    required: remote_option,
+  )
+  remote_parts += {name: part}
+  build_remote = build_remote and part.found()
+endforeach
+protoc = find_program('protoc', native: true, required: remote_option)
+build_remote = build_remote and protoc.found()
+
+grpc_core_dep = remote_parts['grpc']
+grpc_dep = remote_parts['grpc++']
+crypto_dep = remote_parts['libcrypto']
+protobuf_dep = remote_parts['protobuf-lite']
