@@ -43,8 +43,8 @@ class List final : public backend::List {
   absl::Status Update(absl::Span<const Replacement> replacements) override;
 
  private:
-  // Building costs several times what updating does. A list whose updates have needed other edges this
-  // often becomes a chain, which suits any update.
+  // Building costs several times what updating does. A list whose updates have needed other edges
+  // this often becomes a chain, which suits any update.
   static constexpr size_t kMostReorderings = 2;
 
   using Commands = std::vector<std::shared_ptr<const backend::KeptCommand>>;

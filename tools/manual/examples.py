@@ -109,7 +109,8 @@ class PageRunner:
         """Checks the syntax, and that Davit's programs have the options that they are given."""
         for command, arguments in _OWN_COMMAND.findall(script.replace("\\\n", "")):
             known = re.findall(_OPTION, self._sh(f"{command} --help").output)
-            if unknown := [x for x in re.findall(_OPTION, arguments) if x not in known]:
+            own = arguments.partition(" -- ")[0]  # The rest is another program's.
+            if unknown := [x for x in re.findall(_OPTION, own) if x not in known]:
                 return Run(False, f"{command} has no option {unknown[0]}")
         return self._run("bash", "-nc", script)
 
