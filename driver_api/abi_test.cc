@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "davit/abi_remedy.h"
 #include "davit/davit.h"
 
 // From c_headers.c, which compiles the headers as C11.
@@ -246,6 +247,12 @@ TEST(FrozenAbi, CompileExtension) {
   EXPECT_EQ(sizeof(T), 32U);
   ExpectFields({FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(compile, 8, 8), FIELD(warm, 16, 8),
                 FIELD(report, 24, 8)});
+}
+
+TEST(FrozenAbi, RemedyExtension) {
+  using T = DavitRemedyExtension;
+  EXPECT_EQ(sizeof(T), 16U);
+  ExpectFields({FIELD(size, 0, 4), FIELD(reserved, 4, 4), FIELD(remedy, 8, 8)});
 }
 
 TEST(FrozenAbi, CacheInfo) {

@@ -21,7 +21,7 @@ absl::Status RequireFormat(const Device& device, uint32_t format, absl::string_v
   const absl::Status status = device.Require(
       DAVIT_CAP_CUBIN,
       format == DAVIT_FORMAT_CUBIN ? "a cubin" : "a fatbin with no PTX for the device");
-  if (status.ok()) return absl::OkStatus();
+  if (status.ok() || !HasCapability(device.info, DAVIT_CAP_PTX)) return At(name, status);
   return {status.code(), absl::StrCat(name, ": ", status.message(),
                                       "; give its PTX (nvcc -ptx) or its source instead")};
 }

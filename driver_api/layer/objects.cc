@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/types/span.h"
 #include "base/status.h"
+#include "davit/abi_remedy.h"
 #include "driver_api/errors.h"
 
 namespace davit::driver {
@@ -31,6 +32,24 @@ absl::Status CheckPromisedFunctions(const DavitApi& table, const DavitDeviceInfo
   }
 #undef DAVIT_PROMISE
   return absl::OkStatus();
+}
+
+// To end a message with; or empty.
+std::string RemedyForLack(const Backend& backend, const std::string& capability) {
+  const auto get_extension = backend.plugin.get_extension;
+  const void* table = nullptr;
+  if (get_extension == nullptr ||
+      !TakeError(get_extension(backend.inner.get(), DAVIT_EXTENSION_REMEDY, &table)).ok() ||
+      table == nullptr) {
+    return "";
+  }
+  const auto extension = ReadDescriptor(static_cast<const DavitRemedyExtension*>(table));
+  const char* text = nullptr;
+  if (extension.remedy == nullptr ||
+      !TakeError(extension.remedy(backend.inner.get(), capability.c_str(), &text)).ok()) {
+    return "";
+  }
+  return text == nullptr ? "" : absl::StrCat("; ", text);
 }
 
 }  // namespace
@@ -96,8 +115,8 @@ absl::Status Device::Close() {
 absl::Status Device::Require(absl::string_view capability, absl::string_view what) const {
   if (HasCapability(info, capability)) return absl::OkStatus();
   return absl::UnimplementedError(
-      absl::StrFormat("%s needs the capability \"%s\", which the %s backend lacks", what,
-                      capability, backend->name));
+      absl::StrFormat("%s needs the capability \"%s\", which the %s backend lacks%s", what,
+                      capability, backend->name, RemedyForLack(*backend, std::string(capability))));
 }
 
 absl::Status Device::Loss() const {
