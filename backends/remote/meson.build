@@ -1,3 +1,4 @@
 # gRPC is built on the system's abseil, so nothing here may link Davit's own, or base/.
 
 subdir('protocol')
+subdir('client')
