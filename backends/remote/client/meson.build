@@ -17,3 +17,14 @@ remote_plugin = shared_module(
   kwargs: plugin_kwargs,
 )
 plugins += remote_plugin
+
+if build_tests
+  remote_client_test = executable(
+    'remote_client_test',
+    'client_test.cc',
+    'scripted_server.cc',
+    remote_protocol_test_sources,
+    dependencies: [davit_dep, grpc_dep, gtest_main_dep, remote_protocol_dep],
+  )
+  test('remote client', remote_client_test, protocol: 'gtest', depends: remote_plugin)
+endif

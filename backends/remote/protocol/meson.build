@@ -36,3 +36,12 @@ remote_protocol_dep = declare_dependency(
   dependencies: [abi_dep, crypto_dep, threads_dep, wire_dep],
   include_directories: root_include,
 )
+
+remote_protocol_test_sources = files('protocol_test.cc')
+if build_tests
+  test(
+    'remote protocol frozen',
+    find_program('python3'),
+    args: files('frozen_test.py', 'remote.proto', 'version_1.txt'),
+  )
+endif
