@@ -4,9 +4,9 @@ subprojects_folder = meson.project_source_root() / 'subprojects'
 abseil_release = 'abseil-cpp-20220623.1'  # Its wrap's folder there.
 force_fallback = get_option('wrap_mode') == 'forcefallback'
 
-# A parent project gets the library and the plugins, and the rest only by asking.
+# A parent project gets the library and the local plugins, and the rest only by asking.
 extras = {}
-foreach name : ['conformance', 'examples', 'tests', 'tools', 'vulkan_icd']
+foreach name : ['conformance', 'examples', 'remote', 'tests', 'tools', 'vulkan_icd']
   extras += {name: get_option(name).disable_auto_if(meson.is_subproject())}
 endforeach
 

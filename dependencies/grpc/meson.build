@@ -2,7 +2,10 @@
 
 remote_absence = 'needs gRPC 1.51 or later, protobuf with protoc, and libcrypto'
 # A wheel may not depend on the system's gRPC.
-remote_option = get_option('remote').disable_auto_if(get_option('wheel'))
+remote_option = extras['remote'].disable_auto_if(get_option('wheel'))
+if remote_option.disabled()
+  remote_absence = 'a wheel has it only with -Dremote=enabled'
+endif
 
 remote_parts = {}
 build_remote = true
@@ -20,7 +23,10 @@ endforeach
 protoc = find_program('protoc', native: true, required: remote_option)
 build_remote = build_remote and protoc.found()
 
-grpc_core_dep = remote_parts['grpc']
-grpc_dep = remote_parts['grpc++']
+# tools/stage puts copies of the libraries in this folder. Unlike a RUNPATH, the older RPATH also
+# serves what they need in turn.
+grpc_copies = ['-Wl,--disable-new-dtags', '-Wl,-rpath,$ORIGIN/grpc']
+grpc_core_dep = declare_dependency(dependencies: remote_parts['grpc'], link_args: grpc_copies)
+grpc_dep = declare_dependency(dependencies: remote_parts['grpc++'], link_args: grpc_copies)
 crypto_dep = remote_parts['libcrypto']
 protobuf_dep = remote_parts['protobuf-lite']

@@ -161,12 +161,19 @@ ASAN = Build(
     precompiles=True,
 )
 # TSan sees absl::Mutex only if abseil is instrumented too. This is also the build which shows that
-# Debian's packages are enough.
+# Debian's packages are enough. TSan cannot judge `remote`, since gRPC and its abseil are not
+# instrumented.
 TSAN = Build(
     "tsan",
     "clang-19",
     "clang++-19",
-    (*_SANITIZED, "-Db_sanitize=thread", "--force-fallback-for=davit-abseil", "-Dconda=disabled"),
+    (
+        *_SANITIZED,
+        "-Db_sanitize=thread",
+        "--force-fallback-for=davit-abseil",
+        "-Dconda=disabled",
+        "-Dremote=disabled",
+    ),
     _SANITIZED_FLAGS,
     precompiles=True,
 )

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from checks import bundling, serving
 from checks.builds import RELEASE
 from checks.tally import PASSED, Tally
 from checks.workspace import ROOT, CheckError, run
@@ -17,6 +18,8 @@ from checks.workspace import ROOT, CheckError, run
 _ALLOWED_LIBRARY = re.compile(
     r"(lib(davit(-[\w-]+)?|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so"
 )
+# Only for bundling.REMOTE_BINARIES.
+_GRPC_LIBRARY = re.compile(r"lib(grpc|grpc\+\+|gpr|protobuf-lite|absl_\w+|crypto|ssl)\.so")
 _COUNT_VULKAN_DEVICES = """
 from ctypes import CDLL, byref, c_uint32, c_void_p
 loader, instance, count = CDLL("libvulkan.so.1"), c_void_p(), c_uint32()
@@ -33,13 +36,18 @@ def stage(folder: Path) -> None:
     run("meson", "install", "--no-rebuild", "--strip", "--destdir", folder, cwd=RELEASE.folder)
 
 
+def may_need(binary: str, library: str) -> bool:
+    is_for_remote = binary in bundling.REMOTE_BINARIES and _GRPC_LIBRARY.match(library)
+    return bool(is_for_remote or _ALLOWED_LIBRARY.match(library))
+
+
 def problems_of_binary(path: Path) -> list[str]:
     dynamic = run("readelf", "--dynamic", "--wide", path, env={"LC_ALL": "C"})
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
     folders = ":".join(re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", dynamic)).split(":")
     exports = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", path).split()
 
-    problems = [f"needs {name}" for name in needed if not _ALLOWED_LIBRARY.match(name)]
+    problems = [f"needs {name}" for name in needed if not may_need(path.name, name)]
     problems += [f"searches {x}" for x in folders if x and not x.startswith("$ORIGIN")]
     if "not found" in run("ldd", path, env={"LD_LIBRARY_PATH": ""}):
         problems.append("does not find its libraries")
@@ -63,16 +71,30 @@ def _check_binaries(tree: Path) -> Tally:
     return PASSED
 
 
-def _check_histogram(tree: Path) -> Tally:
+def _check_histogram(tree: Path, backend: str) -> Tally:
     data = random.Random(1).randbytes(1 << 16)
     (tree / "data").write_bytes(data)
     # An empty environment, so that only the tree itself can lead to the library and the plugin.
     davit = ["env", "-i", f"DAVIT_CACHE_DIR={tree}/cache", "bin/davit"]
-    arguments = ["--backend", "null", "--in", "data=data", "--out", "bins=bins"]
+    arguments = ["--backend", backend, "--in", "data=data", "--out", "bins=bins"]
+    (tree / "bins").unlink(missing_ok=True)
     run(*davit, "run", ROOT / "examples/histogram.comp", *arguments, cwd=tree)
     if (tree / "bins").read_bytes() != struct.pack("256I", *map(data.count, range(256))):
-        raise CheckError("The moved tree computed a wrong histogram.")
+        raise CheckError(f"The moved tree computed a wrong histogram on {backend}.")
     return PASSED
+
+
+def check_remote(tree: Path) -> Tally:
+    """The tree is both the server and the client."""
+    with serving.null_server(tree / "bin/davit") as backend:
+        return _check_histogram(tree, backend)
+
+
+def _check_copies_of_grpc(tree: Path) -> Tally:
+    bundling.bring_grpc(tree)
+    if outside := bundling.libraries_to_bring(tree):
+        raise CheckError(f"With its own gRPC, the tree still takes {', '.join(map(str, outside))}.")
+    return check_remote(tree)
 
 
 def check_vulkan_driver(tree: Path) -> Tally:
@@ -92,14 +114,16 @@ def moved_tree() -> Iterator[Path]:
 
 
 def relocation() -> Tally:
-    """an installed tree that was moved runs, and needs only the system's libraries"""
+    """an installed tree that was moved runs and serves, and needs only the system's libraries"""
     with moved_tree() as tree:
-        return _check_binaries(tree) + _check_histogram(tree) + check_vulkan_driver(tree)
+        tally = _check_binaries(tree) + _check_histogram(tree, "null") + check_vulkan_driver(tree)
+        return tally + check_remote(tree) + _check_copies_of_grpc(tree)
 
 
 if __name__ == "__main__":
     try:
         stage(Path(sys.argv[1]))
+        bundling.bring_grpc(Path(sys.argv[1]))
     except CheckError as error:
         sys.exit(str(error))
     print(f"Staged in {sys.argv[1]}: {', '.join(sorted(os.listdir(sys.argv[1])))}")

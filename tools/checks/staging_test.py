@@ -1,7 +1,16 @@
-from checks.staging import _ALLOWED_LIBRARY
+from checks.staging import _ALLOWED_LIBRARY, may_need
 
 
 def test_a_binary_may_need_libdavit_and_its_front_end_but_no_plugin():
     assert _ALLOWED_LIBRARY.match("libdavit.so.1")
     assert _ALLOWED_LIBRARY.match("libdavit-SPIRV-Tools-0123456789ab.so")
     assert not _ALLOWED_LIBRARY.match("libdavit_null.so")
+
+
+def test_only_the_remote_plugin_and_the_server_may_need_grpc():
+    for library in ("libgrpc++.so.1.51", "libabsl_status.so.20220623", "libcrypto.so.3"):
+        assert may_need("libdavit_remote.so", library)
+        assert may_need("davit-serve", library)
+        for binary in ("davit", "libdavit.so.1", "libdavit_cuda.so"):
+            assert not may_need(binary, library)
+    assert not may_need("davit-serve", "libvulkan.so.1")

@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 from checks.builds import ENVIRONMENT
-from checks.staging import check_vulkan_driver, problems_of_binary
+from checks.bundling import REMOTE_BINARIES
+from checks.staging import check_remote, check_vulkan_driver, problems_of_binary
 from checks.tally import PASSED, Tally
 from checks.workspace import JOBS, ROOT, VENV, CheckError, run
 
@@ -19,12 +20,6 @@ _COMPILER = str(ROOT / "tools/checks/as-release")
 _COMPILERS = {"CC": shlex.join([_COMPILER, "gcc"]), "CXX": shlex.join([_COMPILER, "g++"])}
 _BUILD_ENVIRONMENT = ENVIRONMENT | _PIP_ENVIRONMENT | _COMPILERS
 _BUILD_FOLDER = "build-check/wheel"
-# Debian's pip keeps only one value for each name.
-_SETTINGS = [
-    f"--config-settings=build-dir={_BUILD_FOLDER}",
-    f"--config-settings=compile-args=-j{JOBS}",
-    f"--config-settings=setup-args=--native-file={_COMPILER}.ini",
-]
 
 _PROGRAM = """
 import json, sys, davit, numpy as np
@@ -45,6 +40,19 @@ import json, sys, davit
 davit.Program.from_file(sys.argv[1]).plan()
 print(json.dumps([line.split(maxsplit=5)[-1] for line in open("/proc/self/maps")]))
 """
+
+
+def _settings(folder: Path, *options: str) -> list[str]:
+    """Debian's pip keeps only one value for each name, so Meson's options go in one file."""
+    file = folder / "options.ini"
+    file.write_text(
+        "\n".join([Path(f"{_COMPILER}.ini").read_text(), "[project options]", *options])
+    )
+    return [
+        f"--config-settings=build-dir={_BUILD_FOLDER}",
+        f"--config-settings=compile-args=-j{JOBS}",
+        f"--config-settings=setup-args=--native-file={file}",
+    ]
 
 
 def _pip(environment: Path | None, *arguments: str | Path) -> None:
@@ -77,7 +85,7 @@ def _check_contents(environment: Path) -> Tally:
         wanted += [f"lib/davit/front-end/licenses/{name}/*" for name in ("glslang", "spirv-tools")]
     if missing := [pattern for pattern in wanted if not any(package.glob(pattern))]:
         raise CheckError(f"The wheel lacks {', '.join(missing)}.")
-    binaries = [environment / "bin/davit", *package.rglob("*.so*")]
+    binaries = [environment / "bin/davit", *package.rglob("*.so*"), *package.rglob("davit-serve")]
     if problems := [problem for path in binaries for problem in problems_of_binary(path)]:
         raise CheckError("\n".join(problems))
     return PASSED
@@ -113,6 +121,12 @@ def _check_nvrtc(environment: Path) -> Tally:
     return PASSED
 
 
+def _check_no_remote(environment: Path) -> Tally:
+    if found := [name for name in REMOTE_BINARIES if any(environment.rglob(name))]:
+        raise CheckError(f"The wheel holds {' and '.join(found)}, and so needs the system's gRPC.")
+    return PASSED
+
+
 def _check(environment: Path) -> Tally:
     return _check_contents(environment) + _check_python(environment) + _check_command(environment)
 
@@ -123,12 +137,12 @@ def wheel() -> Tally:
     shutil.rmtree(ROOT / _BUILD_FOLDER, ignore_errors=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
-        _pip(None, "wheel", "--no-deps", "--wheel-dir", folder, *_SETTINGS, ROOT)
+        _pip(None, "wheel", "--no-deps", "--wheel-dir", folder, *_settings(folder), ROOT)
         (built,) = folder.glob("davit-*.whl")
         installed = _new_environment(folder / "installed")
         _pip(installed, "install", "--no-compile", f"{built}[cuda]")
         moved = installed.rename(folder / "moved elsewhere")
-        return _check(moved) + _check_nvrtc(moved)
+        return _check(moved) + _check_nvrtc(moved) + _check_no_remote(moved)
 
 
 def _snapshot(repository: Path) -> None:
@@ -141,10 +155,11 @@ def _snapshot(repository: Path) -> None:
 
 
 def from_git() -> Tally:
-    """pip install git+file://, from a clone that has nothing of tools/setup's"""
+    """pip install git+file:// with `remote`, from a clone that has nothing of tools/setup's"""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         _snapshot(folder / "davit")
         installed = _new_environment(folder / "installed")
-        _pip(installed, "install", "--no-compile", *_SETTINGS, f"git+{(folder / 'davit').as_uri()}")
-        return _check(installed)
+        settings = _settings(folder, "remote = 'enabled'")
+        _pip(installed, "install", "--no-compile", *settings, f"git+{(folder / 'davit').as_uri()}")
+        return _check(installed) + check_remote(installed)
