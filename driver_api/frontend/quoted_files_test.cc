@@ -106,6 +106,28 @@ TEST_F(Quoting, PtxGivesItselfAndTheFilesThatItNames) {
   EXPECT_EQ(QuotedLine(*program, "gone.cu", 1), "none");
 }
 
+TEST_F(Quoting, AHostsOwnSourcesStopTheReadingOfFiles) {
+  Save("secret.cu", "// On disk.\n");
+  const auto program = Must(Try({.text = ".version 7.0\n.target sm_70\n.address_size 64\n"
+                                         ".entry k() { ret; }\n.file 1 \"secret.cu\"\n",
+                                 .file = "k.ptx"}));
+  const DavitSourceFile own = {.path = "own.cu", .text = {"x", 1}};
+  DavitKernel given = {.size = sizeof(given),
+                       .format = program->format,
+                       .code = program->code,
+                       .name = program->name,
+                       .sources = &own};
+  for (const uint64_t count : {0, 1}) {
+    given.source_count = count;
+    const auto kernel = Kernel::Check(&given, {.checked = true});
+    ASSERT_TRUE(kernel.ok()) << kernel.status();
+    EXPECT_EQ((*kernel)->raw().sources, &own);
+    EXPECT_EQ((*kernel)->raw().source_count, count);
+  }
+  given.sources = nullptr;
+  EXPECT_TRUE(absl::IsInvalidArgument(Kernel::Check(&given, {.checked = true}).status()));
+}
+
 TEST_F(CudaQuoting, SourceAndHeadersAreAsTheyWereCompiled) {
   const std::string header = Save("part.cuh", "__device__ void set(int* y) { *y = 1; }\n");
   const auto program =

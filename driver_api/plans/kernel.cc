@@ -54,6 +54,15 @@ absl::Status CheckSpecialization(const DavitSpecialization& value,
   return absl::OkStatus();
 }
 
+absl::Status CheckGivenSources(const DavitKernel& kernel) {
+  DAVIT_RETURN_IF_ERROR(CheckArray(kernel.sources, kernel.source_count, "DavitKernel.sources"));
+  for (const DavitSourceFile& file : absl::MakeSpan(kernel.sources, kernel.source_count)) {
+    DAVIT_RETURN_IF_ERROR(CheckGiven(file.path, "DavitSourceFile.path"));
+    DAVIT_RETURN_IF_ERROR(CheckArray(file.text.data, file.text.size, "DavitSourceFile.text"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
@@ -65,9 +74,10 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
   DAVIT_RETURN_IF_ERROR(CheckArray(raw.code.data, raw.code.size, "DavitKernel.code"));
   DAVIT_RETURN_IF_ERROR(kernel->SortSpecializations());
   kernel->SetArguments({});
+  DAVIT_RETURN_IF_ERROR(CheckGivenSources(raw));
+  const DavitKernel as_given = raw;
   raw.sources = nullptr;
   raw.source_count = 0;
-  const DavitKernel as_given = raw;
   if (IsNativeFormat(raw.format)) {
     if (OrEmpty(raw.name).empty()) raw.name = "kernel";
     DAVIT_ASSIGN_OR_RETURN(kernel->native_, NativeKernel::Load(raw, destination));
@@ -85,6 +95,12 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
 }
 
 void Kernel::GatherSources(const DavitKernel& given) {
+  // A host that runs others' programs relies on this: no file that a program names is read.
+  if (given.sources != nullptr) {
+    raw_.sources = given.sources;
+    raw_.source_count = given.source_count;
+    return;
+  }
   const auto add_if_cuda = [&](uint32_t format, DavitBytes code) {
     if (format == DAVIT_FORMAT_CUDA)
       quoted_.AddCuda({static_cast<const char*>(code.data), code.size});

@@ -79,7 +79,7 @@ typedef struct DavitKernel {
   const DavitArgument* arguments;  // In the kernel's order. Filled by libdavit.
   uint32_t link_count;
   uint32_t argument_count;
-  // Filled by libdavit for a device that checks, so that findings can quote their lines.
+  // For a device that checks, to quote lines. If null, libdavit fills it, and may read files.
   const DavitSourceFile* sources;
   uint64_t source_count;
 } DavitKernel;
