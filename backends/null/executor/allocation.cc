@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
 namespace davit::null {
@@ -17,6 +18,14 @@ namespace {
 constexpr uint64_t kSmallestMapping = 16 << 20;
 
 }  // namespace
+
+std::optional<Allocation> Allocation::CreateUncleared(uint64_t size) {
+  static const bool clears = [] {
+    const char* setting = std::getenv("DAVIT_NULL_CLEAR_SCRATCH");
+    return setting != nullptr && std::string_view(setting) == "1";
+  }();
+  return Create(size, clears);
+}
 
 std::optional<Allocation> Allocation::Create(uint64_t size, bool clear) {
   if (size < kSmallestMapping) {

@@ -18,10 +18,9 @@ class Allocation {
 
   // Zeros, or nothing if the system refuses. A large one takes no memory until it is touched.
   static std::optional<Allocation> Create(uint64_t size) { return Create(size, /*clear=*/true); }
-  // The same, but it may hold anything.
-  static std::optional<Allocation> CreateUncleared(uint64_t size) {
-    return Create(size, /*clear=*/false);
-  }
+  // The same, but it may hold anything that the process has freed, unless
+  // $DAVIT_NULL_CLEAR_SCRATCH is 1.
+  static std::optional<Allocation> CreateUncleared(uint64_t size);
 
   std::span<std::byte> bytes() const { return bytes_; }
 
