@@ -2,3 +2,6 @@
 
 subdir('protocol')
 subdir('client')
+if build_tools
+  subdir('server')
+endif

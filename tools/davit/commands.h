@@ -110,6 +110,7 @@ void RunCommand(const RunArguments& arguments);
 int ExecCommand(const ExecArguments& arguments);  // Gives the exit status.
 void TuneCommand(const TuneArguments& arguments);
 void BenchCommand(const BenchArguments& arguments);
+[[noreturn]] void ServeCommand(std::vector<std::string> words);  // Those after `serve`.
 
 // Each benchmark's name and what it measures, a line each.
 std::string DescribeBenchmarks();

@@ -44,7 +44,8 @@ CLI::Option* AddText(CLI::App& command, const char* name, const char* value_name
 
 void AddBackend(CLI::App& command, std::string& backend) {
   AddText(command, "--backend", "B", backend,
-          "cuda, cuda:1, null, auto or a plugin's path (default: $DAVIT_BACKEND, or auto)");
+          "cuda, cuda:1, null, remote:HOST:PORT, auto or a plugin's path (default: $DAVIT_BACKEND, "
+          "or auto)");
 }
 
 void AddKernelOptions(CLI::App& command, KernelArguments& kernel) {
@@ -262,6 +263,7 @@ bool IsExec(int count, char** words) { return count > 1 && words[1] == std::stri
 
 // Gives the exit status.
 int ParseAndRun(int count, char** words) {
+  if (count > 1 && words[1] == std::string_view("serve")) ServeCommand({words + 2, words + count});
   CLI::App app("Runs compute kernels on a GPU or on the CPU, with the same results.", "davit");
   app.set_version_flag("--version", std::string("davit ") + davit_version());
   app.require_subcommand(0, 1);
@@ -288,6 +290,10 @@ int ParseAndRun(int count, char** words) {
   AddTune(app, tune);
   AddBench(app, bench);
   AddCache(app, cache);
+  // Only for the help: the server reads its own options.
+  app.add_subcommand("serve", "Let other machines use a backend")->callback([] {
+    throw UsageError("write davit serve [OPTIONS]");
+  });
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {

@@ -100,6 +100,7 @@ davit_command = executable(
   'run/setup.cc',
   'run/slots.cc',
   'run/variables.cc',
+  'serve.cc',
   'signature.cc',
   'tune/candidate.cc',
   'tune/space.cc',

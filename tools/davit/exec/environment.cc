@@ -1,7 +1,5 @@
 #include "tools/davit/exec/environment.h"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
@@ -12,6 +10,7 @@
 #include "davit/backend.hpp"
 #include "tools/davit/console.h"
 #include "tools/davit/errors.h"
+#include "tools/davit/installed.h"
 #include "tools/davit/run/checking.h"
 
 namespace davit::cli {
@@ -33,11 +32,7 @@ bool InheritsChecks() {
 }
 
 std::string FindManifest() {
-  // The text lies in libdavit, whereas a function's address may be a stub in this program.
-  Dl_info library = {};
-  if (dladdr(davit_version(), &library) == 0) throw Failure("cannot tell where libdavit is");
-  const std::filesystem::path folder =
-      std::filesystem::canonical(library.dli_fname).replace_filename("davit/vulkan_icd");
+  const std::filesystem::path folder = InstalledPart("vulkan_icd");
   for (const char* file : {"davit_icd.json", "libdavit_icd.so"}) {
     if (std::filesystem::exists(folder / file)) continue;
     throw Failure(absl::StrCat("the Vulkan driver is not installed: there is no ",
