@@ -1,11 +1,13 @@
 #include "tools/davit/devices.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
@@ -27,10 +29,19 @@ void AskBudget(const Backend& backend, DeviceSurvey& device) {
   }
 }
 
+// With the address that $DAVIT_BACKEND gives it, if any. A number there is a device's.
+std::string WithAddress(const std::string& name) {
+  const char* chosen = std::getenv("DAVIT_BACKEND");
+  absl::string_view rest = chosen == nullptr ? "" : chosen;
+  const bool has_address = absl::ConsumePrefix(&rest, name + ":") &&
+                           rest.find_first_not_of("0123456789") != absl::string_view::npos;
+  return has_address ? absl::StrCat(name, ":", rest) : name;
+}
+
 BackendSurvey Survey(const InstalledBackend& installed, bool with_budgets) {
-  BackendSurvey survey = {.name = installed.name, .path = installed.path};
+  BackendSurvey survey = {.name = WithAddress(installed.name), .path = installed.path};
   try {
-    const Backend backend = Backend::open(installed.name);
+    const Backend backend = Backend::open(survey.name);
     survey.version = backend.info().version;
     const uint32_t count = backend.device_count();
     for (uint32_t ordinal = 0; ordinal < count; ++ordinal) {
@@ -38,15 +49,16 @@ BackendSurvey Survey(const InstalledBackend& installed, bool with_budgets) {
       if (with_budgets) AskBudget(backend, survey.devices.back());
     }
   } catch (const Error& error) {
-    survey.problem = std::string(absl::StripPrefix(error.what(), installed.name + ": "));
+    survey.problem = std::string(absl::StripPrefix(error.what(), survey.name + ": "));
   }
   return survey;
 }
 
-// What --backend takes for it.
+// What --backend takes for it. A name that has an address takes no ordinal, so that stands apart.
 std::string NameToOpen(const BackendSurvey& backend, const DeviceInfo& device) {
-  return backend.devices.size() > 1 ? absl::StrCat(backend.name, ":", device.ordinal)
-                                    : backend.name;
+  if (backend.devices.size() == 1) return backend.name;
+  const bool has_address = absl::StrContains(backend.name, ':');
+  return absl::StrCat(backend.name, has_address ? " #" : ":", device.ordinal);
 }
 
 // "16x8x16 float16*float16+float32=float32".
