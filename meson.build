@@ -97,3 +97,11 @@ endif
 if build_python
   subdir('hosts/python')
 endif
+# Last, since these run the command and the Python package too.
+if build_tests and build_tools and build_remote and build_null
+  subdir('backends/remote/tests')
+  grpc_cpp_plugin = find_program('grpc_cpp_plugin', native: true, required: false)
+  if grpc_cpp_plugin.found()
+    subdir('backends/remote/bench')
+  endif
+endif
