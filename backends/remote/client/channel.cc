@@ -11,8 +11,8 @@
 namespace davit::remote::client {
 namespace {
 
-// gRPC gathers a message before it checks its size, so only this bounds what a server can make the
-// host hold.
+// gRPC would gather a message before it checked its size, so this is what bounds the memory that a
+// server can make the host hold.
 constexpr size_t kMostBufferedBytes = 512 << 20;
 
 grpc_arg IntegerArgument(const char* key, int64_t value) {
@@ -34,7 +34,6 @@ grpc_channel* CreateChannel(const Settings& settings) {
       IntegerArgument(GRPC_ARG_ENABLE_CHANNELZ, 0),
       IntegerArgument(GRPC_ARG_MINIMAL_STACK, 1),
       IntegerArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0),
-      IntegerArgument(GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, kDefaultMessageBytes),
       // Despite its name, this is how long an attempt to connect may take.
       IntegerArgument(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, settings.timeout.count() + 1000),
       {GRPC_ARG_POINTER,
@@ -65,14 +64,18 @@ std::string InSeconds(std::chrono::milliseconds time) {
 std::string CauseIn(std::string text) {
   for (const std::string_view preamble :
        {"failed to connect to all addresses; last error: ", "UNKNOWN: ", "UNAVAILABLE: ",
-        "INTERNAL: ", "Failed to connect to remote host: "}) {
-    if (text.starts_with(preamble)) text.erase(0, preamble.size());
+        "INTERNAL: ", "ipv4:", "ipv6:", "Failed to connect to remote host: "}) {
+    if (!text.starts_with(preamble)) continue;
+    const size_t space = text.find(' ', preamble.size() - 1);  // An address runs on to one.
+    if (space != std::string::npos) text.erase(0, space + 1);
   }
   return text;
 }
 
 std::string RemedyForNoConnection(const Settings& settings, std::string_view cause) {
-  const auto mentions = [&](std::string_view word) { return cause.find(word) != cause.npos; };
+  const auto mentions = [&](std::string_view word) {
+    return cause.find(word) != std::string_view::npos;
+  };
   if (mentions("DNS")) return "Check the host's name.";
   if (mentions("refused") || mentions("unreachable") || mentions("No route")) {
     return "Start `davit serve` there, and check that its --listen has this address.";

@@ -23,7 +23,8 @@ inline constexpr char kTokenPrefix[] = "Bearer ";
 inline constexpr uint16_t kDefaultPort = 7341;
 inline constexpr int kDefaultTimeoutSeconds = 10;
 
-// Of one gRPC message. No server's limit is below the first, and no client's below the second.
+// Of one gRPC message. No server's limit is below the first, and no frame that it sends is past the
+// second.
 inline constexpr uint64_t kLeastMessageBytes = 4 << 10;
 inline constexpr uint64_t kDefaultMessageBytes = 4 << 20;
 // The data in a frame that Davit sends, where the limit on messages allows as much.
