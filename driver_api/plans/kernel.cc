@@ -73,6 +73,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
   DAVIT_RETURN_IF_ERROR(CheckReserved(raw.reserved, "DavitKernel"));
   DAVIT_RETURN_IF_ERROR(CheckArray(raw.code.data, raw.code.size, "DavitKernel.code"));
   DAVIT_RETURN_IF_ERROR(kernel->SortSpecializations());
+  DAVIT_RETURN_IF_ERROR(CheckArray(raw.arguments, raw.argument_count, "DavitKernel.arguments"));
+  kernel->relayed_arguments_ = {raw.arguments, raw.argument_count};
   kernel->SetArguments({});
   DAVIT_RETURN_IF_ERROR(CheckGivenSources(raw));
   const DavitKernel as_given = raw;

@@ -34,6 +34,8 @@ class Kernel {
   // Null for a format that is not native.
   const NativeKernel* native() const { return native_.get(); }
 
+  // Those of a host that passes on a kernel and a plan as a plugin got them. Usually none.
+  absl::Span<const DavitArgument> relayed_arguments() const { return relayed_arguments_; }
   // Borrows them.
   void SetArguments(absl::Span<const DavitArgument> arguments);
 
@@ -49,6 +51,7 @@ class Kernel {
 
   DavitKernel raw_ = {};
   std::vector<DavitSpecialization> specializations_;
+  absl::Span<const DavitArgument> relayed_arguments_;
   std::vector<uint32_t> converted_code_;
   std::shared_ptr<const compiler::Interface> interface_;
   std::shared_ptr<const NativeKernel> native_;

@@ -124,6 +124,23 @@ class NativePlanner {
     return absl::OkStatus();
   }
 
+  // They were settled with the source, which tells more than this code does. The code may also be
+  // the checker's form of it, in which other accesses show.
+  absl::Status AddRelayedBindings(const Draft& draft) {
+    for (const DavitBinding& binding : draft.bindings) {
+      if (binding.alignment == 0) {
+        return Invalid("%s: %s has no alignment; with `arguments`, give a whole plan",
+                       kernel_.name(), Describe(binding));
+      }
+      if (binding.role != DAVIT_ROLE_SHARED) {
+        DAVIT_RETURN_IF_ERROR(At(kernel_.name(), CheckPosition(binding)));
+        Bind(binding.binding, /*element_is_guessed=*/true);
+      }
+      DAVIT_RETURN_IF_ERROR(AddIfSound(binding, plan_));
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status TakeWorkgroupSize(const Draft& draft) {
     for (size_t axis = 0; axis < 3; ++axis) {
       const uint32_t given = draft.header.workgroup_size[axis];
@@ -230,17 +247,31 @@ class NativePlanner {
   uint32_t slot_count_ = 0;
 };
 
+bool IsSameArgument(const DavitArgument& one, const DavitArgument& other) {
+  return one.kind == other.kind && one.source == other.source && one.offset == other.offset &&
+         one.bytes == other.bytes;
+}
+
 }  // namespace
 
 absl::Status PlanNativeKernel(const Kernel& kernel, const Draft* draft, Plan& plan) {
   NativePlanner planner(kernel, plan);
+  const bool is_relayed = !kernel.relayed_arguments().empty();
   if (draft == nullptr) {
     planner.AddReflectedBindings();
   } else {
-    DAVIT_RETURN_IF_ERROR(planner.AddDraftedBindings(*draft));
+    DAVIT_RETURN_IF_ERROR(is_relayed ? planner.AddRelayedBindings(*draft)
+                                     : planner.AddDraftedBindings(*draft));
     DAVIT_RETURN_IF_ERROR(planner.TakeWorkgroupSize(*draft));
   }
-  return At(kernel.name(), PlanNativeValues(kernel.native()->entry(), draft, plan));
+  DAVIT_RETURN_IF_ERROR(
+      At(kernel.name(), PlanNativeValues(kernel.native()->entry(), draft, is_relayed, plan)));
+  if (!is_relayed ||
+      std::ranges::equal(kernel.relayed_arguments(), plan.arguments, IsSameArgument)) {
+    return absl::OkStatus();
+  }
+  return Invalid("%s: DavitKernel.arguments are not those of this kernel and plan; leave them null",
+                 kernel.name());
 }
 
 }  // namespace davit::driver

@@ -171,5 +171,42 @@ TEST(NativePlans, TheLimitOnArgumentsFollowsThePtxVersion) {
   EXPECT_FAILURE(kResourceExhausted, "32764", plan("8.1", 32765));
 }
 
+TEST(NativePlans, ARelayedPlanIsTrustedIfItsArgumentsAgree) {
+  const Program program = Program::from_source(R"(.version 8.0
+    .target sm_90
+    .address_size 64
+    .entry k(.param .u64 x) {
+      .reg .b64 %x; .reg .f32 %f<4>;
+      ld.param.u64 %x, [x];
+      ld.global.v4.f32 {%f0, %f1, %f2, %f3}, [%x];
+      ret;
+    })",
+                                               "k.ptx");
+  const DavitBinding binding = {.size = sizeof(binding),
+                                .role = DAVIT_ROLE_INPUT,
+                                .output_index = DAVIT_NONE,
+                                .alignment = 4,
+                                .element_size = 4};
+  const DavitBindingPlan draft = {.size = sizeof(draft),
+                                  .bindings = &binding,
+                                  .binding_count = 1,
+                                  .binding_stride = sizeof(binding)};
+  const auto alignment_given = [&](const std::vector<DavitArgument>& arguments) -> uint32_t {
+    const DavitKernel kernel = {.size = sizeof(kernel),
+                                .format = DAVIT_FORMAT_PTX,
+                                .code = {program.code().data, program.code().size},
+                                .arguments = arguments.data(),
+                                .argument_count = static_cast<uint32_t>(arguments.size())};
+    const DavitBindingPlan* plan = nullptr;
+    check(davit_plan_create(&kernel, &draft, &plan));
+    const uint32_t alignment = plan->bindings->alignment;
+    davit_plan_destroy(plan);
+    return alignment;
+  };
+  EXPECT_EQ(alignment_given({{.kind = DAVIT_ARGUMENT_BINDING, .bytes = 8}}), 4U);
+  EXPECT_THROW(alignment_given({}), Error);
+  EXPECT_THROW(alignment_given({{.kind = DAVIT_ARGUMENT_PARAMETER, .bytes = 8}}), Error);
+}
+
 }  // namespace
 }  // namespace davit::test

@@ -162,7 +162,6 @@ absl::Status CheckPointersAreMeant(const Draft& draft, absl::Span<const PassedVa
 }
 
 absl::Status MatchDraftedValues(const Draft& draft, absl::Span<PassedValue> values) {
-  DAVIT_RETURN_IF_ERROR(CheckPointersAreMeant(draft, values));
   for (DavitParameter given : draft.parameters) {
     DAVIT_ASSIGN_OR_RETURN(PassedValue* const value, FindValue(given, values));
     if (given.offset == DAVIT_NONE) given.offset = value->offset;
@@ -184,8 +183,10 @@ absl::Status MatchDraftedValues(const Draft& draft, absl::Span<PassedValue> valu
 
 }  // namespace
 
-absl::Status PlanNativeValues(const native::Entry& entry, const Draft* draft, Plan& plan) {
+absl::Status PlanNativeValues(const native::Entry& entry, const Draft* draft, bool is_relayed,
+                              Plan& plan) {
   std::vector<PassedValue> values = LayOutValues(entry, plan);
+  if (draft != nullptr && !is_relayed) DAVIT_RETURN_IF_ERROR(CheckPointersAreMeant(*draft, values));
   if (draft != nullptr) DAVIT_RETURN_IF_ERROR(MatchDraftedValues(*draft, absl::MakeSpan(values)));
   for (const PassedValue& value : values) {
     if (value.drafted.empty()) plan.Add(ReflectedValue(value));

@@ -14,8 +14,9 @@
 namespace davit::driver {
 
 // Lays out and lists those whose entry in `plan.arguments` is still DAVIT_ARGUMENT_PARAMETER.
-// `draft` may be null.
-absl::Status PlanNativeValues(const native::Entry& entry, const Draft* draft, Plan& plan);
+// `draft` may be null. One that is relayed is believed about what is no pointer.
+absl::Status PlanNativeValues(const native::Entry& entry, const Draft* draft, bool is_relayed,
+                              Plan& plan);
 
 // Why a native kernel's parameters cannot be `bytes` long. `holder` is "plan" or "launch".
 absl::Status WrongValueBytes(const Plan& plan, uint64_t bytes, const char* holder);

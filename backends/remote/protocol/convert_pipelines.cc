@@ -117,6 +117,9 @@ DavitKernel DecodeKernel(const wire::PipelineDesc& message, const Programs& prog
   const auto decode_source = [&](const wire::Module& source) {
     return DavitSourceFile{source.name().c_str(), DecodeModule(source, programs).code};
   };
+  const auto decode_argument = [](const wire::Argument& argument) {
+    return DavitArgument{argument.kind(), argument.source(), argument.offset(), argument.bytes()};
+  };
   const DavitModule code = DecodeModule(message.code(), programs);
   return {.size = sizeof(DavitKernel),
           .format = code.format,
@@ -126,7 +129,9 @@ DavitKernel DecodeKernel(const wire::PipelineDesc& message, const Programs& prog
           .specializations = DecodeArray(message.specializations(), arena, decode_value),
           .specialization_count = CountOf(message.specializations()),
           .links = DecodeArray(message.links(), arena, decode_link),
+          .arguments = DecodeArray(message.arguments(), arena, decode_argument),
           .link_count = CountOf(message.links()),
+          .argument_count = CountOf(message.arguments()),
           .sources = DecodeArray(message.sources(), arena, decode_source),
           .source_count = CountOf(message.sources())};
 }
@@ -160,6 +165,13 @@ void Encode(const DavitPipelineDesc& desc, wire::PipelineDesc& message, Programs
   }
   for (const DavitModule& link : std::span(kernel.links, kernel.link_count)) {
     EncodeModule(link, *message.add_links(), programs);
+  }
+  for (const DavitArgument& argument : std::span(kernel.arguments, kernel.argument_count)) {
+    wire::Argument& added = *message.add_arguments();
+    added.set_kind(argument.kind);
+    added.set_source(argument.source);
+    added.set_offset(argument.offset);
+    added.set_bytes(argument.bytes);
   }
   for (const DavitSourceFile& source : std::span(kernel.sources, kernel.source_count)) {
     EncodeModule({.code = source.text, .name = source.path}, *message.add_sources(), programs);
