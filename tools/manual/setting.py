@@ -18,6 +18,7 @@ _KEPT_VARIABLES = ("DAVIT_CUDA_TOOLKIT",)
 PROBES = {
     "the build": 'test -d "$BUILD"',
     "the cuda plugin": 'test -e "$TREE/lib/davit/libdavit_cuda.so"',
+    "the remote backend": 'test -e "$TREE/lib/davit/davit-serve"',
     "the Python package": 'test -n "$PYTHONPATH"',
     "NVRTC": 'davit plan "$SOURCE/examples/power.cu"',
     "a Vulkan device": (
