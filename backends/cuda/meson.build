@@ -93,11 +93,8 @@ if build_tests
     'precedence_test.cc',
     'report/occupancy_test.cc',
     'report/report_test.cc',
-    cpp_args: [
-      '-DDAVIT_CUDA_ROOT="@0@"'.format(cuda_root),
-      '-DDAVIT_FAKE_JIT_FOLDER="@0@"'.format(meson.current_build_dir()),
-    ],
-    link_with: cuda_lib,
+    cpp_args: '-DDAVIT_CUDA_ROOT="@0@"'.format(cuda_root),
+    link_with: [cuda_lib, test_paths_lib],
     dependencies: [cuda_deps, davit_dep, gtest_main_dep],
   )
   test('cuda', cuda_test, protocol: 'gtest', depends: [cuda_plugin, fake_jit_compiler], timeout: 120)

@@ -42,7 +42,7 @@ class CheckingLayer : public ShimTest {
   }
 
   static Device OpenChecking(CheckOptions options = {}) {
-    return Device::open(SHIM_PLUGIN, {.check = std::move(options)});
+    return Device::open(kShimPlugin, {.check = std::move(options)});
   }
 
   static void Fault(const Device& device, const char* words = "a fault") {
@@ -84,7 +84,7 @@ TEST_F(CheckingLayer, BadOptionsAreRefusedByName) {
   SetVariable("DAVIT_CHECK_REPORT", folder_ / "no" / "report");
   EXPECT_FAILURE(kFailedPrecondition, "DAVIT_CHECK_REPORT", OpenChecking());
 
-  const Backend backend = Backend::open(SHIM_PLUGIN);
+  const Backend backend = Backend::open(kShimPlugin);
   DavitCheckDesc checks = {.size = sizeof(checks), .ignored_count = 1};
   const DavitDeviceDesc desc = {.size = sizeof(desc), .check = &checks};
   DavitDevice device = nullptr;
@@ -180,7 +180,7 @@ TEST_F(CheckingLayer, TheReportGrowsAtEachFailureAndLeavesTheHostItsFindings) {
 TEST_F(CheckingLayer, TheReportHasAFaultThatFailsACallOnAPeer) {
   const std::string report = Save("report", "");
   SetVariable("DAVIT_CHECK_REPORT", report);
-  const Backend backend = Backend::open(SHIM_PLUGIN);
+  const Backend backend = Backend::open(kShimPlugin);
   const Device faulty = Device::open(backend, {.check = CheckOptions()});
   Fault(Device::open(backend));
   EXPECT_EQ(LinesOfReport(report).size(), 1U);

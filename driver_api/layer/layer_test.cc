@@ -157,7 +157,7 @@ TEST_F(Layer, AMissingCapabilityIsNamed) {
   EXPECT_FAILURE(kUnimplemented, "\"dynamic_shared\"", create({.plan = SaxpyPlan().add_shared(0)}));
   EXPECT_FAILURE(kUnimplemented, "\"host_memory\"", device.create_buffer(4, Memory::kHost));
   EXPECT_FAILURE(kUnimplemented, "\"pipeline_cache\"",
-                 Device::open(SHIM_PLUGIN, {.pipeline_cache_entries = 1}));
+                 Device::open(kShimPlugin, {.pipeline_cache_entries = 1}));
   EXPECT_FAILURE(kUnimplemented, "\"cooperative\"", submit({.cooperative = true}));
   EXPECT_FAILURE(kUnimplemented, "\"fixpoint\"", submit({.fixpoint_iterations = 2}));
   EXPECT_FAILURE(kUnimplemented, "\"timestamps\"", queue.submit(CommandList().timestamp(buffer)));
@@ -295,7 +295,7 @@ TEST_F(Layer, TheCompileExtensionGetsACheckedKernelAndAWholePlan) {
     *extension = &kExtension;
     return nullptr;
   };
-  const Backend backend = Backend::open(SHIM_PLUGIN);
+  const Backend backend = Backend::open(kShimPlugin);
   EXPECT_EQ(backend.compile(TiledKernel(), {.emit = "ir"}), "ir main 4");
   EXPECT_INVALID("absent",
                  backend.compile(TiledKernel(), {.emit = "ir"}, {.entry_point = "absent"}));

@@ -159,7 +159,7 @@ TEST_F(Lists, AThreadThatDoesNothingElseCanDestroyAListAndItsBuffers) {
 TEST_F(Peers, ALostPeerDoesNotLoseThisDevice) {
   capabilities.push_back(DAVIT_CAP_PEERS);
   table.device_trim = [](DavitDevice) { return PluginError(DAVIT_ABORTED, "shim: fell off"); };
-  const Backend backend = Backend::open(SHIM_PLUGIN);
+  const Backend backend = Backend::open(kShimPlugin);
   const Device device = Device::open(backend);
   const Device peer = Device::open(backend);
   const Queue queue = device.create_queue();

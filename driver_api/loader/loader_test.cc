@@ -19,7 +19,7 @@ class Loader : public ShimTest {
   // Gives the folder, in which `name` is then the shim.
   std::string Install(const std::string& subfolder, const std::string& name) const {
     std::filesystem::create_directories(folder_ / subfolder);
-    std::filesystem::create_symlink(SHIM_PLUGIN,
+    std::filesystem::create_symlink(kShimPlugin,
                                     folder_ / subfolder / ("libdavit_" + name + ".so"));
     return folder_ / subfolder;
   }
@@ -60,14 +60,14 @@ TEST_F(Loader, DigitsAfterAColonAreAnOrdinalAndAllElseAnAddress) {
   EXPECT_EQ(Backend::open("shim:3").info().default_device, 3U);
   EXPECT_EQ(address, "");
   EXPECT_INVALID("there is no device 3", Device::open("shim:3"));
-  EXPECT_INVALID("there is no device 1", Device::open(SHIM_PLUGIN ":1"));
+  EXPECT_INVALID("there is no device 1", Device::open(std::string(kShimPlugin) + ":1"));
   EXPECT_INVALID("too large", Backend::open("shim:99999999999"));
 }
 
 TEST_F(Loader, TheEnvironmentNamesTheBackendUnlessTheHostDoes) {
-  SetVariable("DAVIT_BACKEND", SHIM_PLUGIN);
-  EXPECT_EQ(Backend::open().info().path, SHIM_PLUGIN);
-  EXPECT_EQ(Backend::open(EXAMPLE_PLUGIN).info().path, EXAMPLE_PLUGIN);
+  SetVariable("DAVIT_BACKEND", kShimPlugin);
+  EXPECT_EQ(Backend::open().info().path, kShimPlugin);
+  EXPECT_EQ(Backend::open(kExamplePlugin).info().path, kExamplePlugin);
   SetVariable("DAVIT_BACKEND", "absent");
   EXPECT_FAILURE(kNotFound, "DAVIT_BACKEND: there is no backend \"absent\"", Backend::open());
 }
@@ -76,7 +76,7 @@ TEST_F(Loader, ANamedBackendWithNoDeviceDoesNotFallBack) {
   table.device_count = [](DavitBackend, uint32_t*) {
     return PluginError(DAVIT_UNAVAILABLE, "shim: no driver");
   };
-  const Backend backend = Backend::open(SHIM_PLUGIN);
+  const Backend backend = Backend::open(kShimPlugin);
   EXPECT_FAILURE(kUnavailable, "shim: no driver", Device::open(backend));
 }
 
@@ -92,12 +92,12 @@ TEST_F(Loader, FilesThatAreNoPluginAreNamed) {
   EXPECT_INVALID("is not a file", Backend::open(folder_));
   EXPECT_INVALID("text.so: is not a shared library", Backend::open(Save("text.so", "some text")));
   EXPECT_INVALID("empty.so: is not a shared library", Backend::open(Save("empty.so", "")));
-  EXPECT_INVALID("does not export davit_plugin", Backend::open(LIBDAVIT));
+  EXPECT_INVALID("does not export davit_plugin", Backend::open(kLibdavit));
 }
 
 TEST_F(Loader, ATruncatedLibraryIsAnErrorAtAnyLength) {
   const std::filesystem::path copy = folder_ / "cut.so";
-  std::filesystem::copy_file(EXAMPLE_PLUGIN, copy);
+  std::filesystem::copy_file(kExamplePlugin, copy);
   for (uintmax_t size = std::filesystem::file_size(copy) - 1; size >= 4; size = size * 2 / 3) {
     std::filesystem::resize_file(copy, size);
     EXPECT_INVALID("truncated", Backend::open(copy)) << size;

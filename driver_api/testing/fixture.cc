@@ -70,9 +70,9 @@ void ScratchTest::SetVariable(const std::string& name, const std::string& value)
 
 ShimTest::ShimTest() {
   example =
-      *reinterpret_cast<decltype(&davit_plugin)>(SymbolOf(EXAMPLE_PLUGIN, DAVIT_PLUGIN_SYMBOL))();
+      *reinterpret_cast<decltype(&davit_plugin)>(SymbolOf(kExamplePlugin, DAVIT_PLUGIN_SYMBOL))();
   table = example;
-  served = static_cast<const DavitApi**>(SymbolOf(SHIM_PLUGIN, "davit_shim_table"));
+  served = static_cast<const DavitApi**>(SymbolOf(kShimPlugin, "davit_shim_table"));
   *served = &table;
   device_info.size = sizeof(device_info);
   check(example.device_info(nullptr, 0, &device_info));

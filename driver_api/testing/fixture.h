@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "davit/davit.hpp"
+#include "driver_api/testing/paths.h"
 
 namespace davit::test {
 
@@ -45,12 +46,12 @@ class ScratchTest : public ::testing::Test {
   std::map<std::string, std::optional<std::string>> variables_;
 };
 
-// SHIM_PLUGIN serves `table` and `device`, which start as the example plugin's own.
+// kShimPlugin serves `table` and `device`, which start as the example plugin's own.
 class ShimTest : public ScratchTest {
  protected:
   ShimTest();
 
-  static Device Open() { return Device::open(SHIM_PLUGIN); }
+  static Device Open() { return Device::open(kShimPlugin); }
   // y = a * x + y.
   static BindingPlan SaxpyPlan();
   static Pipeline Saxpy(const Device& on, const BindingPlan& plan = SaxpyPlan());

@@ -19,6 +19,20 @@ if nvtx_dep.found()
   nvtx_recorder_path = nvtx_recorder.full_path()
 endif
 
+test_paths_lib = static_library(
+  'davit_test_paths',
+  'paths.cc',
+  cpp_args: [
+    '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
+    '-DEXAMPLE_PLUGIN="@0@"'.format(tested_plugin.full_path()),
+    '-DLIBDAVIT="@0@"'.format(libdavit.full_path()),
+    '-DNVTX_RECORDER="@0@"'.format(nvtx_recorder_path),
+    '-DSHIM_PLUGIN="@0@"'.format(shim_plugin.full_path()),
+    '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  ],
+  include_directories: root_include,
+)
+
 driver_api_test = executable(
   'driver_api_test',
   '../abi_test.cc',
@@ -39,17 +53,11 @@ driver_api_test = executable(
   '../plans/plans_test.cc',
   json_dep.found() ? '../trace/trace_test.cc' : [],
   'fixture.cc',
-  cpp_args: [
-    '-DEXAMPLE_PLUGIN="@0@"'.format(tested_plugin.full_path()),
-    '-DHAS_NULL_BACKEND=@0@'.format(build_null),
-    '-DLIBDAVIT="@0@"'.format(libdavit.full_path()),
-    '-DNVTX_RECORDER="@0@"'.format(nvtx_recorder_path),
-    '-DSHIM_PLUGIN="@0@"'.format(shim_plugin.full_path()),
-  ],
+  cpp_args: '-DHAS_NULL_BACKEND=@0@'.format(build_null),
   dependencies: [davit_dep, dl_dep, gtest_dep, gtest_main_dep, json_dep, native_dep],
   include_directories: root_include,
   link_depends: [nvtx_recorder, shim_plugin, tested_plugin],
-  link_with: [c_headers_lib, driver_lib],
+  link_with: [c_headers_lib, driver_lib, test_paths_lib],
 )
 threaded_tests = 'Background.*:Handles.*:Imports.*'
 test(

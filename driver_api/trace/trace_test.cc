@@ -361,11 +361,11 @@ TEST_F(Trace, AQueueWorksThoughItsTrackCannotBeMade) {
 }
 
 TEST_F(Trace, NvtxRangesAreNamedByLabelOrElseByKernel) {
-  if (std::string(NVTX_RECORDER).empty()) GTEST_SKIP() << "NVTX's headers were not found";
+  if (std::string(kNvtxRecorder).empty()) GTEST_SKIP() << "NVTX's headers were not found";
   RunHost(
       [&] {
         SetVariable("DAVIT_TRACE", "");
-        SetVariable("NVTX_INJECTION64_PATH", NVTX_RECORDER);
+        SetVariable("NVTX_INJECTION64_PATH", kNvtxRecorder);
         const Device device = Open();
         const Pipeline pipeline = Saxpy(device);
         const Queue queue = device.create_queue();

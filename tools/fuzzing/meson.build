@@ -71,11 +71,8 @@ elif build_tests
     compiler_fuzzers,
     npy_fuzzer,
     ptx_fuzzer,
-    cpp_args: [
-      '-DDAVIT_FUZZ_TARGET=NpyTarget',
-      '-DDAVIT_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
-    ],
-    link_with: [command_core, cuda_lib, driver_lib],
+    cpp_args: '-DDAVIT_FUZZ_TARGET=NpyTarget',
+    link_with: [command_core, cuda_lib, driver_lib, test_paths_lib],
     dependencies: [common_dep, compiler_fuzzers_dep, conformance_dep, gtest_main_dep, native_executor_dep],
   )
   test('fuzz replay', fuzz_replay_test, protocol: 'gtest', timeout: 120)

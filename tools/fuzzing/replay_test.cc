@@ -9,12 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "driver_api/testing/paths.h"
 #include "tools/fuzzing/target.h"
 
 namespace davit::fuzz {
 namespace {
 
-const std::filesystem::path kRoot = DAVIT_SOURCE_ROOT;
+const std::filesystem::path kRoot = test::kSourceRoot;
 
 std::vector<Target> AllTargets() {
   return {AmberTarget(), BinaryTarget(), CacheTarget(), NpyTarget(), PtxTarget(), SpirvTarget()};
