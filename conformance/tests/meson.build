@@ -192,3 +192,57 @@ if 'davit_cuda' in plugin_named
     )
   endif
 endif
+
+if build_remote and build_tools
+  serving = [files('through_remote.py'), davit_serve, '--backend']
+  served = slow + {'depends': [plugins, davit_serve]}
+  is_sanitized = get_option('b_sanitize') != 'none'
+  # Between them, these make every call that a backend without "graphs" has.
+  calls = 'Batches.*:Buffers.*:Callbacks.*:Capabilities.*:Printing.*:Queues.*:NativeVariables.*'
+
+  if 'davit_null' in plugin_named
+    on_served_null = [serving, 'null', '--allow-native', '--', conformance]
+    parts = {'sweeps': 'Sweeps/*', 'contracts and cases': '-Sweeps/*'}
+    # A sanitizer has seen null run the rest.
+    if is_sanitized
+      parts = {'calls': calls + ':Checking.*'}
+    else
+      folder = shared_folder / 'amber'
+      test(
+        'conformance remote null shared amber',
+        run_if_present,
+        args: ['folder', folder, python.full_path(), on_served_null, folder],
+        kwargs: served,
+      )
+      test(
+        'conformance remote null without native kernels',
+        python,
+        args: [serving, 'null', '--', conformance, '--gtest_filter=Addresses.*:Native*:' + calls],
+        kwargs: served,
+      )
+    endif
+    foreach part, filter : parts
+      test(
+        'conformance remote null ' + part,
+        python,
+        args: [on_served_null, '--gtest_filter=' + filter],
+        env: {'DAVIT_NULL_DEVICES': '2'},
+        kwargs: served,
+      )
+    endforeach
+  endif
+
+  # What null lacks: graphs, cubins, and faults that lose the device.
+  if 'davit_cuda' in plugin_named
+    filter = 'PreparedLists.*:ListUpdates.*:NativeFaults.*'
+    if not is_sanitized
+      filter += ':NativeFormats.*:*Cooperative.*:' + calls
+    endif
+    test(
+      'conformance remote simulated cuda',
+      python,
+      args: [serving, 'cuda', '--allow-native', '--', conformance, '--gtest_filter=' + filter],
+      kwargs: simulated + {'depends': [plugins, cuda_simulator, davit_serve]},
+    )
+  endif
+endif
