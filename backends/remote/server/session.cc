@@ -22,7 +22,7 @@ Session::Session(const ServeOptions& given, std::string backend_name, ProgramSto
       backend(std::move(backend_name)),
       programs(store),
       memory_(given.max_memory),
-      backlog_(kBacklogBytes),
+      backlog_(std::min(kBacklogBytes, given.max_memory)),
       device_count_(kMostDevices),
       queue_count_(kMostQueues),
       other_count_(kMostOtherObjects) {}
@@ -68,7 +68,7 @@ Quota::Share Session::TakeMemoryOn(const ServedDevice& device, uint64_t bytes, c
 }
 
 Quota::Share Session::TakeBacklog(uint64_t weight) {
-  if (weight > std::max(memory_.limit(), backlog_.limit())) {
+  if (weight > memory_.limit()) {
     throw Error(Code::kResourceExhausted,
                 "the submission's commands take about " + std::to_string(weight) +
                     " bytes, past the server's --max-memory; submit fewer at a time");

@@ -37,6 +37,7 @@ remote_test = executable(
   'protocol_test.cc',
   'raw_session.cc',
   'relay.cc',
+  'server_test.cc',
   'sharing_test.cc',
   link_with: [remote_launcher_lib, remote_raw_lib],
   dependencies: [davit_dep, gtest_main_dep, remote_protocol_dep],
