@@ -25,19 +25,17 @@ VkResult ResultOf(Code code) {
   }
 }
 
-int LengthOf(std::string_view text) { return static_cast<int>(text.size()); }
-
 }  // namespace
 
 void Say(std::string_view message) noexcept {
-  std::fprintf(stderr, "davit: %.*s\n", LengthOf(message), message.data());
+  std::fprintf(stderr, "davit: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
-VkResult ReportFailure(std::string_view call) noexcept {
+VkResult ReportFailure(const char* call) noexcept {
   const auto report = [call](const std::exception& failure, VkResult result) {
     // A Failure without words repeats one that has been reported.
     if (*failure.what() != '\0') {
-      std::fprintf(stderr, "davit: %.*s: %s\n", LengthOf(call), call.data(), failure.what());
+      std::fprintf(stderr, "davit: %s: %s\n", call, failure.what());
     }
     return result;
   };

@@ -27,7 +27,7 @@ class Failure : public std::runtime_error {
 void Say(std::string_view message) noexcept;
 
 // Inside a catch block: says what `call` failed with, and gives the nearest result.
-VkResult ReportFailure(std::string_view call) noexcept;
+VkResult ReportFailure(const char* call) noexcept;
 
 // Makes vkEndCommandBuffer give `result`, for a command that has no result of its own.
 void FailRecording(VkCommandBuffer commands, VkResult result) noexcept;

@@ -16,12 +16,10 @@ std::optional<DavitTicket> Gauge::next() const {
 }
 
 std::optional<Gauge::Change> Gauge::WhenAtLeast(uint64_t goal) const {
-  std::optional<Change> earliest;
-  for (auto change = coming_.rbegin(); change != coming_.rend(); ++change) {
-    if (change->value < goal) return earliest;
-    earliest = *change;
-  }
-  return value_ >= goal ? Change{value_, 0} : earliest;
+  const auto falls_short = [goal](const Change& change) { return change.value < goal; };
+  const auto first = std::find_if(coming_.rbegin(), coming_.rend(), falls_short).base();
+  if (first == coming_.begin() && value_ >= goal) return Change{value_, 0};
+  return first == coming_.end() ? std::nullopt : std::optional(*first);
 }
 
 void Gauge::Set(uint64_t value, bool rises) {
@@ -30,10 +28,8 @@ void Gauge::Set(uint64_t value, bool rises) {
 }
 
 void Gauge::Stamp(DavitTicket ticket) {
-  for (auto change = coming_.rbegin(); change != coming_.rend(); ++change) {
-    if (change->ticket != kNoTicketYet) return;
-    change->ticket = ticket;
-  }
+  auto change = std::ranges::lower_bound(coming_, kNoTicketYet, {}, &Change::ticket);
+  for (; change != coming_.end(); ++change) change->ticket = ticket;
 }
 
 }  // namespace davit::icd
