@@ -103,6 +103,8 @@
   X(LinkComplete, 5050)              \
   X(LinkDestroy, 5050)
 
+struct CUgraphEdgeData_st;
+
 namespace davit::cuda {
 
 // CUgraphEdgeData, which the headers lack before CUDA 12.3.
@@ -132,7 +134,7 @@ struct Driver {
   // Without these, no kernel starts early: in a stream before CUDA 11.6, or in a graph before 12.3.
   PFN_cuLaunchKernelEx_v11060 LaunchKernelEx = nullptr;
   CUresult (*GraphAddDependencies)(CUgraph, const CUgraphNode* from, const CUgraphNode* to,
-                                   const GraphEdge* edges, size_t count) = nullptr;
+                                   const CUgraphEdgeData_st* edges, size_t count) = nullptr;
 
   bool has_pools = false;
   bool has_graphs = false;

@@ -98,9 +98,9 @@ class Graph::Appender final : public Sink {
     CUgraphNode added = nullptr;
     DAVIT_RETURN_IF_ERROR(Check(add(&added, source, plain.data(), plain.size(), arguments...)));
     nodes.push_back({.handle = added, .kind = kind});
+    const auto* edge = reinterpret_cast<const CUgraphEdgeData_st*>(&kProgrammaticEdge);
     for (CUgraphNode earlier : programmatic) {
-      DAVIT_RETURN_IF_ERROR(
-          Check(driver_.GraphAddDependencies(source, &earlier, &added, &kProgrammaticEdge, 1)));
+      DAVIT_RETURN_IF_ERROR(Check(driver_.GraphAddDependencies(source, &earlier, &added, edge, 1)));
     }
     return absl::OkStatus();
   }

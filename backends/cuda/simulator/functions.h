@@ -11,12 +11,13 @@
 #include <type_traits>
 
 #if CUDA_VERSION < 12030
-struct CUgraphEdgeData {
+struct CUgraphEdgeData_st {
   unsigned char from_port;
   unsigned char to_port;
   unsigned char type;
   unsigned char reserved[5];  // NOLINT(modernize-avoid-c-arrays)
 };
+using CUgraphEdgeData = CUgraphEdgeData_st;
 using PFN_cuGraphAddDependencies_v12030 = CUresult (*)(CUgraph, const CUgraphNode*,
                                                        const CUgraphNode*, const CUgraphEdgeData*,
                                                        size_t);
