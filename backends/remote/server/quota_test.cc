@@ -48,7 +48,10 @@ TEST(Quota, ThreadsTogetherStayWithinIt) {
   threads.reserve(held.size());
   for (std::vector<Quota::Share>& own : held) {
     threads.emplace_back([&] {
-      for (; auto share = quota.Take(1); ++given) own.push_back(*std::move(share));
+      while (auto share = quota.Take(1)) {
+        own.push_back(std::move(*share));
+        ++given;
+      }
     });
   }
   for (std::thread& thread : threads) thread.join();

@@ -58,7 +58,8 @@ Quota::Share Session::TakeMemory(uint64_t bytes, const char* what) {
 // Otherwise each of a client's devices could keep a whole quota idle.
 Quota::Share Session::TakeMemoryOn(const ServedDevice& device, uint64_t bytes, const char* what) {
   Quota::Share share = TakeMemory(bytes, what);
-  if ((taken_since_trim_ += bytes) > memory_.limit()) {
+  const uint64_t taken = taken_since_trim_ += bytes;
+  if (taken > memory_.limit()) {
     taken_since_trim_ = bytes;
     for (const std::shared_ptr<ServedDevice>& other : devices.All()) {
       if (other.get() != &device) Disregard(Libdavit().device_trim(other->handle));
@@ -91,7 +92,7 @@ uint64_t Session::max_head_bytes() const {
   return std::clamp<uint64_t>(memory_.limit() / 128, 4 << 20, 64 << 20);
 }
 
-void Session::PollQueues() {
+void Session::PollQueues() const {
   for (const std::shared_ptr<ServedQueue>& queue : queues.All()) queue->Poll();
 }
 

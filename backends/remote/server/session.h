@@ -49,7 +49,7 @@ class Session {
 
  private:
   Quota::Share TakeCount(const char* kind);
-  void PollQueues();
+  void PollQueues() const;
 
   // They come before the objects that hold shares of them.
   Quota memory_;

@@ -72,7 +72,7 @@ std::string Mutated(std::string message, std::mt19937& random) {
       fields.erase(field);
       break;
     case 1:
-      fields.push_back(WireField(*field));
+      fields.emplace_back(*field);
       break;
     case 2:
       field->tag = other_tag | (field->tag & 7);
