@@ -94,6 +94,12 @@ uint64_t Contract::Counter(const std::string& name) const {
   return counters.at(name);
 }
 
+uint64_t Contract::Compiles() const {
+  const bool cache_is_elsewhere = !device_.has(DAVIT_CAP_DISK_CACHE);
+  return Counter("pipeline_compiles") +
+         (cache_is_elsewhere ? device_.counters()["disk_cache_hits"] : 0);
+}
+
 void Contract::Reopen(const DeviceOptions& options) {
   device_ = Device::open(BackendUnderTest(), options);
   queue_ = device_.create_queue();

@@ -54,6 +54,8 @@ class Contract : public testing::Test {
 
   // Fails the test if the backend lacks it.
   uint64_t Counter(const std::string& name) const;
+  // The suite turns its own disk cache off, but cannot turn off a server's, whose hits count here.
+  uint64_t Compiles() const;
 
   // Replaces the device and the queue.
   void Reopen(const DeviceOptions& options);

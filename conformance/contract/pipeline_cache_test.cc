@@ -29,7 +29,7 @@ class PipelineCaching : public Contract {
 TEST_F(PipelineCaching, TheSameKernelCompilesOnceEvenAfterItsPipelineIsGone) {
   Build("affine");
   const Pipeline again = Build("affine");
-  EXPECT_EQ(Counter("pipeline_compiles"), 1U);
+  EXPECT_EQ(Compiles(), 1U);
   EXPECT_EQ(Counter("pipeline_cache_hits"), 1U);
   EXPECT_EQ(OutputOf(again, AffineLaunch(1, 2, 1), {Words{3}}), Words{7});
 }
@@ -40,22 +40,22 @@ TEST_F(PipelineCaching, TheKeyIsTheProgramsBytesAndNotItsName) {
   };
   create("step");
   create("step");
-  EXPECT_EQ(Counter("pipeline_compiles"), 1U);
+  EXPECT_EQ(Compiles(), 1U);
   EXPECT_EQ(OutputOf(create("affine"), AffineLaunch(1, 2, 1), {Words{3}}), Words{7});
-  EXPECT_EQ(Counter("pipeline_compiles"), 2U);
+  EXPECT_EQ(Compiles(), 2U);
 }
 
 TEST_F(PipelineCaching, SpecialisationIsPartOfTheKey) {
   for (const uint32_t extra : {1, 2, 1, 2}) EXPECT_EQ(ExtraOf(WithExtra(extra)), extra);
-  EXPECT_EQ(Counter("pipeline_compiles"), 2U);
+  EXPECT_EQ(Compiles(), 2U);
 }
 
 TEST_F(PipelineCaching, TheOrderOfConstantsIsNot) {
   Build("census", {.constants = {{0, 2}, {1, 3}}});
   Build("census", {.constants = {{1, 3}, {0, 2}}});
-  EXPECT_EQ(Counter("pipeline_compiles"), 1U);
+  EXPECT_EQ(Compiles(), 1U);
   Build("census", {.constants = {{0, 3}, {1, 2}}});
-  EXPECT_EQ(Counter("pipeline_compiles"), 2U);
+  EXPECT_EQ(Compiles(), 2U);
 }
 
 TEST_F(PipelineCaching, OptionsArePartOfTheKey) {
@@ -64,7 +64,7 @@ TEST_F(PipelineCaching, OptionsArePartOfTheKey) {
   Build("affine");
   Build("affine", {.unchecked = true});
   Build("affine", {.fast_math = true});
-  EXPECT_EQ(Counter("pipeline_compiles"), 3U);
+  EXPECT_EQ(Compiles(), 3U);
 }
 
 TEST_F(PipelineCaching, PipelinesOfOneKernelKeepTheirOwnPlans) {

@@ -193,7 +193,7 @@ TEST_F(Threads, CompileAKeyOnceHoweverManyAsk) {
     const Pipeline affine = Build("affine", {.constants = {{"kExtra", thread % 2}}});
     EXPECT_EQ(OutputOf(affine, AffineLaunch(1, 2, 0), {Words{5}}), Words{10 + (thread % 2)});
   });
-  EXPECT_EQ(Counter("pipeline_compiles"), 2U);
+  EXPECT_EQ(Compiles(), 2U);
   EXPECT_EQ(Counter("pipeline_cache_hits"), kThreadCount - 2);
 }
 

@@ -130,7 +130,7 @@ TEST_F(NativeConstants, EachValueIsFoldedAndCompiledOnce) {
     EXPECT_EQ(affine.plan().parameter_bytes, 8U);
     EXPECT_TRUE(Same(OutputOf(affine, launch, {x}), Affine(x, scale, 9)));
   }
-  EXPECT_EQ(Counter("pipeline_compiles"), 3U);
+  EXPECT_EQ(Compiles(), 3U);
   EXPECT_EQ(Counter("pipeline_cache_hits"), 2U);
 }
 

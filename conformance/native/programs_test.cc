@@ -71,7 +71,7 @@ TEST_F(NativePrograms, LinksArePartOfTheKey) {
         BuildPtx("caller", "", {.links = {Program::from_source(text, "a.ptx")}});
     EXPECT_EQ(OutputOf(caller, OneWorkgroup(1), {Words{3}}), Words{factor == '7' ? 28U : 36U});
   }
-  EXPECT_EQ(Counter("pipeline_compiles"), 2U);
+  EXPECT_EQ(Compiles(), 2U);
 }
 
 TEST_F(NativePrograms, ASymbolThatIsUndefinedOrDefinedTwiceIsNamed) {

@@ -47,7 +47,7 @@ TEST_F(NativeVariables, EachPipelineHasItsOwnThoughTheCodeIsCached) {
   for (int i = 0; i < 2; ++i)
     EXPECT_EQ(OutputOf(BuildPtx("variables", "take"), OneWord()), Words{5});
   EXPECT_EQ(OutputOf(first, OneWord()), Words{6});
-  EXPECT_EQ(Counter("pipeline_compiles"), 1U);
+  EXPECT_EQ(Compiles(), 1U);
 }
 
 TEST_F(NativeVariables, SiblingsShareThemInEitherOrderOfDestruction) {

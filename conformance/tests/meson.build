@@ -220,6 +220,13 @@ if build_remote and build_tools
         args: [serving, 'null', '--', conformance, '--gtest_filter=Addresses.*:Native*:' + calls],
         kwargs: served,
       )
+      test(
+        'conformance remote null with a disk cache',
+        python,
+        args: [on_served_null, '--gtest_filter=PipelineCaching.*:Threads.CompileAKey*'],
+        env: {'DAVIT_CACHE_DIR': meson.current_build_dir() / 'served-cache'},
+        kwargs: served,
+      )
     endif
     foreach part, filter : parts
       test(
