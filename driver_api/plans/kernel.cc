@@ -85,6 +85,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> Kernel::Check(const DavitKernel* given,
     DAVIT_ASSIGN_OR_RETURN(kernel->native_, NativeKernel::Load(raw, destination));
   } else if (raw.link_count != 0) {
     return At(OrEmpty(raw.name), Invalid("only a native kernel can have links"));
+  } else if (!kernel->relayed_arguments_.empty()) {
+    return At(OrEmpty(raw.name), Invalid("only a native kernel has `arguments`; leave them null"));
   } else if (raw.format == DAVIT_FORMAT_SPIRV) {
     DAVIT_RETURN_IF_ERROR(kernel->CheckSpirv());
   } else if (raw.format == DAVIT_FORMAT_BUILTIN) {

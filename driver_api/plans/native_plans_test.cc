@@ -171,6 +171,18 @@ TEST(NativePlans, TheLimitOnArgumentsFollowsThePtxVersion) {
   EXPECT_FAILURE(kResourceExhausted, "32764", plan("8.1", 32765));
 }
 
+TEST(NativePlans, NoOtherKernelTakesArguments) {
+  const DavitArgument argument = {.kind = DAVIT_ARGUMENT_BINDING, .bytes = 8};
+  const DavitKernel kernel = {.size = sizeof(kernel),
+                              .format = DAVIT_FORMAT_BUILTIN,
+                              .entry_point = "k",
+                              .arguments = &argument,
+                              .argument_count = 1};
+  const DavitBindingPlan draft = {.size = sizeof(draft)};
+  const DavitBindingPlan* plan = nullptr;
+  EXPECT_FAILURE(kInvalidArgument, "`arguments`", check(davit_plan_create(&kernel, &draft, &plan)));
+}
+
 TEST(NativePlans, ARelayedPlanIsTrustedIfItsArgumentsAgree) {
   const Program program = Program::from_source(R"(.version 8.0
     .target sm_90
