@@ -32,16 +32,6 @@ Address ReadAddress(std::string_view text) {
   return address;
 }
 
-std::string ReadToken() {
-  const std::string text = Variable("DAVIT_REMOTE_TOKEN");
-  const std::string path = Variable("DAVIT_REMOTE_TOKEN_FILE");
-  if (path.empty()) return text.empty() ? "" : CheckToken(text, "DAVIT_REMOTE_TOKEN");
-  if (!text.empty()) {
-    RefuseSetting("DAVIT_REMOTE_TOKEN and DAVIT_REMOTE_TOKEN_FILE are both set; unset one");
-  }
-  return CheckToken(ReadSmallFile(path, "DAVIT_REMOTE_TOKEN_FILE"), path);
-}
-
 std::optional<std::string> ReadRoots() {
   const std::string path = Variable("DAVIT_REMOTE_CA");
   if (path.empty()) return std::nullopt;
@@ -78,7 +68,7 @@ bool ReadInsecure() {
 Settings Settings::Read(std::string_view text) {
   Settings settings;
   settings.address = ReadAddress(text);
-  settings.token = ReadToken();
+  settings.token = TokenOfEnvironment();
   settings.roots = ReadRoots();
   settings.timeout = ReadTimeout();
   if (!ReadInsecure() && !settings.token.empty() && !settings.roots &&

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <system_error>
 
@@ -40,6 +41,23 @@ std::string CheckToken(std::string_view text, const std::string& origin) {
                     "`openssl rand -hex 32`");
   }
   return std::string(text);
+}
+
+std::string TokenOfEnvironment() {
+  const auto variable = [](const char* name) -> std::string {
+    const char* const value = secure_getenv(name);
+    return value == nullptr ? "" : value;
+  };
+  const std::string text = variable("DAVIT_REMOTE_TOKEN");
+  const std::string path = variable("DAVIT_REMOTE_TOKEN_FILE");
+  if (path.empty()) return text.empty() ? "" : CheckToken(text, "DAVIT_REMOTE_TOKEN");
+  if (text.empty()) return ReadTokenFile(path, "DAVIT_REMOTE_TOKEN_FILE");
+  throw Error(Code::kInvalidArgument,
+              "DAVIT_REMOTE_TOKEN and DAVIT_REMOTE_TOKEN_FILE are both set; unset one");
+}
+
+std::string ReadTokenFile(const std::string& path, const std::string& origin) {
+  return CheckToken(ReadSmallFile(path, origin), origin + " " + path);
 }
 
 std::string ReadSmallFile(const std::string& path, const std::string& origin) {

@@ -23,6 +23,11 @@ bool TokensMatch(std::string_view given, std::string_view expected);
 // never the token, unless that is 1 to 1,024 visible ASCII characters.
 std::string CheckToken(std::string_view text, const std::string& origin);
 
+// That of $DAVIT_REMOTE_TOKEN or $DAVIT_REMOTE_TOKEN_FILE; or empty. Throws if both are set.
+std::string TokenOfEnvironment();
+// `origin` is the option or the variable that names the file.
+std::string ReadTokenFile(const std::string& path, const std::string& origin);
+
 // A token's or a PEM file's contents, of up to 4 MiB. Throws, naming `origin` and the path.
 std::string ReadSmallFile(const std::string& path, const std::string& origin);
 

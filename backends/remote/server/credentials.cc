@@ -3,7 +3,6 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
-#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 
@@ -11,24 +10,6 @@
 
 namespace davit::remote {
 namespace {
-
-std::string LoadToken(const ServeOptions& options) {
-  const auto from_file = [](const std::string& source, const std::string& path) {
-    return CheckToken(ReadSmallFile(path, source), source + " " + path);
-  };
-  const auto variable = [](const char* name) -> std::string {
-    const char* value = std::getenv(name);
-    return value == nullptr ? "" : value;
-  };
-  if (!options.token_file.empty()) return from_file("--token-file", options.token_file);
-  const std::string token = variable("DAVIT_REMOTE_TOKEN");
-  const std::string path = variable("DAVIT_REMOTE_TOKEN_FILE");
-  if (!token.empty() && !path.empty()) {
-    throw WrongCall("DAVIT_REMOTE_TOKEN and DAVIT_REMOTE_TOKEN_FILE are both set; unset one");
-  }
-  if (!token.empty()) return CheckToken(token, "DAVIT_REMOTE_TOKEN");
-  return path.empty() ? "" : from_file("DAVIT_REMOTE_TOKEN_FILE", path);
-}
 
 // Null if the text holds none. It never asks the terminal for a pass phrase.
 template <typename Object>
@@ -63,7 +44,9 @@ void CheckKeyPair(const Secrets& secrets, const ServeOptions& options) {
 }  // namespace
 
 Secrets LoadSecrets(const ServeOptions& options) {
-  Secrets secrets = {.token = LoadToken(options)};
+  Secrets secrets = {.token = options.token_file.empty()
+                                  ? TokenOfEnvironment()
+                                  : ReadTokenFile(options.token_file, "--token-file")};
   if (options.certificate_file.empty()) return secrets;
   secrets.certificate = ReadSmallFile(options.certificate_file, "--tls-cert");
   secrets.key = ReadSmallFile(options.key_file, "--tls-key");

@@ -19,7 +19,7 @@ server_core = static_library(
   'streams.cc',
   'supervisor.cc',
   'transfer_calls.cc',
-  dependencies: [davit_dep, remote_protocol_dep, test_code_dep],
+  dependencies: [davit_dep, remote_protocol_dep, spirv_headers_dep, test_code_dep],
   implicit_include_directories: false,
   kwargs: hidden,
 )

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <spirv/unified1/spirv.hpp11>
 #include <string>
 #include <vector>
 
@@ -15,12 +16,7 @@ namespace {
 // Valid SPIR-V can make a pointer from a number only under an addressing model other than Logical,
 // which takes one of these capabilities. libdavit refuses what is not valid.
 bool DeclaresAddresses(DavitBytes code) {
-  constexpr uint32_t kMagic = 0x07230203;
   constexpr uint64_t kHeaderWords = 5;
-  constexpr uint32_t kOpMemoryModel = 14;
-  constexpr uint32_t kOpCapability = 17;
-  constexpr uint32_t kAddresses = 4;
-  constexpr uint32_t kPhysicalStorageBufferAddresses = 5347;
   const uint64_t count = code.size / sizeof(uint32_t);
   bool is_swapped = false;
   const auto word = [&](uint64_t index) {
@@ -29,13 +25,19 @@ bool DeclaresAddresses(DavitBytes code) {
     return is_swapped ? __builtin_bswap32(value) : value;
   };
   if (count == 0) return false;
-  is_swapped = word(0) != kMagic;
+  is_swapped = word(0) != spv::MagicNumber;
   for (uint64_t index = kHeaderWords; index + 1 < count; index += std::max(word(index) >> 16, 1U)) {
-    const uint32_t operation = word(index) & 0xffff;
-    const uint32_t operand = word(index + 1);
-    if (operation == kOpMemoryModel && operand != 0) return true;
-    if (operation != kOpCapability) continue;
-    if (operand == kAddresses || operand == kPhysicalStorageBufferAddresses) return true;
+    const auto operation = static_cast<spv::Op>(word(index) & spv::OpCodeMask);
+    if (operation == spv::Op::OpMemoryModel &&
+        static_cast<spv::AddressingModel>(word(index + 1)) != spv::AddressingModel::Logical) {
+      return true;
+    }
+    if (operation != spv::Op::OpCapability) continue;
+    const auto capability = static_cast<spv::Capability>(word(index + 1));
+    if (capability == spv::Capability::Addresses ||
+        capability == spv::Capability::PhysicalStorageBufferAddresses) {
+      return true;
+    }
   }
   return false;
 }
