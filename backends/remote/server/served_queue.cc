@@ -28,6 +28,11 @@ void ServedQueue::Fail(const Error& error) {
   FailFrom(++last_ticket_, error);
 }
 
+bool ServedQueue::HasTicket(uint64_t ticket) const {
+  const std::lock_guard lock(mutex_);
+  return ticket <= last_ticket_;
+}
+
 bool ServedQueue::Wait(uint64_t ticket, uint64_t timeout_ns) {
   std::unique_lock lock(mutex_);
   const DavitTicket in_backend = InBackend(ticket);

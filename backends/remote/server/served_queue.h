@@ -23,6 +23,7 @@ class ServedQueue final : public ServedHandle<ServedQueue, DavitQueue, &DavitApi
   void Submit(const DavitSubmission& submission, Holds holds, Quota::Share backlog);
   // For a posted submission that was refused: it takes a ticket, and fails the queue for good.
   void Fail(const Error& error);
+  bool HasTicket(uint64_t ticket) const;
   // False if the time ran out.
   bool Wait(uint64_t ticket, uint64_t timeout_ns);
   // For another submission to wait on. Throws if that work is known to have failed.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <exception>
 #include <new>
 #include <optional>
@@ -90,9 +91,10 @@ void Streams::ServeLane(Framer& framer) {
     const std::optional<Error> failure = FailureOf([&] {
       is_open = framer.Receive(call.request, session_.max_head_bytes());
       if (!is_open) return;
-      AwaitPosts(call.request.after());
-      ServeByKind(call);
+      if (AwaitTurn(call.request)) ServeByKind(call);
     });
+    // A client reads nothing until it has sent all, so an earlier reply could block both sides.
+    framer.Skip();
     if (failure) {
       if (call.has_replied) framer.Withdraw();
       Encode(*failure, *call.reply.mutable_failure());
@@ -115,13 +117,27 @@ void Streams::ServePosts(Framer& framer) {
   }
 }
 
-void Streams::AwaitPosts(uint64_t count) {
-  if (posts_served_ >= count) return;
-  std::unique_lock lock(mutex_);
-  progress_.wait(lock, [&] {
+bool Streams::AwaitTurn(wire::Request& request) {
+  using Clock = std::chrono::steady_clock;
+  constexpr uint64_t kLongestTimedNs = uint64_t{1} << 60;  // Decades, and far from an overflow.
+  const uint64_t count = request.after();
+  if (posts_served_ >= count) return true;
+  const auto has_come = [&] {
     least_awaited_ = std::min<uint64_t>(least_awaited_, count);
     return posts_served_ >= count;
-  });
+  };
+  std::unique_lock lock(mutex_);
+  if (!request.has_wait() || request.wait().timeout_ns() > kLongestTimedNs) {
+    progress_.wait(lock, has_come);
+    return true;
+  }
+  // A post is held up for as long as too much is queued, and a wait must keep its time-out.
+  wire::Wait& wait = *request.mutable_wait();
+  const Clock::time_point end = Clock::now() + std::chrono::nanoseconds(wait.timeout_ns());
+  const bool is_in_turn = progress_.wait_until(lock, end, has_come);
+  lock.unlock();
+  wait.set_timeout_ns(std::max<int64_t>(std::chrono::nanoseconds(end - Clock::now()).count(), 0));
+  return is_in_turn || session_.objects.Find<ServedQueue>(wait.queue())->HasTicket(wait.ticket());
 }
 
 }  // namespace davit::remote

@@ -23,14 +23,16 @@ class Streams {
   void ServePosts(Framer& framer);
 
  private:
-  void AwaitPosts(uint64_t count);
+  // Waits for the posts that come before it, and takes that time from a `wait`'s time-out. False if
+  // that ran out before its ticket's submission was served: the empty reply is then the answer.
+  bool AwaitTurn(wire::Request& request);
 
   Session& session_;
   std::mutex mutex_;
   std::condition_variable progress_;
   std::atomic<uint64_t> posts_served_ = 0;
-  std::atomic<uint64_t> least_awaited_ =
-      UINT64_MAX;  // So that lanes are woken only when one can go.
+  // So that lanes are woken only when one can go.
+  std::atomic<uint64_t> least_awaited_ = UINT64_MAX;
 };
 
 }  // namespace davit::remote

@@ -81,6 +81,7 @@ TEST_F(Protocol, APostThatIsRefusedFailsItsQueue) {
   RawSession::Sample wait = RawSession::SampleOn(raw_.objects, "wait");
   wait.request.set_after(1);
   wait.request.mutable_wait()->set_ticket(1);
+  wait.request.mutable_wait()->set_timeout_ns(DAVIT_FOREVER);
   EXPECT_TRUE(Fails(Code::kInvalidArgument, [&] { raw_.Ask(wait); }));
 }
 
@@ -105,6 +106,21 @@ TEST_F(Protocol, APayloadOfTheWrongSizeIsRefused) {
       EXPECT_TRUE(Fails(Code::kInvalidArgument, [&] { raw_.Ask(sample); })) << sample.name;
     }
   }
+  ExpectServed(raw_);
+}
+
+TEST_F(Protocol, ARefusalComesOnlyOnceItsWholeRequestHas) {
+  wire::Request write = RawSession::SampleOn(raw_.objects, "write").request;
+  write.mutable_write()->set_queue(raw_.objects.buffer);
+  wire::Frame first;
+  first.set_head_bytes(write.ByteSizeLong());
+  first.set_payload_bytes(1);
+  first.set_data(write.SerializeAsString());
+  raw_.client.SendMessage(first.SerializeAsString());
+  wire::Frame rest;
+  rest.set_data("too long");
+  EXPECT_TRUE(Fails(Code::kInvalidArgument,
+                    [&] { raw_.client.AskWithMessage(rest.SerializeAsString()); }, {"more data"}));
   ExpectServed(raw_);
 }
 

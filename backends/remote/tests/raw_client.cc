@@ -92,9 +92,13 @@ wire::Reply RawClient::Ask(const wire::Request& request, DavitBytes payload) {
   return ReadReply();
 }
 
-wire::Reply RawClient::AskWithMessage(const std::string& message) {
+void RawClient::SendMessage(const std::string& message) {
   const grpc::Slice bytes(message);
   Lane().call->Write(ByteBuffer(&bytes, 1));
+}
+
+wire::Reply RawClient::AskWithMessage(const std::string& message) {
+  SendMessage(message);
   return ReadReply();
 }
 

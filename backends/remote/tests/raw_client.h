@@ -25,7 +25,8 @@ class RawClient {
   wire::Welcome Greet(uint32_t oldest = kOldestVersion, uint32_t newest = kNewestVersion);
   void Post(const wire::Request& request);
   wire::Reply Ask(const wire::Request& request, DavitBytes payload = {});
-  // Sends one gRPC message on the lane, whatever it holds, and reads a reply.
+  // Sends one gRPC message on the lane, whatever it holds. The second then reads a reply.
+  void SendMessage(const std::string& message);
   wire::Reply AskWithMessage(const std::string& message);
   // Of the last reply.
   const std::string& payload() const { return payload_; }

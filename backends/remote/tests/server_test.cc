@@ -1,6 +1,7 @@
 // How the server starts, and what bounds it against a client that asks without end.
 
 #include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <future>
 #include <string>
@@ -81,6 +82,28 @@ TEST_F(Bounds, ASubmissionWaitsWhileTooMuchIsQueued) {
   device.create_queue().write_value(gate, 1U);
   second.get().wait();
   EXPECT_EQ(queue.read<uint32_t>(target), Words{6'000});
+}
+
+TEST_F(Bounds, AWaitKeepsItsTimeoutWhilePostsAreHeldUp) {
+  TestServer server({"--max-memory", "1MiB"});
+  const Device device = Device::open(server.backend());
+  const Queue queue = device.create_queue();
+  const Buffer gate = device.create_buffer(4);
+  CommandList large;  // Over half of what may be queued.
+  while (large.size() < 1'500) large.fill(gate, 0U);
+  const PreparedList list = device.prepare(large);
+  const Ticket ended = queue.submit(CommandList().fill(gate, 0U));
+  queue.read<uint32_t>(gate);
+  StartSpinning(device, queue, gate);
+  const Ticket queued = queue.submit(list);
+  const Ticket held = queue.submit(list);
+  auto answers = std::async(std::launch::async, [&] {
+    const std::chrono::milliseconds moment(5);
+    return std::vector{ended.wait_for(moment), queued.wait_for(moment), held.wait_for(moment)};
+  });
+  EXPECT_EQ(answers.wait_for(std::chrono::seconds(kPatienceSeconds)), std::future_status::ready);
+  server.process().Signal(SIGKILL);  // Nothing else would end the kernel.
+  EXPECT_EQ(answers.get(), (std::vector{true, false, false}));
 }
 
 TEST_F(Bounds, PrintsAreCutShortWithANote) {
