@@ -24,12 +24,25 @@ void Restrict(wire::DeviceInfo& device) {
   if (device.kind() > DAVIT_DEVICE_GPU) device.set_kind(DAVIT_DEVICE_OTHER);
 }
 
-std::unique_ptr<Session> OpenSession(const Settings& settings, Traffic& traffic) {
-  auto session = std::make_unique<Session>();
+// A connection that other backends hold may have ended unseen, as when the server was restarted.
+wire::Reply OpenOnServer(const Settings& settings, Traffic& traffic,
+                         std::shared_ptr<Connection>& connection) {
   wire::Request request;
   request.set_open_backend(true);
-  session->connection = Connection::Share(settings);
-  wire::Reply reply = session->connection->Ask(request, traffic);
+  const Connection::Shared first = Connection::Share(settings);
+  connection = first.connection;
+  try {
+    return connection->Ask(request, traffic);
+  } catch (const Error&) {
+    if (first.is_new || !connection->is_lost()) throw;
+  }
+  connection = Connection::Share(settings).connection;
+  return connection->Ask(request, traffic);
+}
+
+std::unique_ptr<Session> OpenSession(const Settings& settings, Traffic& traffic) {
+  auto session = std::make_unique<Session>();
+  wire::Reply reply = OpenOnServer(settings, traffic, session->connection);
   session->id = NewId(reply, *session->connection);
   session->info.Swap(reply.mutable_backend());
 

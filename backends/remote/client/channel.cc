@@ -76,7 +76,10 @@ std::string RemedyForNoConnection(const Settings& settings, std::string_view cau
   const auto mentions = [&](std::string_view word) {
     return cause.find(word) != std::string_view::npos;
   };
-  if (mentions("DNS")) return "Check the host's name.";
+  if (mentions("DNS")) {
+    return "Check the host's name. For one that DNS and /etc/hosts lack, such as NAME.local, set "
+           "GRPC_DNS_RESOLVER=native.";
+  }
   if (mentions("refused") || mentions("unreachable") || mentions("No route")) {
     return "Start `davit serve` there, and check that its --listen has this address.";
   }
@@ -171,7 +174,7 @@ void Channel::Await(Call& call, Call::Operation operation) {
     ThrowIfLost();
     if (IsSilent(since)) {
       throw Lose("the server has not answered within " + InSeconds(settings_.timeout) +
-                 " (DAVIT_REMOTE_TIMEOUT)");
+                 " (raise DAVIT_REMOTE_TIMEOUT for a slow link)");
     }
   }
 }

@@ -195,6 +195,7 @@ TEST(RemoteClient, ASubmissionLargerThanAMessageGoesWhole) {
 
 TEST(RemoteClient, MoreWaitersThanLanesKeepNoOtherCallOut) {
   std::atomic<int> waits = 0;
+  std::atomic<int> endless_waits = 0;
   std::atomic<bool> has_ended = false;
   wire::Welcome welcome = ScriptedServer::UsualWelcome();
   welcome.set_max_lanes(4);
@@ -202,8 +203,10 @@ TEST(RemoteClient, MoreWaitersThanLanesKeepNoOtherCallOut) {
       [&](const wire::Request& request, wire::Reply& reply, Framer&) {
         if (request.has_trim()) has_ended = true;
         if (!request.has_wait()) return true;
+        const bool is_endless = request.wait().timeout_ns() == DAVIT_FOREVER && !has_ended;
+        if (is_endless) ++endless_waits;
         ++waits;
-        while (request.wait().timeout_ns() == DAVIT_FOREVER && !has_ended) usleep(1000);
+        while (is_endless && !has_ended) usleep(1000);
         reply.set_value(has_ended ? 1 : 0);
         return true;
       },
@@ -213,9 +216,10 @@ TEST(RemoteClient, MoreWaitersThanLanesKeepNoOtherCallOut) {
   const Ticket ticket = queue.submit(CommandList());
   std::vector<std::jthread> waiters(12);
   for (std::jthread& waiter : waiters) waiter = std::jthread([&] { ticket.wait(); });
-  while (waits < 24) usleep(1000);
+  while (waits < 24 || endless_waits < 2) usleep(1000);
   device.trim();
   EXPECT_TRUE(has_ended);
+  EXPECT_EQ(endless_waits, 2);
 }
 
 TEST(RemoteClient, AForkedChildGetsAnErrorAndLeavesItsParentAlone) {

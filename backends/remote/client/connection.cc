@@ -18,7 +18,7 @@ constexpr uint32_t kMostLanes = 256;
 
 }  // namespace
 
-std::shared_ptr<Connection> Connection::Share(const Settings& settings) {
+Connection::Shared Connection::Share(const Settings& settings) {
   struct Registry {
     std::mutex mutex;
     std::map<std::string, std::weak_ptr<Connection>> connections;
@@ -37,7 +37,7 @@ std::shared_ptr<Connection> Connection::Share(const Settings& settings) {
     entry = connection;
   }
   connection->Open();
-  return connection;
+  return {.connection = connection, .is_new = connection != known};
 }
 
 void Connection::Open() {
@@ -95,9 +95,15 @@ wire::Reply Connection::Ask(wire::Request& request, Traffic& traffic,
   return std::move(exchange.reply());
 }
 
-bool Connection::IsCrowded() {
-  const std::scoped_lock lock(lane_mutex_);
-  return lanes_asked_ - lanes_returned_ >= welcome_.max_lanes() / 2;
+Connection::LongHold::LongHold(Connection& connection) : connection_(connection) {
+  const std::scoped_lock lock(connection.lane_mutex_);
+  is_granted_ = connection.long_holds_ < connection.welcome_.max_lanes() / 2;
+  if (is_granted_) ++connection.long_holds_;
+}
+
+Connection::LongHold::~LongHold() {
+  const std::scoped_lock lock(connection_.lane_mutex_);
+  if (is_granted_) --connection_.long_holds_;
 }
 
 // Whoever holds a lane finds a loss within the time-out, so this wait needs none of its own.

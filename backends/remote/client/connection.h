@@ -31,8 +31,13 @@ struct Traffic {
 
 class Connection {
  public:
+  struct Shared {
+    std::shared_ptr<Connection> connection;
+    bool is_new;
+  };
+
   // Gives the process's connection for these settings, and makes one unless it has a sound one.
-  static std::shared_ptr<Connection> Share(const Settings& settings);
+  static Shared Share(const Settings& settings);
 
   explicit Connection(const Settings& settings) : channel_(settings) {}
   ~Connection();
@@ -43,8 +48,22 @@ class Connection {
   wire::Reply Ask(wire::Request& request, Traffic& traffic,
                   std::span<const DavitBytes> payload = {});
 
-  // Whether a request that holds its lane for long might keep another thread from one.
-  bool IsCrowded();
+  // Leave to hold a lane for long. At most half of the lanes are held so, which leaves the rest to
+  // the calls that such a wait may depend on.
+  class LongHold {
+   public:
+    explicit LongHold(Connection& connection);
+    LongHold(const LongHold&) = delete;
+    LongHold& operator=(const LongHold&) = delete;
+    ~LongHold();
+
+    bool is_granted() const { return is_granted_; }
+
+   private:
+    Connection& connection_;
+    bool is_granted_ = false;
+  };
+
   void ThrowIfLost() { channel_.ThrowIfLost(); }
   bool is_lost() const { return channel_.is_lost(); }
   // Loses the connection, since nothing that such a server says can be trusted.
@@ -87,6 +106,7 @@ class Connection {
   // Threads get lanes in the order in which they asked.
   uint64_t lanes_asked_ = 0;
   uint64_t lanes_returned_ = 0;
+  uint32_t long_holds_ = 0;
 };
 
 // A request and its reply. It holds a lane, from which the reply's payload is read.

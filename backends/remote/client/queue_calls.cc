@@ -99,7 +99,8 @@ void Wait(DavitQueue handle, DavitTicket ticket, uint64_t timeout_ns, uint32_t* 
   connection.ThrowIfLost();
   const Clock::time_point start = Clock::now();
   for (uint64_t left = timeout_ns; ticket > queue.ended;) {
-    const uint64_t turn = connection.IsCrowded() ? std::min(left, kCrowdedWaitNs) : left;
+    const Connection::LongHold hold(connection);
+    const uint64_t turn = hold.is_granted() ? left : std::min(left, kCrowdedWaitNs);
     if (WaitOnServer(queue, ticket, turn)) break;
     if (timeout_ns == DAVIT_FOREVER) continue;
     const uint64_t spent = std::chrono::nanoseconds(Clock::now() - start).count();

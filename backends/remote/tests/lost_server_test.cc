@@ -213,6 +213,13 @@ TEST_F(LostServer, ANewBackendConnectsAnewWhileTheLostOneStaysLost) {
   EXPECT_TRUE(Fails(Code::kAborted, [&] { lost.device.budget(); }));
 }
 
+TEST_F(LostServer, ANewBackendConnectsAnewThoughNoCallHasSeenTheLoss) {
+  const Session unaware(server_.backend());
+  KillWorker();
+  EXPECT_TRUE(Serves(server_.backend()));
+  EXPECT_TRUE(Fails(Code::kAborted, [&] { unaware.device.budget(); }));
+}
+
 TEST_F(LostServer, AServerThatNeverAnswersIsUnavailable) {
   Relay relay(server_.port());
   relay.StallAfter(0);
