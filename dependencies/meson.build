@@ -126,4 +126,4 @@ summary(
   section: 'Dependencies',
   bool_yn: true,
 )
-summary(compression_summary, section: 'Dependencies')
+summary(compression_summary + remote_summary, section: 'Dependencies')

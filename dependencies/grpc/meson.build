@@ -1,4 +1,5 @@
-# Sets build_remote and remote_absence; and for the remote backend, protoc and four dependencies.
+# Sets build_remote and remote_absence; and for the remote backend, protoc, four dependencies,
+# hides_grpc, hides_protobuf and remote_summary.
 
 remote_absence = 'needs gRPC 1.51 or later, protobuf with protoc, and libcrypto'
 # A wheel may not depend on the system's gRPC.
@@ -30,3 +31,10 @@ grpc_core_dep = declare_dependency(dependencies: remote_parts['grpc'], link_args
 grpc_dep = declare_dependency(dependencies: remote_parts['grpc++'], link_args: grpc_copies)
 crypto_dep = remote_parts['libcrypto']
 protobuf_dep = remote_parts['protobuf-lite']
+
+hides_grpc = false
+hides_protobuf = false
+remote_summary = {}
+if build_remote
+  subdir('static')
+endif

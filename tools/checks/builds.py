@@ -146,7 +146,7 @@ RELEASE = Build(
     "release",
     "gcc",
     "g++",
-    (*_UNITY, "-Dabseil=static", "--prefix=/", "--libdir=lib"),
+    (*_UNITY, "-Dabseil=static", "-Dgrpc=static", "--prefix=/", "--libdir=lib"),
     hurries_tests=True,
 )
 PLAIN = Build("plain", "gcc", "g++", ())

@@ -1,4 +1,7 @@
-"""Copies gRPC's libraries into an installed tree, for a machine that lacks them."""
+"""Copies the remote backend's shared libraries into a tree, for a machine that lacks them.
+
+Those are gRPC for the server, and the abseil and RE2 that the plugin's static gRPC needs too.
+"""
 
 import re
 import shutil

@@ -18,8 +18,12 @@ from checks.workspace import ROOT, CheckError, run
 _ALLOWED_LIBRARY = re.compile(
     r"(lib(davit(-[\w-]+)?|c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux[\w-]*)\.so"
 )
-# Only for bundling.REMOTE_BINARIES.
-_GRPC_LIBRARY = re.compile(r"lib(grpc|grpc\+\+|gpr|protobuf-lite|absl_\w+|crypto|ssl)\.so")
+# The plugin has gRPC and protobuf linked in, where a host's own cannot take their place.
+_ALSO_ALLOWED = {
+    "davit-serve": re.compile(r"lib(grpc|grpc\+\+|gpr|absl_\w+|crypto|ssl)\.so"),
+    "libdavit_remote.so": re.compile(r"lib(absl_\w+|re2|crypto|ssl|z)\.so"),
+}
+_LINKED_INTO_REMOTE = ("libc-ares-dev", "libgrpc-dev", "protobuf")
 _COUNT_VULKAN_DEVICES = """
 from ctypes import CDLL, byref, c_uint32, c_void_p
 loader, instance, count = CDLL("libvulkan.so.1"), c_void_p(), c_uint32()
@@ -37,7 +41,7 @@ def stage(folder: Path) -> None:
 
 
 def may_need(binary: str, library: str) -> bool:
-    is_for_remote = binary in bundling.REMOTE_BINARIES and _GRPC_LIBRARY.match(library)
+    is_for_remote = binary in _ALSO_ALLOWED and _ALSO_ALLOWED[binary].match(library)
     return bool(is_for_remote or _ALLOWED_LIBRARY.match(library))
 
 
@@ -68,6 +72,13 @@ def _check_binaries(tree: Path) -> Tally:
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
     if problems := [problem for path in binaries for problem in problems_of_binary(path)]:
         raise CheckError("\n".join(problems))
+    return PASSED
+
+
+def _check_licences(tree: Path) -> Tally:
+    folder = tree / "lib/davit/licenses"
+    if missing := [name for name in _LINKED_INTO_REMOTE if not any(folder.glob(f"{name}/*"))]:
+        raise CheckError(f"The tree lacks the licence of {', '.join(missing)}.")
     return PASSED
 
 
@@ -117,7 +128,7 @@ def relocation() -> Tally:
     """an installed tree that was moved runs and serves, and needs only the system's libraries"""
     with moved_tree() as tree:
         tally = _check_binaries(tree) + _check_histogram(tree, "null") + check_vulkan_driver(tree)
-        return tally + check_remote(tree) + _check_copies_of_grpc(tree)
+        return tally + _check_licences(tree) + check_remote(tree) + _check_copies_of_grpc(tree)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-// The `davit` command and Python, with DAVIT_BACKEND naming a server.
+// Hosts of the plugin: the `davit` command, Python, and one with its own gRPC and protobuf.
 
 #include <cstdlib>
 #include <fstream>
 #include <string>
 
+#include "backends/remote/tests/certificates.h"
 #include "backends/remote/tests/fixture.h"
 
 namespace davit::remote {
@@ -66,6 +67,27 @@ print(device.backend.name, double(x=x), double(x=double(x=device.array(x))).nump
 )";
   EXPECT_EQ(OutputOf({python, "-c", script, WriteFile("double.comp", kDoubling)}, server.backend()),
             "remote [2 4 6] [ 4  8 12]\n");
+}
+
+TEST_F(Hosts, ThePluginCallsNothingOfAHostsOwnGrpcOrProtobuf) {
+  const std::string decoys = ProgramIn("DAVIT_TEST_DECOYS");
+  if (decoys.empty()) GTEST_SKIP() << "this build links the shared gRPC or protobuf";
+  const auto output_beside_decoys = [&](const Arguments& command) {
+    return Child(command, {.environment = {"LD_PRELOAD=" + decoys}, .captures_errors = true})
+        .ReadAll();
+  };
+  // The server does link the shared gRPC, which shows that the decoys take its place.
+  ASSERT_EQ(output_beside_decoys({TestServer::Path(), "--help"}), "a decoy was called\n");
+
+  const TestServer plain;
+  EXPECT_EQ(output_beside_decoys(ClientCommand("programs", plain.backend())), "1\n");
+
+  const Authority authority;
+  const Credentials issued = authority.Issue("IP:127.0.0.1");
+  const TestServer secure({"--tls-cert", WriteFile("server.pem", issued.certificate), "--tls-key",
+                           WriteFile("server.key", issued.key)});
+  Set("CA", WriteFile("authority.pem", authority.certificate()));
+  EXPECT_EQ(output_beside_decoys(ClientCommand("programs", secure.backend())), "1\n");
 }
 
 }  // namespace

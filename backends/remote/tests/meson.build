@@ -57,6 +57,22 @@ if build_python and can_test_python and get_option('b_sanitize') == 'none'
   }
 endif
 
+if hides_grpc and hides_protobuf
+  imitated = []
+  foreach name : ['address_sorting', 'cares', 'gpr', 'grpc', 'protobuf-lite', 're2', 'upb']
+    search = run_command(cpp.cmd_array(), f'-print-file-name=lib@name@.so', check: true)
+    imitated += search.stdout().strip()
+  endforeach
+  decoy_source = custom_target(
+    input: 'make_decoys.py',
+    output: 'decoys.c',
+    command: [find_program('python3'), '@INPUT@', find_program('nm'), '@OUTPUT@', imitated],
+  )
+  decoys = shared_module('remote_decoys', decoy_source, override_options: ['b_lto=false'])
+  remote_hosts += decoys
+  remote_hosts_environment += {'DAVIT_TEST_DECOYS': decoys.full_path()}
+endif
+
 # A sanitizer's own memory would count in the large transfer's peaks.
 test(
   'remote',
