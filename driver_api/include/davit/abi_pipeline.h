@@ -74,9 +74,9 @@ typedef struct DavitKernel {
   uint32_t specialization_count;
   uint32_t reserved;  // Zero.
   // For native formats. The entry point is in `code`; a host may name it as its source does, and a
-  // plugin gets its symbol.
+  // plugin gets its symbol. A host leaves `arguments` null, unless it relays what a plugin got.
   const DavitModule* links;
-  const DavitArgument* arguments;  // In the kernel's order. Filled by libdavit.
+  const DavitArgument* arguments;  // In the kernel's order. With a host's, its plan is trusted.
   uint32_t link_count;
   uint32_t argument_count;
   // For a device that checks, to quote lines. If null, libdavit fills it, and may read files.
