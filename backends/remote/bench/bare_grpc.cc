@@ -1,6 +1,7 @@
 #include "backends/remote/bench/bare_grpc.h"
 
 #include <grpcpp/grpcpp.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <iostream>
@@ -108,6 +109,9 @@ std::shared_ptr<grpc::Channel> BareChannel(int port) {
 }  // namespace
 
 void ServeBareGrpc(Threading threading) {
+  // As in davit-serve, freed chunks are kept for reuse.
+  mallopt(M_MMAP_THRESHOLD, kLargestMessage / 2);
+  mallopt(M_TRIM_THRESHOLD, kLargestMessage);
   BlockingCalls calls;
   BlockingStreams streams;
   bare::Calls::AsyncService queued_calls;

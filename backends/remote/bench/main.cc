@@ -167,12 +167,11 @@ class Benchmark {
                                   BareStream(uploads, /*delivers=*/false, words)};
     TimeByTurns(all, effort_.samples, 1);
     const double gigabytes = static_cast<double>(effort_.transfer_bytes) / 1e9;
-    std::printf("%s: %.2f GB/s; at least 0.8x the faster stream: %s\n", name,
-                gigabytes / all[0].seconds,
-                Verdict(Fastest(std::span(all).subspan(1)).seconds / all[0].seconds >= 0.8));
+    std::printf("%s: %.2f GB/s\n", name, gigabytes / all[0].seconds);
     for (const Contender& baseline : std::span(all).subspan(1)) {
-      std::printf("  %-34s %8.2f GB/s  speed %.2fx\n", baseline.name.c_str(),
-                  gigabytes / baseline.seconds, baseline.seconds / all[0].seconds);
+      const double speed = baseline.seconds / all[0].seconds;
+      std::printf("  %-34s %8.2f GB/s  speed %.2fx; at least 0.8x: %s\n", baseline.name.c_str(),
+                  gigabytes / baseline.seconds, speed, Verdict(speed >= 0.8));
     }
   }
 

@@ -8,6 +8,7 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/support/method_handler.h>
 #include <grpcpp/support/sync_stream.h>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -254,6 +255,13 @@ void WatchForDeadPeer(int socket, std::chrono::milliseconds timeout) {
   set(IPPROTO_TCP, TCP_USER_TIMEOUT, milliseconds);
 }
 
+// gRPC allocates anew for all that it sends and receives. By default the C library gives that back
+// to the system each time, and every page of a transfer then costs a fault.
+void KeepFreedChunks() {
+  mallopt(M_MMAP_THRESHOLD, 2 * kChunkBytes);
+  mallopt(M_TRIM_THRESHOLD, 8 * kChunkBytes);
+}
+
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Secrets& secrets) {
   if (secrets.certificate.empty()) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions tls;
@@ -276,6 +284,7 @@ void ConfigureServer(grpc::ServerBuilder& builder, const ServeOptions& options) 
 }  // namespace
 
 void ServeConnection(const WorkerSetting& setting, Accepted accepted) {
+  KeepFreedChunks();
   WatchForDeadPeer(accepted.socket.get(), setting.options.timeout);
   // gRPC closes its own, and shuts the socket down first, which this one then shows.
   const FileDescriptor watched(fcntl(accepted.socket.get(), F_DUPFD_CLOEXEC, 0));
