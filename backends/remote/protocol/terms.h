@@ -27,8 +27,9 @@ inline constexpr int kDefaultTimeoutSeconds = 10;
 // second.
 inline constexpr uint64_t kLeastMessageBytes = 4 << 10;
 inline constexpr uint64_t kDefaultMessageBytes = 4 << 20;
-// The data in a frame that Davit sends, where the limit on messages allows as much.
-inline constexpr uint64_t kChunkBytes = 1 << 20;
+// The data in a frame that Davit sends, where the limit on messages allows as much. On loopback,
+// both half and twice this are slower.
+inline constexpr uint64_t kChunkBytes = 512 << 10;
 // Of an encoded Request or Reply, which is held whole. A server's limit on memory may lower it.
 inline constexpr uint64_t kMaxHeadBytes = 256 << 20;
 

@@ -14,7 +14,7 @@ namespace davit::remote {
 namespace {
 
 // A write's pieces are gathered up to this size, since a copy to a GPU has a fixed cost too.
-constexpr size_t kLeastDirectWrite = 128 << 10;
+constexpr size_t kLeastDirectWrite = 32 << 10;
 constexpr uint64_t kPayloadAlignment = alignof(std::max_align_t);
 
 // Goes through a transfer's range in order, once the whole of it is known to be in its buffer.

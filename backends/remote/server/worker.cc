@@ -258,8 +258,8 @@ void WatchForDeadPeer(int socket, std::chrono::milliseconds timeout) {
 // gRPC allocates anew for all that it sends and receives. By default the C library gives that back
 // to the system each time, and every page of a transfer then costs a fault.
 void KeepFreedChunks() {
-  mallopt(M_MMAP_THRESHOLD, 2 * kChunkBytes);
-  mallopt(M_TRIM_THRESHOLD, 8 * kChunkBytes);
+  mallopt(M_MMAP_THRESHOLD, 4 * kChunkBytes);
+  mallopt(M_TRIM_THRESHOLD, 32 * kChunkBytes);
 }
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Secrets& secrets) {
@@ -279,6 +279,8 @@ void ConfigureServer(grpc::ServerBuilder& builder, const ServeOptions& options) 
                              static_cast<int>(2 * kMostLanes + 16));
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // A chunk then arrives in a few large pieces, which a write need not gather.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, static_cast<int>(2 * kChunkBytes));
 }
 
 }  // namespace
