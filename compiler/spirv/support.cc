@@ -162,7 +162,7 @@ absl::Span<const Feature> Features() {
                         {5306, "UniformBufferArrayNonUniformIndexing"},
                         {5308, "StorageBufferArrayNonUniformIndexing"}}},
       {.description = "The numbers of multiprocessors and warps",
-       .device_capability = "sm_builtins",
+       .device_capability = DAVIT_CAP_SM_BUILTINS,
        .capabilities = {{5373, "ShaderSMBuiltinsNV"}}},
       {.description = "`debugPrintfEXT`",
        .device_capability = DAVIT_CAP_DEBUG_PRINTF,

@@ -11,7 +11,7 @@ namespace {
 using Units = Contract;
 
 TEST_F(Units, EachSubgroupHasAPlaceOfItsOwnOnOneOfThem) {
-  Need("sm_builtins");
+  Need(DAVIT_CAP_SM_BUILTINS);
   constexpr uint32_t kGroups = 300;
   constexpr size_t kSize = 96;
   const Pipeline pipeline = device_.create_pipeline(Program::from_source(R"(#version 450

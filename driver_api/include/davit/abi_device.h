@@ -38,8 +38,8 @@ extern "C" {
 #define DAVIT_CAP_DEVICE_ADDRESSES "device_addresses"
 #define DAVIT_CAP_DESCRIPTOR_INDEXING "descriptor_indexing"
 #define DAVIT_CAP_DEBUG_PRINTF "debug_printf"
-// In the shapes that DavitDeviceInfo lists.
-#define DAVIT_CAP_COOPERATIVE_MATRIX "cooperative_matrix"
+#define DAVIT_CAP_SM_BUILTINS "sm_builtins"
+#define DAVIT_CAP_COOPERATIVE_MATRIX "cooperative_matrix"  // In DavitDeviceInfo's shapes.
 // Cases that Vulkan leaves open have the results in docs/results.md.
 #define DAVIT_CAP_DEFINED_RESULTS "defined_results"
 // Pipeline options.

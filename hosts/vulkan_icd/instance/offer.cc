@@ -100,7 +100,7 @@ constexpr Term kTerms[] = {
      "workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout "
      "workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess"},
     {DAVIT_OFFER(KHR_ZERO_INITIALIZE_WORKGROUP_MEMORY), "", "shaderZeroInitializeWorkgroupMemory"},
-    {DAVIT_OFFER(NV_SHADER_SM_BUILTINS), "sm_builtins", "shaderSMBuiltins"},
+    {DAVIT_OFFER(NV_SHADER_SM_BUILTINS), DAVIT_CAP_SM_BUILTINS, "shaderSMBuiltins"},
 
 // libdavit validates every kernel, and an old SPIRV-Tools knows none of these.
 #ifdef DAVIT_NEW_SPIRV_TOOLS
