@@ -42,10 +42,10 @@ CLI::Option* AddText(CLI::App& command, const char* name, const char* value_name
   return command.add_option(name, take, help)->type_name(value_name);
 }
 
-void AddBackend(CLI::App& command, std::string& backend) {
+void AddBackend(CLI::App& command, std::string& backend,
+                const std::string& names = "cuda, cuda:1, null, vulkan, remote:HOST:PORT") {
   AddText(command, "--backend", "B", backend,
-          "cuda, cuda:1, null, remote:HOST:PORT, auto or a plugin's path (default: $DAVIT_BACKEND, "
-          "or auto)");
+          names + ", auto or a plugin's path (default: $DAVIT_BACKEND, or auto)");
 }
 
 void AddKernelOptions(CLI::App& command, KernelArguments& kernel) {
@@ -177,7 +177,7 @@ void AddRun(CLI::App& app, RunArguments& arguments) {
 
 void AddExec(CLI::App& app, ExecArguments& arguments, int& status) {
   CLI::App& command = *app.add_subcommand("exec", "Run a Vulkan compute program on a backend");
-  AddBackend(command, arguments.backend);
+  AddBackend(command, arguments.backend, "cuda, cuda:1, null");
   AddCheckOptions(command, arguments);
   command.add_flag("--claim-graphics", arguments.claim_graphics,
                    "Say that the queue can draw, for compute programs that insist on it");
@@ -264,7 +264,7 @@ bool IsExec(int count, char** words) { return count > 1 && words[1] == std::stri
 // Gives the exit status.
 int ParseAndRun(int count, char** words) {
   if (count > 1 && words[1] == std::string_view("serve")) ServeCommand({words + 2, words + count});
-  CLI::App app("Runs compute kernels on a GPU or on the CPU, with the same results.", "davit");
+  CLI::App app("Runs compute kernels on a GPU or on the CPU, through one interface.", "davit");
   app.set_version_flag("--version", std::string("davit ") + davit_version());
   app.require_subcommand(0, 1);
   DevicesArguments devices;

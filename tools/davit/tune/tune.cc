@@ -181,6 +181,9 @@ void Tune(const TuneArguments& arguments) {
     setenv(kSpecializeVariable, "always", /*overwrite=*/1);
   }
   const Device device = OpenDevice(arguments.run.backend);
+  if (device.backend().info().name == "remote" && device.info().kind == DeviceKind::kGpu) {
+    PrintNote("for a fair race on cuda, start the server with DAVIT_CUDA_SPECIALIZE=always");
+  }
   Space space(arguments, device);
   const RunArguments usual_arguments = space.ArgumentsAt(space.start());
   Candidate usual(device, usual_arguments);
