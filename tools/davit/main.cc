@@ -34,7 +34,7 @@ void AddRepeated(CLI::App& command, const char* name, const char* value_name,
 }
 
 CLI::Option* AddText(CLI::App& command, const char* name, const char* value_name, auto& value,
-                     const char* help) {
+                     const std::string& help) {
   const auto take = [&value](const CLI::results_t& results) {
     value = results.front();
     return true;
