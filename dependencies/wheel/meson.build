@@ -44,6 +44,9 @@ fetches = []
 if not fs.exists(subprojects_folder / abseil_release)
   fetches += [[files('../../tools/fetch-sources'), 'davit-abseil']]
 endif
+if get_option('remote').enabled() and get_option('grpc') != 'shared'
+  fetches += [[files('../../tools/fetch-sources'), 'davit-protobuf']]
+endif
 if fetches_conda
   fetches += [[files('../../tools/fetch-conda'), 'front-end', 'spirv-headers', 'vulkan-headers']]
 endif
