@@ -14,6 +14,8 @@ constexpr uint8_t kHeadBytesTag = 1 << 3 | kVarint;
 constexpr uint8_t kPayloadBytesTag = 2 << 3 | kVarint;
 constexpr uint8_t kDataTag = 3 << 3 | kDelimited;
 constexpr uint8_t kWithdrawnTag = 4 << 3 | kVarint;
+constexpr uint8_t kCreditTag = 5 << 3 | kVarint;
+constexpr uint64_t kFirstCreditBytes = 2 * kCreditBytes;
 constexpr size_t kMostPrefixBytes = 33;  // Three tags, each with a number.
 
 [[noreturn]] void RefuseFrame(const char* reason) {
@@ -98,6 +100,7 @@ struct Framer::FrameFields {
   uint64_t payload_bytes = 0;
   uint64_t data_bytes = 0;
   bool withdrawn = false;
+  bool credit = false;
 };
 
 Framer::Framer(Transport& transport, uint64_t max_message_bytes)
@@ -124,6 +127,7 @@ void Framer::SendStart(const Head& head, uint64_t payload_bytes,
   if (head_bytes != 0) sizes.Add(kHeadBytesTag, head_bytes);
   if (payload_bytes != 0) sizes.Add(kPayloadBytesTag, payload_bytes);
   unsent_ = head_bytes + payload_bytes;
+  sendable_ = kFirstCreditBytes;
   SendFrames(sizes.view(), start);
 }
 
@@ -151,6 +155,8 @@ void Framer::SendFrames(std::string_view sizes, std::span<const DavitBytes> payl
     FramePrefix length;
     length.Add(kDataTag, data_bytes);
     outgoing_[1] = length.view();
+    while (data_bytes > sendable_) AwaitCredit();
+    sendable_ -= data_bytes;
     unsent_ -= data_bytes;
     transport_.Send(outgoing_, unsent_ != 0);
     sizes = {};
@@ -159,11 +165,29 @@ void Framer::SendFrames(std::string_view sizes, std::span<const DavitBytes> payl
   if (head_out_.capacity() > kChunkBytes) head_out_.shrink_to_fit();
 }
 
-void Framer::Withdraw() {
+void Framer::Withdraw() { SendFlag(kWithdrawnTag); }
+
+void Framer::SendFlag(uint8_t tag) {
   FramePrefix frame;
-  frame.Add(kWithdrawnTag, 1);
-  outgoing_.assign({frame.view()});
-  transport_.Send(outgoing_, /*more=*/true);
+  frame.Add(tag, 1);
+  const std::string_view piece = frame.view();
+  transport_.Send({&piece, 1}, /*more=*/tag == kWithdrawnTag);
+}
+
+void Framer::AwaitCredit() {
+  FrameFields fields;
+  if (!NextFrame(fields)) {
+    throw BrokenStream(Code::kAborted, "the stream ended within a request or a reply");
+  }
+  if (!fields.credit) RefuseFrame("a frame came where a credit was due");
+  sendable_ += kCreditBytes;
+}
+
+void Framer::GrantCredit() {
+  while (uncredited_ != 0 && left_ - std::min(left_, uncredited_) <= kCreditBytes) {
+    uncredited_ -= std::min(uncredited_, kCreditBytes);
+    SendFlag(kCreditTag);
+  }
 }
 
 bool Framer::NextFrame(FrameFields& fields) {
@@ -179,6 +203,8 @@ bool Framer::NextFrame(FrameFields& fields) {
       fields.payload_bytes = cursor.TakeNumber();
     } else if (tag == kWithdrawnTag) {
       fields.withdrawn = cursor.TakeNumber() != 0;
+    } else if (tag == kCreditTag) {
+      fields.credit = cursor.TakeNumber() != 0;
     } else if (tag == kDataTag) {
       data_.clear();
       fields.data_bytes = cursor.TakeNumber();
@@ -187,16 +213,24 @@ bool Framer::NextFrame(FrameFields& fields) {
       cursor.SkipField(tag);
     }
   }
+  if (fields.credit &&
+      (fields.withdrawn || (fields.head_bytes | fields.payload_bytes | fields.data_bytes) != 0)) {
+    RefuseFrame("a credit is not alone in its frame");
+  }
   return true;
 }
 
 bool Framer::Receive(Head& head, uint64_t max_head_bytes) {
   Skip();
   FrameFields first;
-  if (!NextFrame(first)) return false;
+  do {  // A run that was withdrawn may leave credits behind.
+    first = {};
+    if (!NextFrame(first)) return false;
+  } while (first.credit);
   if (first.withdrawn) RefuseFrame("a frame withdraws nothing");
   if (first.payload_bytes > UINT64_MAX - first.head_bytes) RefuseFrame("a frame's sizes overflow");
   left_ = first.head_bytes + first.payload_bytes;
+  uncredited_ = left_ - std::min(left_, kFirstCreditBytes);
   if (first.data_bytes > left_) RefuseFrame("a frame has more data than was announced");
   max_head_bytes = std::min(max_head_bytes, kMaxHeadBytes);
   if (first.head_bytes > max_head_bytes) {
@@ -223,6 +257,7 @@ bool Framer::Receive(Head& head, uint64_t max_head_bytes) {
 std::string_view Framer::Borrow(uint64_t most) {
   if (left_ == 0 || most == 0) return {};
   if (next_ == data_.size()) {
+    GrantCredit();
     FrameFields fields;
     if (!NextFrame(fields)) {
       throw BrokenStream(Code::kAborted, "the stream ended within a request or a reply");

@@ -73,19 +73,24 @@ class Framer {
   struct FrameFields;
 
   void SendFrames(std::string_view sizes, std::span<const DavitBytes> payload);
+  void SendFlag(uint8_t tag);
   bool NextFrame(FrameFields& fields);
+  void AwaitCredit();
+  void GrantCredit();
 
   Transport& transport_;
   const uint64_t chunk_bytes_;
 
   std::string head_out_;
   std::vector<std::string_view> outgoing_;
-  uint64_t unsent_ = 0;  // Of the head and the payload.
+  uint64_t unsent_ = 0;    // Of the head and the payload.
+  uint64_t sendable_ = 0;  // Before another credit.
 
   std::vector<std::string_view> message_;
   std::vector<std::string_view> data_;  // The frame's, from `next_` on.
   size_t next_ = 0;
-  uint64_t left_ = 0;  // Of the head and the payload.
+  uint64_t left_ = 0;        // Of the head and the payload.
+  uint64_t uncredited_ = 0;  // The end of those, which the peer may not send yet.
 };
 
 }  // namespace davit::remote

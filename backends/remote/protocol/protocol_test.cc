@@ -101,6 +101,49 @@ class Framing : public testing::Test {
   wire::Reply head_;
 };
 
+// Only counts what is sent to it.
+class Tap final : public Loop {
+ public:
+  void Send(std::span<const std::string_view> /*pieces*/, bool /*more*/) override { ++sent; }
+
+  void Add(const wire::Frame& frame) { messages.push_back(frame.SerializeAsString()); }
+
+  uint64_t sent = 0;
+};
+
+TEST(Credit, ASenderStopsTwoCreditsAheadAndEachTakesItOneFurther) {
+  const std::string payload(4 * kCreditBytes, 'x');
+  const DavitBytes part = {payload.data(), payload.size()};
+  wire::Frame credit;
+  credit.set_credit(true);
+  for (const uint64_t credits : {0, 1}) {
+    Tap tap;
+    if (credits != 0) tap.Add(credit);
+    EXPECT_THROW(Framer(tap, kDefaultMessageBytes).Send(wire::Reply(), {&part, 1}), BrokenStream);
+    EXPECT_EQ(tap.sent * kChunkBytes, (2 + credits) * kCreditBytes);
+  }
+}
+
+TEST(Credit, AReceiverGivesJustThoseThatTheRunNeedsAndPassesOverStrayOnes) {
+  for (const uint64_t extra : {0, 1}) {
+    Tap tap;
+    wire::Frame frame;
+    frame.set_credit(true);
+    tap.Add(frame);
+    frame.Clear();
+    frame.set_payload_bytes(2 * kCreditBytes + extra);
+    tap.Add(frame);
+    frame.Clear();
+    frame.mutable_data()->assign(kCreditBytes, 'x');
+    tap.Add(frame);
+    Framer framer(tap, kDefaultMessageBytes);
+    wire::Reply head;
+    ASSERT_TRUE(framer.Receive(head));
+    EXPECT_THROW(framer.Skip(), BrokenStream);
+    EXPECT_EQ(tap.sent, extra);
+  }
+}
+
 TEST_F(Framing, AnyHeadAndPayloadGoAsFramesWithinTheLimit) {
   for (const size_t head_size : {0, 10, 4027, 20'000}) {
     for (const size_t payload_size : {0, 1, 4030, 8060, 30'000}) {

@@ -30,6 +30,9 @@ inline constexpr uint64_t kDefaultMessageBytes = 4 << 20;
 // The data in a frame that Davit sends, where the limit on messages allows as much. On loopback,
 // both half and twice this are slower.
 inline constexpr uint64_t kChunkBytes = 512 << 10;
+// A sender runs at most two of these ahead of its receiver. HTTP/2's own window is no such bound:
+// gRPC widens it as far as the link seems to need, which on a busy machine passes 100 MiB.
+inline constexpr uint64_t kCreditBytes = 4 << 20;
 // Of an encoded Request or Reply, which is held whole. A server's limit on memory may lower it.
 inline constexpr uint64_t kMaxHeadBytes = 256 << 20;
 

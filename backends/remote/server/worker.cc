@@ -256,10 +256,12 @@ void WatchForDeadPeer(int socket, std::chrono::milliseconds timeout) {
 }
 
 // gRPC allocates anew for all that it sends and receives. By default the C library gives that back
-// to the system each time, and every page of a transfer then costs a fault.
+// to the system each time, and every page of a transfer then costs a fault. Each arena keeps
+// that much, so there are few.
 void KeepFreedChunks() {
   mallopt(M_MMAP_THRESHOLD, 4 * kChunkBytes);
   mallopt(M_TRIM_THRESHOLD, 32 * kChunkBytes);
+  mallopt(M_ARENA_MAX, 2);
 }
 
 std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const Secrets& secrets) {
