@@ -202,7 +202,7 @@ bool Channel::IsSilent(Clock::time_point waiting_since) {
 Stream::Stream(Channel& channel, const char* method)
     : channel_(channel), call_(channel.channel_.get(), method, channel.settings_.token) {}
 
-void Stream::Send(std::span<const std::string_view> pieces, bool /*more*/) {
+void Stream::Send(std::span<const std::string_view> pieces) {
   call_.Stage(pieces);
   Flush();
   call_.StartSend();

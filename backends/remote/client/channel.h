@@ -59,7 +59,7 @@ class Stream final : public Transport {
   Stream(Channel& channel, const char* method);
 
   // The message may still be on its way afterwards, until a call of Receive or Flush.
-  void Send(std::span<const std::string_view> pieces, bool more) override;
+  void Send(std::span<const std::string_view> pieces) override;
   bool Receive(std::vector<std::string_view>& pieces) override;
   void Flush();
   // Says that no more will be sent, and gives the server a moment to end the call.

@@ -126,7 +126,6 @@ void Framer::SendStart(const Head& head, uint64_t payload_bytes,
   FramePrefix sizes;
   if (head_bytes != 0) sizes.Add(kHeadBytesTag, head_bytes);
   if (payload_bytes != 0) sizes.Add(kPayloadBytesTag, payload_bytes);
-  unsent_ = head_bytes + payload_bytes;
   sendable_ = kFirstCreditBytes;
   SendFrames(sizes.view(), start);
 }
@@ -157,8 +156,7 @@ void Framer::SendFrames(std::string_view sizes, std::span<const DavitBytes> payl
     outgoing_[1] = length.view();
     while (data_bytes > sendable_) AwaitCredit();
     sendable_ -= data_bytes;
-    unsent_ -= data_bytes;
-    transport_.Send(outgoing_, unsent_ != 0);
+    transport_.Send(outgoing_);
     sizes = {};
   } while (has_more());
   head_out_.clear();
@@ -171,15 +169,19 @@ void Framer::SendFlag(uint8_t tag) {
   FramePrefix frame;
   frame.Add(tag, 1);
   const std::string_view piece = frame.view();
-  transport_.Send({&piece, 1}, /*more=*/tag == kWithdrawnTag);
+  transport_.Send({&piece, 1});
 }
 
-void Framer::AwaitCredit() {
+Framer::FrameFields Framer::FrameWithinRun() {
   FrameFields fields;
   if (!NextFrame(fields)) {
     throw BrokenStream(Code::kAborted, "the stream ended within a request or a reply");
   }
-  if (!fields.credit) RefuseFrame("a frame came where a credit was due");
+  return fields;
+}
+
+void Framer::AwaitCredit() {
+  if (!FrameWithinRun().credit) RefuseFrame("a frame came where a credit was due");
   sendable_ += kCreditBytes;
 }
 
@@ -258,10 +260,7 @@ std::string_view Framer::Borrow(uint64_t most) {
   if (left_ == 0 || most == 0) return {};
   if (next_ == data_.size()) {
     GrantCredit();
-    FrameFields fields;
-    if (!NextFrame(fields)) {
-      throw BrokenStream(Code::kAborted, "the stream ended within a request or a reply");
-    }
+    const FrameFields fields = FrameWithinRun();
     if (fields.withdrawn) {
       left_ = 0;
       return {};

@@ -34,9 +34,9 @@ class Transport {
  public:
   virtual ~Transport() = default;
 
-  // Sends the pieces, which are borrowed for the call, as one message. `more` says that another
-  // follows at once. Throws if the stream has ended.
-  virtual void Send(std::span<const std::string_view> pieces, bool more) = 0;
+  // Sends the pieces, which are borrowed for the call, as one message. Throws if the stream has
+  // ended.
+  virtual void Send(std::span<const std::string_view> pieces) = 0;
   // Appends the next message's pieces, which live until the next call of this. False at the end.
   virtual bool Receive(std::vector<std::string_view>& pieces) = 0;
 };
@@ -75,6 +75,7 @@ class Framer {
   void SendFrames(std::string_view sizes, std::span<const DavitBytes> payload);
   void SendFlag(uint8_t tag);
   bool NextFrame(FrameFields& fields);
+  FrameFields FrameWithinRun();
   void AwaitCredit();
   void GrantCredit();
 
@@ -83,7 +84,6 @@ class Framer {
 
   std::string head_out_;
   std::vector<std::string_view> outgoing_;
-  uint64_t unsent_ = 0;    // Of the head and the payload.
   uint64_t sendable_ = 0;  // Before another credit.
 
   std::vector<std::string_view> message_;

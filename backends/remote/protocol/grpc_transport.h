@@ -19,7 +19,7 @@ class GrpcTransport final : public Transport {
   explicit GrpcTransport(Stream& stream) : stream_(stream) {}
 
   // It copies, since gRPC may hold the slices of a write that failed for as long as it likes.
-  void Send(std::span<const std::string_view> pieces, bool /*more*/) override {
+  void Send(std::span<const std::string_view> pieces) override {
     size_t size = 0;
     for (const std::string_view piece : pieces) size += piece.size();
     const grpc::Slice slice(size);

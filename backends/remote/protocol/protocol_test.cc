@@ -52,7 +52,7 @@ TEST(Secrets, ATokenIsOneVisibleWord) {
 // Gives each message back in pieces of seven bytes.
 class Loop : public Transport {
  public:
-  void Send(std::span<const std::string_view> pieces, bool /*more*/) override {
+  void Send(std::span<const std::string_view> pieces) override {
     messages.emplace_back();
     for (const std::string_view piece : pieces) messages.back() += piece;
   }
@@ -104,7 +104,7 @@ class Framing : public testing::Test {
 // Only counts what is sent to it.
 class Tap final : public Loop {
  public:
-  void Send(std::span<const std::string_view> /*pieces*/, bool /*more*/) override { ++sent; }
+  void Send(std::span<const std::string_view> /*pieces*/) override { ++sent; }
 
   void Add(const wire::Frame& frame) { messages.push_back(frame.SerializeAsString()); }
 
