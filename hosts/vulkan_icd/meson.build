@@ -13,6 +13,7 @@ vulkan_icd = shared_library(
   'device/memory.cc',
   'device/pipeline.cc',
   'device/pipeline_cache.cc',
+  'device/raw_module.cc',
   'device/spirv_edits.cc',
   'device/spirv_repairs.cc',
   'entry_points.cc',

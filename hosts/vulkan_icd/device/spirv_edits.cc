@@ -1,68 +1,53 @@
 #include "hosts/vulkan_icd/device/spirv_edits.h"
 
 #include <algorithm>
-#include <cstring>
 #include <initializer_list>
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "hosts/vulkan_icd/device/raw_module.h"
 #include "hosts/vulkan_icd/failure.h"
-#include "spirv/unified1/spirv.hpp11"
 
 namespace davit::icd {
 namespace {
 
 using spv::Op;
 
-struct Instruction {
-  Op op;
-  std::span<const uint32_t> operands;
-};
-
 // Reads a module that has passed validation, and writes its successor.
 class ModuleEditor {
  public:
   explicit ModuleEditor(const Program& program)
-      : name_(program.name()), words_(program.code().size / sizeof(uint32_t)) {
-    std::memcpy(words_.data(), program.code().data, program.code().size);
-    output_.assign(words_.begin(), words_.begin() + kHeaderWords);
-    for (auto rest = std::span(words_).subspan(kHeaderWords); !rest.empty();) {
-      const uint32_t length = rest[0] >> spv::WordCountShift;
-      instructions_.push_back({Op{rest[0] & spv::OpCodeMask}, rest.subspan(1, length - 1)});
-      rest = rest.subspan(length);
-    }
-  }
+      : name_(program.name()),
+        output_({static_cast<const char*>(program.code().data), program.code().size}),
+        instructions_(std::exchange(output_.instructions, {})) {}
 
-  const std::vector<Instruction>& instructions() const { return instructions_; }
+  const std::vector<RawInstruction>& instructions() const { return instructions_; }
 
   // The instruction of kind `op` whose operands start with these, or null.
-  const Instruction* Find(Op op, std::initializer_list<uint32_t> start) const {
-    const auto found = std::ranges::find_if(instructions_, [&](const Instruction& each) {
+  const RawInstruction* Find(Op op, std::initializer_list<uint32_t> start) const {
+    const auto found = std::ranges::find_if(instructions_, [&](const RawInstruction& each) {
       return each.op == op && each.operands.size() >= start.size() &&
-             std::ranges::equal(start, each.operands.first(start.size()));
+             std::equal(start.begin(), start.end(), each.operands.begin());
     });
     return found == instructions_.end() ? nullptr : &*found;
   }
 
   std::optional<uint32_t> Decoration(uint32_t id, spv::Decoration decoration) const {
-    const Instruction* found = Find(Op::OpDecorate, {id, static_cast<uint32_t>(decoration)});
+    const RawInstruction* found = Find(Op::OpDecorate, {id, static_cast<uint32_t>(decoration)});
     return found == nullptr ? std::nullopt : std::optional(found->operands[2]);
   }
 
-  uint32_t PointeeOf(const Instruction& variable) const {
-    const Instruction* pointer = Find(Op::OpTypePointer, {variable.operands[0]});
+  uint32_t PointeeOf(const RawInstruction& variable) const {
+    const RawInstruction* pointer = Find(Op::OpTypePointer, {variable.operands[0]});
     return pointer == nullptr ? 0 : pointer->operands[2];
   }
 
-  uint32_t NewId() { return output_[kBoundWord]++; }
+  uint32_t NewId() { return output_.NewId(); }
 
-  void Emit(const Instruction& instruction) {
-    const auto length = static_cast<uint32_t>(instruction.operands.size() + 1);
-    output_.push_back(length << spv::WordCountShift | static_cast<uint32_t>(instruction.op));
-    output_.insert(output_.end(), instruction.operands.begin(), instruction.operands.end());
-  }
+  void Emit(const RawInstruction& instruction) { output_.instructions.push_back(instruction); }
   void Emit(Op op, std::initializer_list<uint32_t> operands) { Emit({op, operands}); }
 
   uint32_t EmitConstant(uint32_t type, uint32_t value) {
@@ -71,23 +56,19 @@ class ModuleEditor {
     return id;
   }
 
-  Program Finish() const { return Program::from_spirv(output_, name_); }
+  Program Finish() const { return Program::from_spirv(output_.Words(), name_); }
 
  private:
-  static constexpr size_t kHeaderWords = 5;
-  static constexpr size_t kBoundWord = 3;
-
   std::string name_;
-  std::vector<uint32_t> words_;
-  std::vector<Instruction> instructions_;
-  std::vector<uint32_t> output_;
+  RawModule output_;
+  std::vector<RawInstruction> instructions_;
 };
 
 // By the id of the array's type. Variables that share one get the longest of their lengths.
 std::map<uint32_t, uint32_t> FindArrayLengths(const ModuleEditor& module,
                                               const PipelineLayout& layout) {
   std::map<uint32_t, uint32_t> lengths;
-  for (const Instruction& each : module.instructions()) {
+  for (const RawInstruction& each : module.instructions()) {
     if (each.op == Op::OpFunction) break;
     if (each.op != Op::OpVariable) continue;
     const uint32_t type = module.PointeeOf(each);
@@ -100,7 +81,7 @@ std::map<uint32_t, uint32_t> FindArrayLengths(const ModuleEditor& module,
   return lengths;
 }
 
-bool IsUint32Type(const Instruction& instruction) {
+bool IsUint32Type(const RawInstruction& instruction) {
   return instruction.op == Op::OpTypeInt && instruction.operands[1] == 32 &&
          instruction.operands[2] == 0;
 }
@@ -112,7 +93,7 @@ class WorkgroupShifter {
                    const std::array<uint32_t, 3>& invocations)
       : module_(module), workgroups_(workgroups), invocations_(invocations) {}
 
-  void Rewrite(const Instruction& instruction) {
+  void Rewrite(const RawInstruction& instruction) {
     const std::span<const uint32_t> operands = instruction.operands;
     switch (instruction.op) {
       case Op::OpVariable:
@@ -146,7 +127,7 @@ class WorkgroupShifter {
     uint32_t component = 0;  // The id of an index, or zero for the whole vector.
   };
 
-  void AddVariable(const Instruction& variable) {
+  void AddVariable(const RawInstruction& variable) {
     if (spv::StorageClass{variable.operands[2]} != spv::StorageClass::Input) return;
     const auto meaning = module_.Decoration(variable.operands[1], spv::Decoration::BuiltIn);
     const bool is_workgroup = meaning == static_cast<uint32_t>(spv::BuiltIn::WorkgroupId);
@@ -190,7 +171,7 @@ Program SizeBufferArrays(const Program& program, const PipelineLayout& layout) {
   const uint32_t uint32 =
       declared == module.instructions().end() ? module.NewId() : declared->operands[0];
   bool has_uint32 = false;
-  for (const Instruction& each : module.instructions()) {
+  for (const RawInstruction& each : module.instructions()) {
     const bool is_sized = each.op == Op::OpTypeRuntimeArray && lengths.contains(each.operands[0]);
     if ((is_sized || IsUint32Type(each)) && !std::exchange(has_uint32, true)) {
       module.Emit(Op::OpTypeInt, {uint32, 32, 0});
@@ -211,7 +192,7 @@ Program ShiftWorkgroups(const Program& program, const std::array<uint32_t, 3>& b
   WorkgroupShifter shifter(
       module, base,
       {base[0] * workgroup_size[0], base[1] * workgroup_size[1], base[2] * workgroup_size[2]});
-  for (const Instruction& each : module.instructions()) shifter.Rewrite(each);
+  for (const RawInstruction& each : module.instructions()) shifter.Rewrite(each);
   return module.Finish();
 }
 

@@ -1,9 +1,7 @@
 #include "hosts/vulkan_icd/device/spirv_repairs.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstring>
 #include <map>
 #include <optional>
 #include <ranges>
@@ -12,7 +10,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "spirv/unified1/spirv.hpp11"
+#include "hosts/vulkan_icd/device/raw_module.h"
 
 namespace davit::icd {
 namespace {
@@ -20,49 +18,6 @@ namespace {
 using spv::Op;
 
 // Nothing here has passed validation. Operands are read by `at`, whose failure ends the repair.
-struct RawInstruction {
-  Op op;
-  std::vector<uint32_t> operands;
-
-  template <typename Enum>
-  bool Has(size_t index, Enum value) const {
-    return operands.at(index) == static_cast<uint32_t>(value);
-  }
-};
-
-struct RawModule {
-  explicit RawModule(std::string_view code) {
-    std::vector<uint32_t> words(code.size() / sizeof(uint32_t));
-    if (words.size() < header.size() || code.size() % sizeof(uint32_t) != 0) {
-      throw std::out_of_range("truncated");
-    }
-    std::memcpy(words.data(), code.data(), code.size());
-    std::copy_n(words.begin(), header.size(), header.begin());
-    for (auto rest = std::span(words).subspan(header.size()); !rest.empty();) {
-      const uint32_t length = rest[0] >> spv::WordCountShift;
-      if (length == 0 || length > rest.size()) throw std::out_of_range("truncated");
-      instructions.push_back(
-          {Op{rest[0] & spv::OpCodeMask}, {rest.begin() + 1, rest.begin() + length}});
-      rest = rest.subspan(length);
-    }
-  }
-
-  std::vector<uint32_t> Words() const {
-    std::vector<uint32_t> words(header.begin(), header.end());
-    for (const RawInstruction& each : instructions) {
-      const auto length = static_cast<uint32_t>(each.operands.size() + 1);
-      words.push_back(length << spv::WordCountShift | static_cast<uint32_t>(each.op));
-      words.insert(words.end(), each.operands.begin(), each.operands.end());
-    }
-    return words;
-  }
-
-  uint32_t version() const { return header[1]; }
-  uint32_t NewId() { return header[3]++; }
-
-  std::array<uint32_t, 5> header{};
-  std::vector<RawInstruction> instructions;
-};
 
 bool UsesSubgroups(const RawInstruction& each) {
   if (each.op == Op::OpDecorate && each.Has(1, spv::Decoration::BuiltIn)) {
